@@ -1,0 +1,88 @@
+//! The operations that differ between the CPU and a GPU.
+
+/// An intrinsic is a function of this name, inside a function that has the intrinsic's own name.
+pub const INTRINSIC_MARKER: &str = "__kernite_intrinsic";
+
+/// Hands the signature of every intrinsic to the macro `$consumer`.
+///
+/// The runtime gives each a body for the CPU, which the code generator replaces.
+#[macro_export]
+macro_rules! for_each_intrinsic {
+    ($consumer:ident) => {
+        $consumer! {
+            /// The thread's place in its block, along x.
+            fn thread_index_x() -> u32;
+            /// The thread's place in its block, along y.
+            fn thread_index_y() -> u32;
+            /// The thread's place in its block, along z.
+            fn thread_index_z() -> u32;
+            /// The block's place in the grid, along x.
+            fn block_index_x() -> u32;
+            /// The block's place in the grid, along y.
+            fn block_index_y() -> u32;
+            /// The block's place in the grid, along z.
+            fn block_index_z() -> u32;
+            /// The threads of a block, along x.
+            fn block_dim_x() -> u32;
+            /// The threads of a block, along y.
+            fn block_dim_y() -> u32;
+            /// The threads of a block, along z.
+            fn block_dim_z() -> u32;
+            /// The blocks of the grid, along x.
+            fn grid_dim_x() -> u32;
+            /// The blocks of the grid, along y.
+            fn grid_dim_y() -> u32;
+            /// The blocks of the grid, along z.
+            fn grid_dim_z() -> u32;
+
+            /// Waits for the block's other threads, and orders memory among them.
+            fn barrier() -> ();
+
+            /// The block's copy of an allocation, which must be a constant.
+            fn shared(allocation: &'static $crate::Allocation) -> *mut u8;
+            /// The start of the block's dynamic shared memory.
+            fn dynamic_shared() -> *mut u8;
+            /// The size of the block's dynamic shared memory.
+            fn dynamic_shared_bytes() -> u32;
+            /// The device's value of the `#[constant]` static that opens with `header`.
+            fn constant(header: *const $crate::ConstantHeader) -> *const u8;
+
+            /// Copies out of memory that other threads may write. The layout must be constant.
+            fn read_cell(to: *mut u8, cell: *mut u8, size: usize, align: usize) -> ();
+            /// Copies into memory that other threads may use. The layout must be constant.
+            fn write_cell(cell: *mut u8, from: *const u8, size: usize, align: usize) -> ();
+            /// Adds atomically, with relaxed ordering, and returns the old value.
+            fn atomic_add_f32(cell: *mut f32, value: f32) -> f32;
+            /// Adds atomically, with relaxed ordering, and returns the old value.
+            fn atomic_add_f64(cell: *mut f64, value: f64) -> f64;
+
+            /// The buffer at `address`, a packed argument. No thread writes it.
+            fn read_only_buffer(address: &usize) -> *mut u8;
+            /// The buffer at `address`, a packed argument. Each element belongs to one thread.
+            fn disjoint_buffer(address: &usize) -> *mut u8;
+            /// The buffer at `address`, a packed argument. Any thread may write it.
+            fn cell_buffer(address: &usize) -> *mut u8;
+
+            /// Where the launch reports faults and printed lines.
+            fn mailbox() -> *mut u8;
+            /// The nonzero number by which the host knows the running kernel.
+            fn kernel_tag() -> u32;
+            /// Ends the thread.
+            fn exit() -> !;
+        }
+    };
+}
+
+macro_rules! declare_symbols {
+    ($($(#[$doc:meta])* fn $name:ident $parameters:tt -> $result:ty;)*) => {
+        /// The symbol that each intrinsic has inside the code generator.
+        #[allow(non_upper_case_globals)]
+        pub mod intrinsic {
+            /// Opens every such symbol.
+            pub const PREFIX: &str = "kernite.";
+            $($(#[$doc])* pub const $name: &str = concat!("kernite.", stringify!($name));)*
+        }
+    };
+}
+
+for_each_intrinsic!(declare_symbols);

@@ -1,0 +1,124 @@
+//! What Kernite's runtime and its code generator agree on. Not a public interface.
+//!
+//! The runtime puts these records into the user's crate as constants, and the code generator
+//! reads them back out of that crate's bitcode, at the offsets that these definitions give.
+//!
+//! A GPU entry point takes, in order: the mailbox's address, the kernel's tag (`u32`), the bytes of
+//! dynamic shared memory (`u32`), the address of each buffer that it uses, and the packed
+//! arguments, unless they are empty.
+
+#![no_std]
+
+use core::any::TypeId;
+
+mod intrinsics;
+
+pub use intrinsics::{INTRINSIC_MARKER, intrinsic};
+
+/// Sixteen bytes that open a record, so that it can be found among a crate's constants.
+pub type Marker = [u8; 16];
+
+/// Opens each [`Descriptor`].
+pub const KERNEL_MARKER: Marker = *b"\xffkernite:kernel\xfe";
+
+/// Opens each [`ConstantHeader`].
+pub const CONSTANT_MARKER: Marker = *b"\xffkernite:consts\xfe";
+
+/// The symbol of an image's `n`th constant is this prefix followed by `n`.
+pub const CONSTANT_SYMBOL_PREFIX: &str = "kernite_constant_";
+
+/// The most threads that a block can have, on every device.
+pub const MAX_BLOCK_THREADS: usize = 1024;
+
+/// The largest block along each axis, on every device.
+pub const MAX_BLOCK_DIM: [usize; 3] = [1024, 1024, 64];
+
+/// The largest grid along each axis, in blocks, on every device.
+pub const MAX_GRID_DIM: [usize; 3] = [(1 << 31) - 1, 65535, 65535];
+
+/// The most bytes that an entry point's parameters can take, on every GPU.
+pub const MAX_PARAMETER_BYTES: usize = 4096;
+
+/// The alignment of dynamic shared memory.
+pub const DYNAMIC_SHARED_ALIGN: usize = 32;
+
+/// The stack that recursion may use when the kernel does not say.
+pub const DEFAULT_RECURSION_BYTES: usize = 8192;
+
+/// One instance of a kernel.
+#[repr(C)]
+#[derive(Debug)]
+pub struct Descriptor {
+    /// Always [`KERNEL_MARKER`].
+    pub marker: Marker,
+    /// Tells this instance from every other in the program.
+    pub id: TypeId,
+    /// Returns the kernel's path, with its generic arguments.
+    pub name: fn() -> &'static str,
+    /// Runs one thread, given the packed arguments.
+    pub entry: unsafe fn(arguments: *const u8),
+    /// Records a fault at a site and ends the thread. Only GPUs run it.
+    pub fault: unsafe fn(site: u32) -> !,
+    /// Takes the kernel's closures, so that full debug info describes their captures. Never called.
+    pub closures: *const (),
+    /// The bytes that the kernel's closures capture.
+    pub captured_bytes: usize,
+    /// The size of the packed arguments.
+    pub argument_bytes: usize,
+    /// The alignment of the packed arguments.
+    pub argument_align: usize,
+    /// Tells the macro that defined the kernel from all others, so that it can show the errors.
+    pub definition: u64,
+    /// What the attribute asked for.
+    pub options: Options,
+}
+
+// SAFETY: `closures` points to a function, and the other fields are `Sync`.
+unsafe impl Sync for Descriptor {}
+
+/// The arguments of `#[kernel(..)]`.
+#[repr(C)]
+#[derive(Debug, Clone, Copy)]
+pub struct Options {
+    /// The only block shape that the kernel accepts, or zeros if it accepts any.
+    pub block: [usize; 3],
+    /// The stack that recursion may use.
+    pub recursion_bytes: usize,
+    /// Whether multiplies and adds must not fuse.
+    pub exact: bool,
+    /// Whether the hardware's approximations may stand in for `f32` functions.
+    pub fast_math: bool,
+}
+
+/// Opens each `#[constant]` static. The initial value follows it.
+#[repr(C)]
+#[derive(Debug)]
+pub struct ConstantHeader {
+    /// Always [`CONSTANT_MARKER`].
+    pub marker: Marker,
+    /// The value's identity and layout.
+    pub allocation: Allocation,
+    /// The distance from this header to the initial value.
+    pub initial_offset: usize,
+}
+
+/// A constant, or one `shared!` allocation.
+#[repr(C)]
+#[derive(Debug, Clone, Copy)]
+pub struct Allocation {
+    /// Tells this allocation from every other in the program.
+    pub id: TypeId,
+    /// Its size in bytes.
+    pub size: usize,
+    /// Its alignment in bytes.
+    pub align: usize,
+}
+
+/// A `TypeId` as the code generator sees it.
+pub type IdBytes = [u8; 16];
+
+/// The bytes that `id` has in a constant.
+pub fn id_bytes(id: TypeId) -> IdBytes {
+    // SAFETY: at run time a `TypeId` is a 128-bit hash, with no padding.
+    unsafe { core::mem::transmute(id) }
+}

@@ -1,0 +1,125 @@
+//! The CPU's version of each intrinsic. `kernite_abi` says what they do and need.
+
+use std::any::TypeId;
+use std::ptr;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64};
+
+use kernite_abi::{Allocation, ConstantHeader, DYNAMIC_SHARED_ALIGN, id_bytes};
+
+use super::block::Worker;
+
+macro_rules! axes {
+    ($($x:ident $y:ident $z:ident: |$worker:ident| $value:expr;)*) => {
+        $(axes!($x 0 $worker $value); axes!($y 1 $worker $value); axes!($z 2 $worker $value);)*
+    };
+    ($name:ident $axis:literal $worker:ident $value:expr) => {
+        #[inline(always)]
+        pub fn $name() -> u32 {
+            Worker::with_current(|$worker| $value[$axis])
+        }
+    };
+}
+
+axes! {
+    thread_index_x thread_index_y thread_index_z: |worker| worker.thread.get();
+    block_index_x block_index_y block_index_z: |worker| worker.block.get();
+    block_dim_x block_dim_y block_dim_z: |worker| worker.running.launch.shape.threads;
+    grid_dim_x grid_dim_y grid_dim_z: |worker| worker.running.launch.shape.blocks;
+}
+
+pub fn barrier() {
+    Worker::with_current(|worker| worker.barrier());
+}
+
+pub fn shared(allocation: &Allocation) -> *mut u8 {
+    Worker::with_current(|worker| worker.shared(allocation))
+}
+
+pub fn dynamic_shared() -> *mut u8 {
+    enum Dynamic {}
+    let size = dynamic_shared_bytes() as usize;
+    shared(&Allocation { id: TypeId::of::<Dynamic>(), size, align: DYNAMIC_SHARED_ALIGN })
+}
+
+pub fn dynamic_shared_bytes() -> u32 {
+    Worker::with_current(|worker| worker.running.launch.shape.shared_bytes as u32)
+}
+
+#[inline]
+pub unsafe fn constant(header: *const ConstantHeader) -> *const u8 {
+    // SAFETY: the pointer is to a whole constant.
+    let (id, initial_offset) = unsafe { ((*header).allocation.id, (*header).initial_offset) };
+    let id = id_bytes(id);
+    Worker::with_current(|worker| {
+        match worker.running.constants.iter().find(|(written, _)| *written == id) {
+            Some(&(_, address)) => ptr::with_exposed_provenance(address),
+            None => header.cast::<u8>().wrapping_add(initial_offset),
+        }
+    })
+}
+
+/// Runs `$step` for each of the widest words that make up a cell, as `$atomic` beside `$plain`.
+macro_rules! for_each_word {
+    ($cell:ident, $other:ident, $size:ident, $align:ident, |$atomic:ident, $plain:ident| $step:expr) => {
+        for_each_word!(@match $cell $other $size $align $atomic $plain $step;
+            1 => AtomicU8, u8; 2 => AtomicU16, u16; 4 => AtomicU32, u32; _ => AtomicU64, u64)
+    };
+    (@match $cell:ident $other:ident $size:ident $align:ident $atomic:ident $plain:ident $step:expr;
+     $($width:pat => $atomic_type:ty, $word:ty);*) => {
+        match $align {$(
+            $width => {
+                for i in 0..$size / size_of::<$word>() {
+                    let $atomic = <$atomic_type>::from_ptr($cell.cast::<$word>().add(i));
+                    let $plain = $other.cast::<$word>().add(i);
+                    $step;
+                }
+            }
+        )*}
+    };
+}
+
+#[inline(always)]
+pub unsafe fn read_cell(to: *mut u8, cell: *mut u8, size: usize, align: usize) {
+    // SAFETY: both places have this layout.
+    unsafe { for_each_word!(cell, to, size, align, |from, to| to.write(from.load(Relaxed))) }
+}
+
+#[inline(always)]
+pub unsafe fn write_cell(cell: *mut u8, from: *const u8, size: usize, align: usize) {
+    // SAFETY: both places have this layout.
+    unsafe { for_each_word!(cell, from, size, align, |to, from| to.store(from.read(), Relaxed)) }
+}
+
+#[inline]
+pub unsafe fn atomic_add_f32(cell: *mut f32, value: f32) -> f32 {
+    // SAFETY: the pointer is to an atomic of this size.
+    let cell = unsafe { AtomicU32::from_ptr(cell.cast()) };
+    f32::from_bits(cell.update(Relaxed, Relaxed, |old| (f32::from_bits(old) + value).to_bits()))
+}
+
+#[inline]
+pub unsafe fn atomic_add_f64(cell: *mut f64, value: f64) -> f64 {
+    // SAFETY: the pointer is to an atomic of this size.
+    let cell = unsafe { AtomicU64::from_ptr(cell.cast()) };
+    f64::from_bits(cell.update(Relaxed, Relaxed, |old| (f64::from_bits(old) + value).to_bits()))
+}
+
+#[inline(always)]
+pub fn cell_buffer(address: &usize) -> *mut u8 {
+    ptr::with_exposed_provenance_mut(*address)
+}
+
+pub use {cell_buffer as disjoint_buffer, cell_buffer as read_only_buffer};
+
+pub fn mailbox() -> *mut u8 {
+    Worker::with_current(|worker| ptr::from_ref(worker.running.mailbox).cast_mut().cast())
+}
+
+pub fn kernel_tag() -> u32 {
+    unreachable!("on the CPU a panic unwinds")
+}
+
+pub fn exit() -> ! {
+    unreachable!("on the CPU a panic unwinds")
+}

@@ -1,0 +1,146 @@
+//! What can go wrong at run time.
+
+use std::fmt;
+
+use crate::Dim3;
+
+/// The result of a call that uses a device.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// A refused call, a failure of the driver, or a panic in a kernel.
+#[derive(Clone)]
+pub struct Error(Box<Cause>);
+
+#[derive(Clone)]
+enum Cause {
+    Fault(Fault),
+    Other(ErrorKind, String),
+}
+
+/// The class of an [`Error`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// A kernel panicked. The device is still usable, and [`Error::fault`] has the details.
+    Fault,
+    /// The grid, the block or the shared memory does not suit the kernel or the device.
+    InvalidLaunch,
+    /// A range or a length does not fit a buffer or a constant.
+    OutOfRange,
+    /// A buffer belongs to another device.
+    WrongDevice,
+    /// The device has too little free memory.
+    OutOfMemory,
+    /// The program holds no image of the kernel that the device can run.
+    NoImage,
+    /// The device that was asked for is unknown or absent.
+    NoDevice,
+    /// A call to the GPU driver failed.
+    Driver,
+}
+
+impl Error {
+    pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+        Self(Box::new(Cause::Other(kind, message.into())))
+    }
+
+    /// The class of this error.
+    pub fn kind(&self) -> ErrorKind {
+        match &*self.0 {
+            Cause::Fault(_) => ErrorKind::Fault,
+            Cause::Other(kind, _) => *kind,
+        }
+    }
+
+    /// The panic, if a kernel panicked.
+    pub fn fault(&self) -> Option<&Fault> {
+        match &*self.0 {
+            Cause::Fault(fault) => Some(fault),
+            Cause::Other(..) => None,
+        }
+    }
+}
+
+impl From<Fault> for Error {
+    fn from(fault: Fault) -> Self {
+        Self(Box::new(Cause::Fault(fault)))
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &*self.0 {
+            Cause::Fault(fault) => fault.fmt(f),
+            Cause::Other(_, message) => f.write_str(message),
+        }
+    }
+}
+
+// `main` and `unwrap` show errors through `Debug`.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// A panic in a kernel, such as a failed bounds check.
+#[derive(Debug, Clone)]
+pub struct Fault {
+    pub(crate) kernel: &'static str,
+    pub(crate) message: String,
+    pub(crate) file: String,
+    pub(crate) line: u32,
+    pub(crate) column: u32,
+    pub(crate) block: Dim3,
+    pub(crate) thread: Dim3,
+}
+
+impl Fault {
+    /// The kernel's path, with its generic arguments.
+    pub fn kernel(&self) -> &str {
+        self.kernel
+    }
+
+    /// The panic's message. A GPU formats no values: each shows as `{}`.
+    pub fn message(&self) -> &str {
+        &self.message
+    }
+
+    /// The source file of the panic.
+    pub fn file(&self) -> &str {
+        &self.file
+    }
+
+    /// The line of the panic, counted from 1.
+    pub fn line(&self) -> u32 {
+        self.line
+    }
+
+    /// The column of the panic, counted from 1.
+    pub fn column(&self) -> u32 {
+        self.column
+    }
+
+    /// The block of the thread that panicked.
+    pub fn block(&self) -> Dim3 {
+        self.block
+    }
+
+    /// The place in its block of the thread that panicked.
+    pub fn thread(&self) -> Dim3 {
+        self.thread
+    }
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { kernel, message, file, line, column, block, thread } = self;
+        write!(
+            f,
+            "kernel `{kernel}` panicked at {file}:{line}:{column}, \
+             in thread {thread} of block {block}: {message}"
+        )
+    }
+}

@@ -1,0 +1,179 @@
+//! `#[constant]` statics.
+
+use std::any::{TypeId, type_name};
+use std::cell::{RefCell, RefMut};
+use std::fmt;
+use std::mem::{MaybeUninit, offset_of};
+use std::ops::Deref;
+use std::ptr;
+
+use kernite_abi::{Allocation, CONSTANT_MARKER, ConstantHeader, id_bytes};
+use parking_lot::ReentrantMutexGuard;
+
+use super::masters::{Master, Masters};
+use crate::backend::MEMORY_ALIGN;
+use crate::kernel::intrinsics;
+use crate::{Device, DeviceCopy, DevicePtr, DeviceSlice, Error, ErrorKind, Result};
+
+/// The type of a [`#[constant]`](macro@crate::constant) static: CUDA's `__constant__`.
+///
+/// Each device has its own value, which starts as the static's initialiser. The host writes it,
+/// and every later launch sees that write. A kernel reads it by dereferencing, which panics
+/// outside a launch.
+#[repr(C)]
+pub struct Constant<T> {
+    header: ConstantHeader,
+    name: &'static str,
+    initial: T,
+}
+
+/// Makes the constant whose identity is the type `Id`.
+pub const fn new_constant<Id: 'static, T: DeviceCopy>(
+    name: &'static str,
+    initial: T,
+) -> Constant<T> {
+    assert!(align_of::<T>() <= MEMORY_ALIGN, "device memory is aligned to 256 bytes only");
+    let header = ConstantHeader {
+        marker: CONSTANT_MARKER,
+        allocation: Allocation {
+            id: TypeId::of::<Id>(),
+            size: size_of::<T>(),
+            align: align_of::<T>(),
+        },
+        initial_offset: offset_of!(Constant<T>, initial),
+    };
+    Constant { header, name, initial }
+}
+
+impl<T> Deref for Constant<T> {
+    type Target = T;
+
+    #[inline(always)]
+    fn deref(&self) -> &T {
+        // SAFETY: the pointer is to a whole constant. The device's value is a valid `T`, and is
+        // not written during a launch.
+        unsafe { &*intrinsics::constant(ptr::from_ref(self).cast()).cast() }
+    }
+}
+
+impl<T: DeviceCopy> Constant<T> {
+    /// Replaces the whole value on `device`.
+    pub fn set(&self, device: &Device, value: &T) -> Result<()> {
+        // SAFETY: both sides hold a `T`.
+        self.update(device, |to| unsafe {
+            device.memory().upload(to, ptr::from_ref(value).cast(), size_of::<T>())
+        })
+    }
+
+    /// Waits for `device` and returns its value.
+    ///
+    /// Like [`Device::wait`], this returns a fault that no earlier call has returned.
+    pub fn read(&self, device: &Device) -> Result<T> {
+        device.wait()?;
+        let mut value = MaybeUninit::<T>::uninit();
+        // SAFETY: both sides hold a `T`, and the master copy is valid.
+        self.with_master(device, |master| unsafe {
+            device.memory().download(value.as_mut_ptr().cast(), master.address, master.bytes)?;
+            Ok(value.assume_init())
+        })
+    }
+
+    /// The address on `device` of the master copy, which lasts as long as the device.
+    ///
+    /// It is for reading only: kernels would not see a write through it.
+    pub fn address(&self, device: &Device) -> Result<DevicePtr<T>> {
+        self.with_master(device, |master| Ok(DevicePtr::from_addr(master.address)))
+    }
+
+    fn update(&self, device: &Device, write: impl FnOnce(usize) -> Result<()>) -> Result<()> {
+        self.with_master(device, |master| {
+            master.version += 1;
+            write(master.address)
+        })
+    }
+
+    fn with_master<R>(
+        &self,
+        device: &Device,
+        operation: impl FnOnce(&mut Master) -> Result<R>,
+    ) -> Result<R> {
+        let id = id_bytes(self.header.allocation.id);
+        operation(device.lock_constants().masters().get(id, device.memory())?)
+    }
+}
+
+impl<T: DeviceCopy, const N: usize> Constant<[T; N]> {
+    /// Overwrites the first `values.len()` elements on `device`. The rest stay as they were.
+    pub fn write(&self, device: &Device, values: &[T]) -> Result<()> {
+        self.check_fits(values.len())?;
+        // SAFETY: the values fit.
+        self.update(device, |to| unsafe {
+            device.memory().upload(to, values.as_ptr().cast(), size_of_val(values))
+        })
+    }
+
+    /// Like [`write`](Self::write), from a buffer on `device`, without touching the host.
+    pub fn copy_from(&self, device: &Device, source: &DeviceSlice<T>) -> Result<()> {
+        device.check_owns(source.device())?;
+        self.check_fits(source.len())?;
+        // SAFETY: the values fit, and no buffer overlaps a master copy.
+        self.update(device, |to| unsafe {
+            device.memory().copy(to, source.as_ptr().addr(), source.bytes())
+        })
+    }
+
+    fn check_fits(&self, len: usize) -> Result<()> {
+        if len <= N {
+            return Ok(());
+        }
+        let message = format!("cannot write {len} values to `{}`, which holds {N}", self.name);
+        Err(Error::new(ErrorKind::OutOfRange, message))
+    }
+}
+
+impl<T> fmt::Debug for Constant<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "#[constant] {}: {}", self.name, type_name::<T>())
+    }
+}
+
+/// Holds a device's constants for one host thread. Made by [`Device::lock_constants`].
+#[must_use = "the constants are unlocked when the guard is dropped"]
+pub struct ConstantGuard<'a>(pub(super) ReentrantMutexGuard<'a, RefCell<Masters>>);
+
+impl ConstantGuard<'_> {
+    pub(crate) fn masters(&self) -> RefMut<'_, Masters> {
+        self.0.borrow_mut()
+    }
+}
+
+impl fmt::Debug for ConstantGuard<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ConstantGuard").finish_non_exhaustive()
+    }
+}
+
+/// Lets a device find the initial value of a constant that an image names.
+pub struct ConstantEntry(*const ConstantHeader);
+
+// SAFETY: the pointer is to an immutable static that is `Sync`.
+unsafe impl Sync for ConstantEntry {}
+
+inventory::collect!(ConstantEntry);
+
+impl ConstantEntry {
+    /// The entry for `constant`.
+    pub const fn new<T: Sync>(constant: &'static Constant<T>) -> Self {
+        Self(ptr::from_ref(constant).cast())
+    }
+
+    pub(crate) fn allocation(&self) -> Allocation {
+        // SAFETY: a constant opens with its header.
+        unsafe { (*self.0).allocation }
+    }
+
+    pub(crate) fn initial(&self) -> *const u8 {
+        // SAFETY: the offset is within the constant.
+        unsafe { self.0.cast::<u8>().add((*self.0).initial_offset) }
+    }
+}

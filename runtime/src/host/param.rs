@@ -1,0 +1,267 @@
+//! How each kind of parameter gets from the host's call to the kernel's.
+
+use std::sync::atomic::{
+    AtomicBool, AtomicI8, AtomicI16, AtomicI32, AtomicI64, AtomicIsize, AtomicU8, AtomicU16,
+    AtomicU32, AtomicU64, AtomicUsize,
+};
+
+use crate::kernel::intrinsics;
+use crate::{
+    AtomicF32, AtomicF64, Buffer, Device, DeviceCopy, DevicePtr, DeviceSlice, Disjoint, Pod,
+    Result, Shareable, Slot, View, ViewMut,
+};
+
+/// The type of a kernel's parameter, with `'static` for each lifetime.
+///
+/// # Safety
+///
+/// What `unpack` makes of the result of `pack` must be sound for all threads to hold at once.
+#[diagnostic::on_unimplemented(
+    message = "a kernel cannot take a parameter of type `{Self}`",
+    label = "not a kernel parameter",
+    note = "a kernel takes `&[T]`, `Disjoint<T>`, `&[Slot<T>]`, a slice of atomics, a closure, \
+            or a `DeviceCopy` value; a device cannot follow the host's pointers",
+    note = "a struct of plain values derives `DeviceCopy`, and one with buffers `KernelArgs`"
+)]
+pub unsafe trait Param {
+    /// What the host passes.
+    type Host<'a>;
+    /// What is copied to the device.
+    type Packed: Copy;
+    /// What the kernel receives.
+    type Kernel<'a>;
+
+    /// Packs an argument for a launch on `device`.
+    fn pack(argument: Self::Host<'_>, device: &Device) -> Result<Self::Packed>;
+
+    /// Unpacks an argument. It must be inlined into the entry point.
+    ///
+    /// # Safety
+    ///
+    /// Each thread may call this once, while the borrow that was packed lasts.
+    unsafe fn unpack(packed: &Self::Packed) -> Self::Kernel<'_>;
+}
+
+/// What the host can pass for the parameter `P`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be passed for a kernel parameter of type `{P}`",
+    label = "wrong type of argument",
+    note = "pass `&buffer` for `&[T]`, `&mut buffer` for `Disjoint<T>`, `&[Slot<T>]` and atomics, \
+            and the value itself for the rest"
+)]
+pub trait Arg<P: Param> {
+    /// Packs the argument for a launch on `device`.
+    fn pack(self, device: &Device) -> Result<P::Packed>;
+}
+
+/// Names a type with `'static` for its elided lifetimes, even hidden ones as in `Disjoint<f32>`:
+/// that is what elision gives the result of `fn(&'static ()) -> T`.
+pub trait Returns {
+    /// The function's result.
+    type Output;
+}
+
+impl<T> Returns for fn(&'static ()) -> T {
+    type Output = T;
+}
+
+/// A closure that can be copied to a device, if its captures hold no pointer.
+#[diagnostic::on_unimplemented(
+    message = "a closure for a kernel must be `Copy + Send + Sync + 'static`",
+    note = "add these bounds to the kernel's parameter"
+)]
+pub trait SomeClosure: Copy {}
+
+#[diagnostic::do_not_recommend]
+impl<F: Copy + Send + Sync + 'static> SomeClosure for F {}
+
+/// A thread's own copy of a closure.
+#[inline(always)]
+pub fn closure<F: SomeClosure>(packed: &F) -> F {
+    *packed
+}
+
+// SAFETY: each thread gets its own copy, which holds no pointer.
+#[diagnostic::do_not_recommend]
+unsafe impl<T: DeviceCopy> Param for T {
+    type Host<'a> = T;
+    type Packed = T;
+    type Kernel<'a> = T;
+
+    fn pack(argument: T, _: &Device) -> Result<T> {
+        Ok(argument)
+    }
+
+    #[inline(always)]
+    unsafe fn unpack(packed: &T) -> T {
+        *packed
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: DeviceCopy> Arg<T> for T {
+    fn pack(self, _: &Device) -> Result<T> {
+        Ok(self)
+    }
+}
+
+/// A buffer among the packed arguments.
+#[derive(Clone, Copy)]
+pub struct PackedSlice {
+    address: usize,
+    len: usize,
+}
+
+impl PackedSlice {
+    fn new<T>(slice: &DeviceSlice<T>, device: &Device) -> Result<Self> {
+        device.check_owns(slice.device())?;
+        Ok(Self { address: slice.as_ptr().addr(), len: slice.len() })
+    }
+}
+
+/// A buffer or a view.
+pub trait Source<T> {
+    fn slice(&self) -> &DeviceSlice<T>;
+}
+
+/// A buffer or a view that a kernel may write, given `&mut`.
+pub trait Destination<T>: Source<T> {}
+
+macro_rules! sources {
+    ($($type:ty),*) => {$(
+        impl<T> Source<T> for $type {
+            fn slice(&self) -> &DeviceSlice<T> {
+                self
+            }
+        }
+    )*};
+}
+
+sources!(DeviceSlice<T>, Buffer<T>, View<'_, T>, ViewMut<'_, T>, std::sync::Arc<Buffer<T>>);
+
+impl<T, S: Source<T> + ?Sized> Source<T> for &S {
+    fn slice(&self) -> &DeviceSlice<T> {
+        S::slice(self)
+    }
+}
+
+impl<T, S: Source<T> + ?Sized> Source<T> for &mut S {
+    fn slice(&self) -> &DeviceSlice<T> {
+        S::slice(self)
+    }
+}
+
+impl<T> Destination<T> for DeviceSlice<T> {}
+impl<T> Destination<T> for Buffer<T> {}
+impl<T> Destination<T> for ViewMut<'_, T> {}
+impl<T, D: Destination<T> + ?Sized> Destination<T> for &mut D {}
+
+/// Implements a buffer parameter: `$borrow` is how the host lends it, through `$lender`.
+macro_rules! buffer_param {
+    (
+        [$($generics:tt)*] $param:ty => $kernel:ty, $element:ty,
+        [$($borrow:tt)?] $lender:ident, $intrinsic:ident, $construct:path
+    ) => {
+        // SAFETY: the host's borrow keeps other parameters and launches from conflicting with
+        // this one, and the kernel's type rules out conflicts between threads.
+        #[diagnostic::do_not_recommend]
+        unsafe impl<$($generics)*> Param for $param {
+            type Host<'a> = &'a $($borrow)? DeviceSlice<$element>;
+            type Packed = PackedSlice;
+            type Kernel<'a> = $kernel;
+
+            fn pack(argument: Self::Host<'_>, device: &Device) -> Result<PackedSlice> {
+                PackedSlice::new(argument, device)
+            }
+
+            #[inline(always)]
+            unsafe fn unpack(packed: &PackedSlice) -> Self::Kernel<'_> {
+                // SAFETY: the buffer is live, and its elements have the kernel type's layout.
+                unsafe { $construct(intrinsics::$intrinsic(&packed.address).cast(), packed.len) }
+            }
+        }
+
+        #[diagnostic::do_not_recommend]
+        impl<B: $lender<$element> + ?Sized, $($generics)*> Arg<$param> for &$($borrow)? B {
+            fn pack(self, device: &Device) -> Result<PackedSlice> {
+                PackedSlice::new(B::slice(self), device)
+            }
+        }
+    };
+}
+
+/// Like `slice::from_raw_parts`, without the checks that debug builds would give every kernel.
+///
+/// # Safety
+///
+/// As for `slice::from_raw_parts`.
+#[inline(always)]
+unsafe fn borrow<'a, T>(start: *const T, len: usize) -> &'a [T] {
+    // SAFETY: the caller's contract is the same.
+    unsafe { &*std::ptr::slice_from_raw_parts(start, len) }
+}
+
+buffer_param! {
+    [T: DeviceCopy] &'static [T] => &'a [T], T, [] Source, read_only_buffer, borrow
+}
+buffer_param! {
+    [T: DeviceCopy] Disjoint<'static, T> => Disjoint<'a, T>, T,
+    [mut] Destination, disjoint_buffer, Disjoint::new
+}
+buffer_param! {
+    [T: Pod] &'static [Slot<T>] => &'a [Slot<T>], T, [mut] Destination, cell_buffer, borrow
+}
+
+macro_rules! atomic_params {
+    ($($atomic:ty: $value:ty),*) => {$(
+        buffer_param! {
+            [] &'static [$atomic] => &'a [$atomic], $value, [mut] Destination, cell_buffer, borrow
+        }
+    )*};
+}
+
+macro_rules! numeric_atomics {
+    ($($atomic:ty: $value:ty),*) => {
+        atomic_params!($($atomic: $value),*);
+        // SAFETY: any bits are a valid number, and an atomic tolerates races.
+        $(unsafe impl Shareable for $atomic {})*
+    };
+}
+
+atomic_params!(AtomicBool: bool);
+numeric_atomics! {
+    AtomicU8: u8, AtomicU16: u16, AtomicU32: u32, AtomicU64: u64, AtomicUsize: usize,
+    AtomicI8: i8, AtomicI16: i16, AtomicI32: i32, AtomicI64: i64, AtomicIsize: isize,
+    AtomicF32: f32, AtomicF64: f64
+}
+
+macro_rules! pointer_params {
+    ($($pointer:ty),*) => {$(
+        // SAFETY: only unsafe code can use a raw pointer.
+        #[diagnostic::do_not_recommend]
+        unsafe impl<T: 'static> Param for $pointer {
+            type Host<'a> = DevicePtr<T>;
+            type Packed = usize;
+            type Kernel<'a> = $pointer;
+
+            fn pack(argument: DevicePtr<T>, _: &Device) -> Result<usize> {
+                Ok(argument.addr())
+            }
+
+            #[inline(always)]
+            unsafe fn unpack(packed: &usize) -> $pointer {
+                // SAFETY: this is a packed argument.
+                unsafe { intrinsics::cell_buffer(packed).cast() }
+            }
+        }
+
+        #[diagnostic::do_not_recommend]
+        impl<T: 'static> Arg<$pointer> for DevicePtr<T> {
+            fn pack(self, _: &Device) -> Result<usize> {
+                Ok(self.addr())
+            }
+        }
+    )*};
+}
+
+pointer_params!(*const T, *mut T);

@@ -1,0 +1,69 @@
+//! The images that the program's crates embedded.
+
+use std::any::TypeId;
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+use kernite_abi::{IdBytes, id_bytes};
+
+/// The kernel instances of one crate.
+pub struct Bundle {
+    /// `None` if the crate's source could not be read again, as for a doctest.
+    pub kernels: Option<&'static [Compiled]>,
+}
+
+inventory::collect!(Bundle);
+
+/// One kernel instance, compiled for every target.
+pub struct Compiled {
+    /// The `TypeId` of the instance.
+    pub id: IdBytes,
+    /// The name of the entry point in each image.
+    pub symbol: &'static str,
+    /// Where in the packed arguments the address of each buffer parameter is.
+    pub buffer_offsets: &'static [usize],
+    /// The constants that the images hold, in the order of their symbols.
+    pub constants: &'static [IdBytes],
+    /// The bytes of static shared memory.
+    pub shared_bytes: usize,
+    /// The stack that each thread needs, or 0 if the kernel does not recurse.
+    pub stack_bytes: usize,
+    /// The places that can fault, by site number.
+    pub sites: &'static [Site],
+    /// One image for each target.
+    pub images: &'static [Image],
+}
+
+/// A place in the source that can fault.
+pub struct Site {
+    /// What went wrong.
+    pub message: &'static str,
+    /// The source file.
+    pub file: &'static str,
+    /// The line, counted from 1.
+    pub line: u32,
+    /// The column, counted from 1.
+    pub column: u32,
+}
+
+/// PTX, with a closing NUL, or an HSACO.
+pub struct Image {
+    /// The name in `KERNITE_TARGETS`.
+    pub target: &'static str,
+    /// What the driver loads.
+    pub code: &'static [u8],
+}
+
+/// The compiled form of the kernel instance `id`.
+pub(crate) fn find(id: TypeId) -> Option<&'static Compiled> {
+    static BY_ID: LazyLock<HashMap<IdBytes, &Compiled>> = LazyLock::new(|| {
+        let kernels = inventory::iter::<Bundle>().filter_map(|bundle| bundle.kernels).flatten();
+        kernels.map(|kernel| (kernel.id, kernel)).collect()
+    });
+    BY_ID.get(&id_bytes(id)).copied()
+}
+
+/// Whether some crate of the program has kernels that were not compiled for GPUs.
+pub(crate) fn has_uncompiled_crate() -> bool {
+    inventory::iter::<Bundle>().any(|bundle| bundle.kernels.is_none())
+}

@@ -1,0 +1,85 @@
+//! Atomic floating-point numbers.
+
+use core::fmt;
+use core::sync::atomic::{AtomicU32, AtomicU64, Ordering, fence};
+
+use super::intrinsics;
+
+macro_rules! atomic_float {
+    ($(#[$doc:meta])* $name:ident, $float:ty, $bits:ty, $add:ident) => {
+        $(#[$doc])*
+        #[derive(Default)]
+        #[repr(transparent)]
+        pub struct $name($bits);
+
+        impl $name {
+            /// Makes an atomic that holds `value`.
+            #[inline]
+            pub const fn new(value: $float) -> Self {
+                Self(<$bits>::new(value.to_bits()))
+            }
+
+            /// Reads the value.
+            #[inline]
+            pub fn load(&self, order: Ordering) -> $float {
+                <$float>::from_bits(self.0.load(order))
+            }
+
+            /// Writes the value.
+            #[inline]
+            pub fn store(&self, value: $float, order: Ordering) {
+                self.0.store(value.to_bits(), order);
+            }
+
+            /// Writes the value and returns the old one.
+            #[inline]
+            pub fn swap(&self, value: $float, order: Ordering) -> $float {
+                <$float>::from_bits(self.0.swap(value.to_bits(), order))
+            }
+
+            /// Adds to the value and returns the old one.
+            #[inline]
+            pub fn fetch_add(&self, value: $float, order: Ordering) -> $float {
+                // SAFETY: the pointer is to this atomic, which has the float's size.
+                fenced(order, || unsafe { intrinsics::$add(self.0.as_ptr().cast(), value) })
+            }
+
+            /// Subtracts from the value and returns the old one.
+            #[inline]
+            pub fn fetch_sub(&self, value: $float, order: Ordering) -> $float {
+                self.fetch_add(-value, order)
+            }
+        }
+
+        impl fmt::Debug for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                self.load(Ordering::Relaxed).fmt(f)
+            }
+        }
+    };
+}
+
+atomic_float! {
+    /// An `f32` that threads update atomically.
+    ///
+    /// As in CUDA, a GPU's atomic addition may treat subnormal `f32` values as zero.
+    AtomicF32, f32, AtomicU32, atomic_add_f32
+}
+
+atomic_float! {
+    /// An `f64` that threads update atomically.
+    AtomicF64, f64, AtomicU64, atomic_add_f64
+}
+
+/// Gives a relaxed read-modify-write operation the ordering `order`.
+#[inline(always)]
+fn fenced<T>(order: Ordering, operation: impl FnOnce() -> T) -> T {
+    if !matches!(order, Ordering::Relaxed | Ordering::Acquire) {
+        fence(order);
+    }
+    let old = operation();
+    if !matches!(order, Ordering::Relaxed | Ordering::Release) {
+        fence(order);
+    }
+    old
+}

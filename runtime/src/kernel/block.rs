@@ -1,0 +1,54 @@
+//! The running block. These functions panic outside a launch.
+
+use kernite_abi::DYNAMIC_SHARED_ALIGN;
+
+use super::intrinsics::{
+    self, block_dim_x, block_dim_y, block_dim_z, block_index_x, block_index_y, block_index_z,
+};
+use crate::{Dim3, Shareable};
+
+/// The block's place in the grid: CUDA's `blockIdx`.
+#[inline(always)]
+pub fn index() -> Dim3 {
+    // SAFETY: these intrinsics take no pointers.
+    Dim3::from_u32(unsafe { [block_index_x(), block_index_y(), block_index_z()] })
+}
+
+/// The number of threads along each axis of a block: CUDA's `blockDim`.
+#[inline(always)]
+pub fn dim() -> Dim3 {
+    // SAFETY: these intrinsics take no pointers.
+    Dim3::from_u32(unsafe { [block_dim_x(), block_dim_y(), block_dim_z()] })
+}
+
+/// Waits until every thread of the block has come here: CUDA's `__syncthreads`.
+///
+/// What any of them wrote before, all of them see after. A barrier that only some threads
+/// reach may hang or order nothing.
+#[inline(always)]
+pub fn sync() {
+    // SAFETY: this intrinsic takes no pointers.
+    unsafe { intrinsics::barrier() }
+}
+
+/// The shared memory that the launch asked for with [`Grid::shared_bytes`], as whole cells.
+///
+/// Every call sees the same bytes, which start with arbitrary values.
+///
+/// [`Grid::shared_bytes`]: crate::Grid::shared_bytes
+#[inline(always)]
+pub fn dynamic_shared<T: Shareable>() -> &'static [T] {
+    const {
+        assert!(size_of::<T>() > 0, "a cell of dynamic shared memory cannot be empty");
+        assert!(
+            align_of::<T>() <= DYNAMIC_SHARED_ALIGN,
+            "dynamic shared memory is aligned to 32 bytes only"
+        );
+    }
+    // SAFETY: the memory is aligned, has this size, and any bits are a valid `Shareable`.
+    // A kernel cannot keep the reference past its block, as it has no mutable statics.
+    unsafe {
+        let cells = intrinsics::dynamic_shared_bytes() as usize / size_of::<T>();
+        core::slice::from_raw_parts(intrinsics::dynamic_shared().cast(), cells)
+    }
+}

@@ -1,0 +1,17 @@
+//! The running grid. These functions panic outside a launch.
+
+use super::intrinsics::{grid_dim_x, grid_dim_y, grid_dim_z};
+use crate::{Dim3, block};
+
+/// The number of blocks along each axis: CUDA's `gridDim`.
+#[inline(always)]
+pub fn dim() -> Dim3 {
+    // SAFETY: these intrinsics take no pointers.
+    Dim3::from_u32(unsafe { [grid_dim_x(), grid_dim_y(), grid_dim_z()] })
+}
+
+/// The number of threads in the whole grid.
+#[inline(always)]
+pub fn threads() -> usize {
+    dim().volume().wrapping_mul(block::dim().volume())
+}

@@ -1,0 +1,27 @@
+//! A function for each intrinsic. It calls the CPU's version, and the code generator replaces it.
+
+macro_rules! define {
+    ($($(#[$doc:meta])* fn $name:ident($($parameter:ident: $type:ty),*) -> $result:ty;)*) => {$(
+        $(#[$doc])*
+        ///
+        /// # Safety
+        ///
+        /// Pointers must be valid for the use that the description gives them.
+        #[inline(always)]
+        #[allow(clippy::unused_unit, unused_unsafe)]
+        pub unsafe fn $name($($parameter: $type),*) -> $result {
+            #[inline(always)]
+            unsafe fn __kernite_intrinsic($($parameter: $type),*) -> $result {
+                // SAFETY: the caller's contract is the same.
+                unsafe { crate::backend::cpu::intrinsics::$name($($parameter),*) }
+            }
+            // rustc does not inline through a function pointer, but hands LLVM a direct call.
+            // So the code generator sees the call, and the host build still inlines it.
+            const OPAQUE: unsafe fn($($type),*) -> $result = __kernite_intrinsic;
+            // SAFETY: the caller's contract is the same.
+            unsafe { OPAQUE($($parameter),*) }
+        }
+    )*};
+}
+
+kernite_abi::for_each_intrinsic!(define);

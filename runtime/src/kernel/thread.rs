@@ -1,0 +1,20 @@
+//! The running thread. These functions panic outside a launch.
+
+use super::intrinsics::{thread_index_x, thread_index_y, thread_index_z};
+use crate::{Dim3, block, grid};
+
+/// The thread's place in its block: CUDA's `threadIdx`.
+#[inline(always)]
+pub fn index() -> Dim3 {
+    // SAFETY: these intrinsics take no pointers.
+    Dim3::from_u32(unsafe { [thread_index_x(), thread_index_y(), thread_index_z()] })
+}
+
+/// A number that no other thread of the grid has, counted from 0 without gaps.
+///
+/// Blocks are numbered with x fastest, and so are the threads within each.
+#[inline(always)]
+pub fn global_index() -> usize {
+    let first = block::index().rank_in(grid::dim()).wrapping_mul(block::dim().volume());
+    first.wrapping_add(index().rank_in(block::dim()))
+}

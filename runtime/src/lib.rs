@@ -1,0 +1,76 @@
+//! Kernite turns ordinary Rust into GPU kernels, during `cargo build`, on stable Rust.
+//!
+//! ```standalone_crate
+//! use kernite::prelude::*;
+//!
+//! #[kernel]
+//! fn saxpy(a: f32, x: &[f32], y: Disjoint<f32>) {
+//!     for (i, y) in y {
+//!         *y += a * x[i];
+//!     }
+//! }
+//!
+//! fn main() -> kernite::Result<()> {
+//!     let device = Device::best()?;
+//! #   let device = Device::cpu();
+//!     let x = device.upload(&[1.0, 2.0, 3.0])?;
+//!     let mut y = device.upload(&[10.0, 20.0, 30.0])?;
+//!     saxpy::launch(&device, Grid::cover(3), 2.0, &x, &mut y)?;
+//!     assert_eq!(y.to_vec()?, [12.0, 24.0, 36.0]);
+//!     Ok(())
+//! }
+//! ```
+//!
+//! Start at [`macro@kernel`] for the code that runs on the device, and at [`Device`] for the code
+//! that launches it.
+
+mod backend;
+mod error;
+mod host;
+mod kernel;
+
+pub use bytemuck::Pod;
+pub use kernite_macros::{DeviceCopy, KernelArgs, constant, embed_kernels, kernel, println};
+
+pub use error::{Error, ErrorKind, Fault, Result};
+pub use host::buffer::Buffer;
+pub use host::constant::{Constant, ConstantGuard};
+pub use host::device::{Device, DeviceKind};
+pub use host::device_copy::DeviceCopy;
+pub use host::grid::Grid;
+pub use host::launch::Queue;
+pub use host::slice::{DevicePtr, DeviceSlice};
+pub use host::view::{View, ViewMut};
+pub use kernel::atomic::{AtomicF32, AtomicF64};
+pub use kernel::dim::Dim3;
+pub use kernel::disjoint::{Disjoint, DisjointIter};
+pub use kernel::shared::Shareable;
+pub use kernel::slot::Slot;
+pub use kernel::{block, grid, thread};
+
+/// The names that most programs need.
+pub mod prelude {
+    pub use core::sync::atomic::{AtomicI32, AtomicI64, AtomicU32, AtomicU64, Ordering};
+
+    pub use crate::{
+        AtomicF32, AtomicF64, Buffer, Device, DeviceCopy, DeviceSlice, Disjoint, Grid, KernelArgs,
+        Slot, block, constant, embed_kernels, grid, shared, thread,
+    };
+    pub use kernite_macros::kernel;
+}
+
+/// What the macros' expansions call. Not a public interface.
+#[doc(hidden)]
+pub mod __private {
+    pub use inventory;
+    pub use kernite_abi::{DEFAULT_RECURSION_BYTES, Descriptor, Options};
+
+    pub use crate::host::constant::{ConstantEntry, new_constant};
+    pub use crate::host::device_copy::{require_device_copy, require_pod};
+    pub use crate::host::launch::{block_shape, describe, launch, queue_device};
+    pub use crate::host::param::{Arg, Param, Returns, closure};
+    pub use crate::host::print::{Format, Printed};
+    pub use crate::host::registry::{Bundle, Compiled, Image, Site};
+    pub use crate::kernel::print::{Printable, print};
+    pub use crate::kernel::shared::shared;
+}
