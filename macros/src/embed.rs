@@ -1,0 +1,118 @@
+//! Puts a crate's images into the expansion of its first Kernite macro.
+
+use std::ffi::{CStr, OsStr};
+use std::mem::MaybeUninit;
+use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use kernite_codegen::{Compiled, Image, Outcome, Role, Site};
+use proc_macro2::{Literal, TokenStream};
+use quote::quote;
+
+use crate::report;
+use crate::syntax::private;
+
+/// What this process makes of the crate's kernels. rustc compiles one crate a process.
+static CRATE: LazyLock<Crate> = LazyLock::new(|| match Role::of_this_process() {
+    Role::Bystander => Crate { key: None, outcome: None },
+    Role::DevicePass(invocation) => Crate { key: Some(invocation.crate_key()), outcome: None },
+    Role::Build(invocation) => Crate {
+        key: Some(invocation.crate_key()),
+        outcome: Some(kernite_codegen::build_in_child(&invocation, &own_library())),
+    },
+});
+
+struct Crate {
+    key: Option<u32>,
+    outcome: Option<Outcome>,
+}
+
+/// One use of `#[kernel]` or `embed_kernels!`.
+pub struct Expansion {
+    ordinal: u32,
+}
+
+impl Expansion {
+    pub fn begin() -> Self {
+        static EXPANSIONS: AtomicU32 = AtomicU32::new(0);
+        Self { ordinal: EXPANSIONS.fetch_add(1, Ordering::Relaxed) }
+    }
+
+    /// Tells this use from all others. The device pass expands in the same order, so it agrees.
+    pub fn definition(&self) -> u64 {
+        CRATE.key.map_or(0, |key| u64::from(key) << 32 | u64::from(self.ordinal))
+    }
+
+    /// One item, with the errors that belong in `source` and, the first time, the images.
+    pub fn finish(self, source: TokenStream) -> TokenStream {
+        let first = self.ordinal == 0;
+        let is_mine = |definition: Option<u64>| match definition {
+            Some(definition) if Some((definition >> 32) as u32) == CRATE.key => {
+                definition == self.definition()
+            }
+            _ => first,
+        };
+        let errors = CRATE.outcome.iter().flat_map(|outcome| &outcome.errors);
+        let errors = errors.filter(|error| is_mine(error.definition));
+        let errors = errors.map(|error| report::compile_error(error, &source));
+        let bundle = first.then(|| bundle(CRATE.outcome.as_ref()));
+        quote!(const _: () = { #(#errors)* #bundle };)
+    }
+}
+
+fn bundle(outcome: Option<&Outcome>) -> TokenStream {
+    let private = private();
+    let kernels = outcome.map_or(quote!(None), |outcome| {
+        let kernels = outcome.kernels.iter().map(compiled);
+        quote!(Some(&[#(#kernels),*]))
+    });
+    let failure = outcome.and_then(|outcome| outcome.device_pass_failure.as_deref());
+    let failure = failure.map(report::late_error);
+    quote! {
+        // Tells cargo to build again when the variable changes.
+        let _ = ::core::option_env!("KERNITE_TARGETS");
+        #private::inventory::submit!(#private::Bundle {
+            kernels: ::core::option::Option::#kernels
+        });
+        #failure
+    }
+}
+
+fn compiled(kernel: &Compiled) -> TokenStream {
+    let private = private();
+    let Compiled { id, symbol, buffer_offsets, constants, shared_bytes, stack_bytes, .. } = kernel;
+    let id = Literal::byte_string(id);
+    let constants = constants.iter().map(|id| Literal::byte_string(id));
+    let sites = kernel.sites.iter().map(|Site { message, location }| {
+        let (file, line, column) = (&location.file, location.line, location.column);
+        quote!(#private::Site { message: #message, file: #file, line: #line, column: #column })
+    });
+    let images = kernel.images.iter().map(|Image { target, code }| {
+        let code = Literal::byte_string(code);
+        quote!(#private::Image { target: #target, code: #code })
+    });
+    quote!(#private::Compiled {
+        id: *#id,
+        symbol: #symbol,
+        buffer_offsets: &[#(#buffer_offsets),*],
+        constants: &[#(*#constants),*],
+        shared_bytes: #shared_bytes,
+        stack_bytes: #stack_bytes,
+        sites: &[#(#sites),*],
+        images: &[#(#images),*],
+    })
+}
+
+/// The path of the shared library that this code is in.
+fn own_library() -> PathBuf {
+    let mut info = MaybeUninit::uninit();
+    // SAFETY: the address is in a loaded library, for which `dladdr` gives a name that lasts.
+    let name = unsafe {
+        let found = libc::dladdr(own_library as *const libc::c_void, info.as_mut_ptr());
+        assert!(found != 0, "rustc loads macros from a shared library");
+        CStr::from_ptr(info.assume_init().dli_fname)
+    };
+    OsStr::from_bytes(name.to_bytes()).into()
+}

@@ -1,0 +1,188 @@
+//! The type that has a kernel's name, and its `launch`.
+
+use proc_macro2::{Span, TokenStream};
+use quote::{format_ident, quote, quote_spanned};
+use syn::visit_mut::VisitMut;
+use syn::{Error, GenericParam, Ident, Index, Type, parse_quote};
+
+use super::options::Options;
+use super::parse::{Kernel, Parameter, Passing};
+use crate::syntax::{
+    ReplaceLifetimes, as_param, at, bare, private, respan, runtime, static_generics, static_type,
+};
+
+pub fn launcher(kernel: &Kernel, options: &Options, definition: u64) -> TokenStream {
+    let Kernel { visibility, signature, .. } = kernel;
+    let (runtime, private, name) = (runtime(), private(), &signature.ident);
+    let generics = static_generics(&signature.generics);
+    let (parameters, arguments, where_clause) = generics.split_for_impl();
+    let turbofish = arguments.as_turbofish();
+    let [queue, grid, device, packed] =
+        ["queue", "grid", "device", "packed"].map(|name| Ident::new(name, Span::mixed_site()));
+
+    let mut parts = Parts::default();
+    for (position, parameter) in kernel.parameters.iter().enumerate() {
+        parts.add(kernel, position, parameter, &device, &packed);
+    }
+    let Parts { unnamed, unnamed_bounds, lenders, lender_bounds, closures, .. } = &parts;
+    let Parts { declarations, packed_types, packing, unpacking, .. } = &parts;
+
+    let describe = quote! {
+        #private::describe::<#name #arguments, (#(#unnamed,)*), _, (#(#closures,)*)>(
+            <#name #arguments>::__kernite_entry::<#(#unnamed),*>,
+            #definition,
+            #options,
+        )
+    };
+    // A static is compiled in its own crate, launched or not.
+    let (always_compiled, descriptor) = if generics.params.is_empty() && unnamed.is_empty() {
+        let item = quote!(#[used] static __KERNITE_DESCRIPTOR: #private::Descriptor = #describe;);
+        (Some(item), quote!(&__KERNITE_DESCRIPTOR))
+    } else {
+        (None, quote!(const { &#describe }))
+    };
+
+    let namesake = namesake(kernel);
+    let safety = kernel.is_unsafe().then(|| quote!(unsafe));
+    let mut doc = format!("Runs [`{name}()`] once for each thread of `grid`. It need not wait.");
+    if kernel.is_unsafe() {
+        doc += "\n\n# Safety\n\nThe kernel's own contract must hold for all threads at once.";
+    }
+    quote! {
+        #namesake
+
+        const _: () = {
+            #always_compiled
+
+            #[allow(clippy::too_many_arguments)]
+            impl #parameters #name #arguments #where_clause {
+                #[doc = #doc]
+                #[allow(dead_code)]
+                #visibility #safety fn launch<#(#unnamed_bounds,)* #(#lenders: ?Sized,)*>(
+                    #queue: &(impl #runtime::Queue + ?Sized),
+                    #grid: #runtime::Grid,
+                    #(#declarations,)*
+                ) -> #runtime::Result<()>
+                where
+                    #(#lender_bounds,)*
+                {
+                    let #device = #private::queue_device(#queue);
+                    let #packed: (#(#packed_types,)*) = (#(#packing,)*);
+                    let descriptor = #descriptor;
+                    unsafe { #private::launch(#queue, #grid, descriptor, &#packed) }
+                }
+
+                unsafe fn __kernite_entry<#(#unnamed_bounds),*>(#packed: &(#(#packed_types,)*)) {
+                    unsafe { #name #turbofish(#(#unpacking),*) }
+                }
+            }
+        };
+    }
+}
+
+/// What stands for a kernel with `errors`, so that its launches add none.
+pub fn stand_in(kernel: &Kernel, errors: Vec<Error>) -> TokenStream {
+    let mut errors = errors.into_iter().map(Error::into_compile_error);
+    if kernel.signature.receiver().is_some() {
+        return errors.collect();
+    }
+    let Kernel { visibility, signature, .. } = kernel;
+    let (name, namesake) = (&signature.ident, namesake(kernel));
+    let generics = static_generics(&signature.generics);
+    let (parameters, arguments, where_clause) = generics.split_for_impl();
+    let first = errors.next();
+    // rustc reports nothing about a call to a value whose type is an error.
+    quote! {
+        #namesake
+
+        impl #parameters #name #arguments #where_clause {
+            #[allow(non_upper_case_globals)]
+            #visibility const launch: #first = ();
+        }
+
+        #(#errors)*
+    }
+}
+
+/// The type through which `name::launch` resolves. Functions and types have separate names.
+fn namesake(Kernel { visibility, signature, .. }: &Kernel) -> TokenStream {
+    let name = &signature.ident;
+    let parameters = signature.generics.params.iter().filter_map(|param| match param {
+        GenericParam::Type(syn::TypeParam { ident, .. }) => Some(quote!(#ident: ?Sized)),
+        GenericParam::Const(syn::ConstParam { ident, ty, .. }) => Some(quote!(const #ident: #ty)),
+        GenericParam::Lifetime(_) => None,
+    });
+    let types = signature.generics.type_params().map(|param| &param.ident);
+    let doc = format!("Launches the kernel [`{name}()`].");
+    quote! {
+        #[doc = #doc]
+        #[allow(non_camel_case_types, dead_code)]
+        #visibility struct #name<#(#parameters),*> {
+            types: ::core::marker::PhantomData<fn(#(*const #types),*)>,
+        }
+    }
+}
+
+/// What the parameters contribute to `launch` and to the entry point.
+#[derive(Default)]
+struct Parts {
+    /// A type parameter for each `impl Trait`.
+    unnamed: Vec<Ident>,
+    unnamed_bounds: Vec<TokenStream>,
+    /// A type parameter for each borrowed buffer or view.
+    lenders: Vec<Ident>,
+    lender_bounds: Vec<TokenStream>,
+    closures: Vec<Type>,
+    declarations: Vec<TokenStream>,
+    packed_types: Vec<TokenStream>,
+    packing: Vec<TokenStream>,
+    unpacking: Vec<TokenStream>,
+}
+
+impl Parts {
+    fn add(
+        &mut self,
+        kernel: &Kernel,
+        position: usize,
+        Parameter { name, declaration, passing }: &Parameter,
+        device: &Ident,
+        packed: &Ident,
+    ) {
+        let generics = &kernel.signature.generics;
+        let span = at(&declaration.ty);
+        let (private, field) = (respan(private(), span), Index::from(position));
+        let mut ty = (*declaration.ty).clone();
+        if let Type::ImplTrait(mut unnamed) = bare(&ty).clone() {
+            ReplaceLifetimes::new(generics, "'static").visit_type_impl_trait_mut(&mut unnamed);
+            let (param, bounds) = (format_ident!("Impl{position}", span = span), unnamed.bounds);
+            self.unnamed_bounds.push(quote!(#param: 'static + #bounds));
+            ty = parse_quote!(#param);
+            self.unnamed.push(param);
+        }
+
+        if *passing == Passing::Closure {
+            self.declarations.push(quote!(#name: #ty));
+            self.packed_types.push(quote!(#ty));
+            self.packing.push(quote!(#name));
+            self.unpacking.push(quote_spanned!(span=> #private::closure::<#ty>(&#packed.#field)));
+            self.closures.push(ty);
+            return;
+        }
+
+        let (param, fixed) = (as_param(&ty, generics), static_type(&ty, generics));
+        let arg = quote_spanned!(span=> #private::Arg<#fixed>);
+        let argument_type = if *passing == Passing::Value {
+            quote!(impl #arg)
+        } else {
+            let lender = format_ident!("Buffer{position}");
+            let mutability = (*passing == Passing::Exclusive).then(|| quote!(mut));
+            self.lender_bounds.push(quote!(for<'lent> &'lent #mutability #lender: #arg));
+            self.lenders.push(lender.clone());
+            quote!(&#mutability #lender)
+        };
+        self.declarations.push(quote!(#name: #argument_type));
+        self.packed_types.push(quote_spanned!(span=> #param::Packed));
+        self.packing.push(quote_spanned!(span=> <_ as #arg>::pack(#name, #device)?));
+        self.unpacking.push(quote_spanned!(span=> #param::unpack(&#packed.#field)));
+    }
+}

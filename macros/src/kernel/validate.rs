@@ -1,0 +1,70 @@
+//! The mistakes that a signature's syntax shows. Types are left to the `Param` trait.
+
+use quote::ToTokens;
+use syn::{Error, ReturnType, Type};
+
+use super::parse::{Kernel, Parameter};
+use crate::syntax::bare;
+
+pub fn errors(kernel: &Kernel) -> Vec<Error> {
+    let signature = &kernel.signature;
+    let mut errors = Vec::new();
+    let mut refuse = |place: &dyn ToTokens, (what, help): (&str, &str)| {
+        let message = format!("kernel `{}` {what}\n= help: {help}", signature.ident);
+        errors.push(Error::new_spanned(place, message));
+    };
+
+    if let Some(keyword) = &signature.asyncness {
+        let help = "remove `async`; a launch already returns without waiting";
+        refuse(keyword, ("is `async`, and GPUs have no executor", help));
+    }
+    if let Some(receiver) = signature.receiver() {
+        let help = "make it a free function, which may call methods";
+        refuse(receiver, ("is a method", help));
+    }
+    if let ReturnType::Type(_, ty) = &signature.output
+        && !matches!(bare(ty), Type::Tuple(unit) if unit.elems.is_empty())
+    {
+        let help = "write the results to a `Disjoint<T>` or `&[Slot<T>]` parameter";
+        refuse(ty, ("returns a value, and a launch has no one result", help));
+    }
+    for Parameter { declaration, .. } in &kernel.parameters {
+        if let Some(cfg) =
+            declaration.attrs.iter().find(|attribute| attribute.path().is_ident("cfg"))
+        {
+            refuse(cfg, ("has `cfg` on a parameter", "put the `cfg` on the whole kernel"));
+        }
+        if let Some(mistake) = mistake_in(&declaration.ty, kernel.is_unsafe()) {
+            refuse(&declaration.ty, mistake);
+        }
+    }
+    errors
+}
+
+/// What is wrong with a parameter's type, and what to do.
+fn mistake_in(ty: &Type, is_unsafe: bool) -> Option<(&'static str, &'static str)> {
+    Some(match bare(ty) {
+        Type::Reference(reference) if reference.mutability.is_some() => (
+            "takes a `&mut`, which all of its threads would hold at once",
+            "take `Disjoint<T>` for each thread's own elements, or `&[Slot<T>]` to write any",
+        ),
+        Type::Reference(reference) if !matches!(bare(&reference.elem), Type::Slice(_)) => (
+            "takes a reference to host memory, which a GPU cannot follow",
+            "take the value itself, or take `&[T]` and pass a buffer",
+        ),
+        Type::Reference(reference)
+            if reference.lifetime.as_ref().is_some_and(|lifetime| lifetime.ident == "static") =>
+        {
+            ("takes a `'static` slice, and a buffer is lent for one launch", "remove `'static`")
+        }
+        Type::FnPtr(_) => (
+            "takes a pointer to host code, which a GPU cannot call",
+            "take `impl Fn(..) + Copy + Send + Sync + 'static`, and pass a function or a closure",
+        ),
+        Type::Ptr(_) if !is_unsafe => (
+            "takes a raw pointer, which a launch cannot check",
+            "take a slice, or make the kernel an `unsafe fn`",
+        ),
+        _ => return None,
+    })
+}

@@ -1,0 +1,100 @@
+//! Kernite's procedural macros. Use them through the `kernite` crate.
+
+mod constant;
+mod device_copy;
+mod embed;
+mod kernel;
+mod kernel_args;
+mod print;
+mod report;
+mod syntax;
+
+use proc_macro::TokenStream;
+
+/// Makes a function a kernel: compiles it for GPUs, and gives it a typed `launch`.
+///
+/// `name::launch(&device, grid, arguments…)` runs the function once for each thread of the grid.
+/// A generic kernel is launched as `name::<7, 8>::launch(…)`, and is compiled for each instance
+/// that the crate launches. The function itself stays an ordinary one.
+///
+/// | Parameter | Argument | Meaning |
+/// | --- | --- | --- |
+/// | `&[T]` | `&buffer` | read only |
+/// | `Disjoint<T>` | `&mut buffer` | this thread's share, as `(index, &mut T)` |
+/// | `&[Slot<T>]` | `&mut buffer` | cells that any thread may `get` and `set` |
+/// | `&[AtomicU32]`, … | `&mut buffer` of `u32`, … | atomics |
+/// | `T: DeviceCopy` | the value | a copy for each thread |
+/// | `F: Fn(..) + Copy + Send + Sync + 'static` | a closure | a copy, with its captures |
+/// | a struct `S` that derives `KernelArgs` | `SArgs { … }` | each field as above |
+/// | `*const T`, `*mut T` | a `DevicePtr<T>` | in an `unsafe fn`, whose launch is unsafe |
+///
+/// | Option | Meaning |
+/// | --- | --- |
+/// | `block = 256`, `block = (Q, Q, 1)` | The only block shape. It makes the code faster. |
+/// | `exact` | Multiplies and adds do not fuse, so basic arithmetic equals the CPU's. |
+/// | `fast_math` | `f32` functions and division may use the hardware's approximations. |
+/// | `stack = 65536` | The bytes of stack that recursion may use. The default is 8192. |
+#[proc_macro_attribute]
+pub fn kernel(options: TokenStream, function: TokenStream) -> TokenStream {
+    let additions = kernel::additions(options.into(), function.clone().into());
+    // Taking the tokens apart would lose the grouping of `macro_rules` fragments.
+    TokenStream::from_iter([function, additions.into()])
+}
+
+/// Puts a static in the constant memory of each device: CUDA's `__constant__`.
+///
+/// `#[constant] static B: [f64; 256] = [0.0; 256];` has the type `Constant<[f64; 256]>`. Kernels
+/// read it as the array, and the host writes it for one device at a time.
+#[proc_macro_attribute]
+pub fn constant(options: TokenStream, item: TokenStream) -> TokenStream {
+    constant::expand(options.into(), item.into()).into()
+}
+
+/// Compiles the instances of other crates' generic kernels that this crate launches.
+///
+/// Write it once in a crate that has no `#[kernel]` of its own.
+#[proc_macro]
+pub fn embed_kernels(input: TokenStream) -> TokenStream {
+    syn::parse_macro_input!(input as syn::parse::Nothing);
+    embed::Expansion::begin().finish(proc_macro2::TokenStream::new()).into()
+}
+
+/// Prints a line from a kernel, on any device. The format is that of `std::println!`.
+///
+/// It takes numbers, `bool`, `char` and `str`. Lines appear on standard output by the time that
+/// the host next waits or reads, and up to 1 MiB of values is kept between two waits.
+///
+/// # Panics
+///
+/// Outside a launch.
+#[proc_macro]
+pub fn println(input: TokenStream) -> TokenStream {
+    print::expand(input.into()).unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
+/// Implements `DeviceCopy` for a type whose fields all have it.
+///
+/// Mark a field of another crate's type `#[device_copy(pod)]` if that type is `bytemuck::Pod`.
+#[proc_macro_derive(DeviceCopy, attributes(device_copy))]
+pub fn derive_device_copy(item: TokenStream) -> TokenStream {
+    let item = syn::parse_macro_input!(item);
+    device_copy::expand(item).into()
+}
+
+/// Lets a struct of buffers and values be one parameter of a kernel.
+///
+/// For `struct Mesh<'a> { points: &'a [f32], scale: f32 }` the host passes
+/// `MeshArgs { points: &buffer, scale: 2.0 }`. Each field can be of any type that a parameter can,
+/// but for a closure.
+#[proc_macro_derive(KernelArgs)]
+pub fn derive_kernel_args(item: TokenStream) -> TokenStream {
+    let item = syn::parse_macro_input!(item);
+    kernel_args::expand(item).unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
+/// The body of the child process that runs LLVM.
+#[doc(hidden)]
+#[proc_macro]
+pub fn __generate_images(_: TokenStream) -> TokenStream {
+    kernite_codegen::serve()
+}

@@ -1,0 +1,105 @@
+//! Rewrites of the user's types and expressions, for use outside the item that they came from.
+
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::visit_mut::{self, VisitMut};
+use syn::{Expr, GenericParam, Generics, Ident, Lifetime, Type, parse_quote};
+
+/// The path of the runtime crate.
+pub fn runtime() -> TokenStream {
+    quote!(::kernite)
+}
+
+/// The path of what the runtime keeps for expansions.
+pub fn private() -> TokenStream {
+    let runtime = runtime();
+    quote!(#runtime::__private)
+}
+
+/// A span that shows errors at `tokens`, but keeps the user's lints off the generated code.
+pub fn at(tokens: &impl Spanned) -> Span {
+    Span::call_site().located_at(tokens.span())
+}
+
+/// `ty` without the parentheses or the invisible group of a `macro_rules` fragment.
+pub fn bare(ty: &Type) -> &Type {
+    match ty {
+        Type::Group(group) => bare(&group.elem),
+        Type::Paren(paren) => bare(&paren.elem),
+        _ => ty,
+    }
+}
+
+/// Makes the grouping of `macro_rules` fragments visible, as rustc ignores it in a macro's output.
+pub struct KeepGrouping;
+
+impl VisitMut for KeepGrouping {
+    fn visit_expr_mut(&mut self, expr: &mut Expr) {
+        visit_mut::visit_expr_mut(self, expr);
+        if let Expr::Group(group) = expr
+            && !matches!(*group.expr, Expr::Lit(_) | Expr::Path(_) | Expr::Block(_))
+        {
+            let inner = &group.expr;
+            *expr = parse_quote!((#inner));
+        }
+    }
+}
+
+/// Replaces the lifetimes that an item declares with one other.
+pub struct ReplaceLifetimes {
+    declared: Vec<Ident>,
+    replacement: Lifetime,
+}
+
+impl ReplaceLifetimes {
+    pub fn new(generics: &Generics, replacement: &str) -> Self {
+        let declared = generics.lifetimes().map(|param| param.lifetime.ident.clone()).collect();
+        Self { declared, replacement: Lifetime::new(replacement, Span::call_site()) }
+    }
+}
+
+impl VisitMut for ReplaceLifetimes {
+    fn visit_lifetime_mut(&mut self, lifetime: &mut Lifetime) {
+        if self.declared.contains(&lifetime.ident) {
+            *lifetime = self.replacement.clone();
+        }
+    }
+}
+
+/// `ty`, from an item with `generics`, with `'static` for every lifetime, written or not.
+pub fn static_type(ty: &Type, generics: &Generics) -> TokenStream {
+    let mut named = ty.clone();
+    ReplaceLifetimes::new(generics, "'static").visit_type_mut(&mut named);
+    KeepGrouping.visit_type_mut(&mut named);
+    let returns = respan(private(), at(ty));
+    quote_spanned!(at(ty)=> <fn(&'static ()) -> #named as #returns::Returns>::Output)
+}
+
+/// `generics` without lifetimes or defaults, and with a `'static` bound on each type.
+pub fn static_generics(generics: &Generics) -> Generics {
+    let mut result = generics.clone();
+    let kept = generics.params.iter().filter(|param| !matches!(param, GenericParam::Lifetime(_)));
+    result.params = kept.cloned().collect();
+    ReplaceLifetimes::new(generics, "'static").visit_generics_mut(&mut result);
+    KeepGrouping.visit_generics_mut(&mut result);
+    for param in result.type_params_mut() {
+        param.bounds.push(parse_quote!('static));
+    }
+    result
+}
+
+/// `path` with `span` on each token, so that an error about it points at the user's code.
+pub fn respan(path: impl ToTokens, span: Span) -> TokenStream {
+    let tokens = path.into_token_stream().into_iter().map(|mut token| {
+        token.set_span(span);
+        token
+    });
+    tokens.collect()
+}
+
+/// `<ty as Param>`, where `ty` is from an item with `generics`.
+pub fn as_param(ty: &Type, generics: &Generics) -> TokenStream {
+    let (private, fixed) = (respan(private(), at(ty)), static_type(ty, generics));
+    quote_spanned!(at(ty)=> <#fixed as #private::Param>)
+}
