@@ -1,0 +1,3 @@
+//! What launches, kernels and their parameters do.
+
+mod indices;
