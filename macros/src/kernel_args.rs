@@ -3,9 +3,14 @@
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 use syn::visit_mut::VisitMut;
-use syn::{Data, DataStruct, DeriveInput, Error, Fields, Index, Result, Type, parse_quote};
+use syn::{
+    Data, DataStruct, DeriveInput, Error, Fields, Generics, Ident, Index, Result, Type, parse_quote,
+};
 
-use crate::syntax::{ReplaceLifetimes, as_param, private, runtime, static_generics};
+use crate::bounds::imply_copyable;
+use crate::syntax::{
+    ReplaceLifetimes, as_param, bare, is_static, private, runtime, static_generics,
+};
 
 pub fn expand(item: DeriveInput) -> Result<TokenStream> {
     let DeriveInput { vis, ident: name, generics: declared, data, .. } = &item;
@@ -17,6 +22,12 @@ pub fn expand(item: DeriveInput) -> Result<TokenStream> {
         return Err(Error::new_spanned(name, message));
     }
 
+    if let Some(field) = fields.named.iter().find(|field| is_static(&field.ty)) {
+        let message =
+            "a buffer is lent for one launch, not for `'static`: use the struct's lifetime";
+        return Err(Error::new_spanned(&field.ty, message));
+    }
+
     let with_lifetime = |lifetime| {
         let arguments = declared.split_for_impl().1;
         let mut ty: Type = parse_quote!(#name #arguments);
@@ -25,22 +36,28 @@ pub fn expand(item: DeriveInput) -> Result<TokenStream> {
     };
     let (param, in_kernel) = (with_lifetime("'static"), with_lifetime("'launch"));
 
-    let generics = static_generics(declared);
+    let mut generics = static_generics(declared);
+    fields.named.iter().for_each(|field| imply_copyable(&field.ty, &mut generics));
     let (parameters, _, where_clause) = generics.split_for_impl();
     let mut host_generics = generics.clone();
     host_generics.params.insert(0, parse_quote!('launch));
     let (host_parameters, host_arguments, _) = host_generics.split_for_impl();
 
+    let (runtime, private) = (runtime(), private());
     let names: Vec<_> = fields.named.iter().map(|field| &field.ident).collect();
     let params: Vec<_> = fields.named.iter().map(|field| as_param(&field.ty, declared)).collect();
     let positions = (0..names.len()).map(Index::from);
     let host_fields = fields.named.iter().zip(&params).map(|(field, param)| {
         let docs = field.attrs.iter().filter(|attribute| attribute.path().is_ident("doc"));
         let (vis, name) = (&field.vis, &field.ident);
-        quote!(#(#docs)* #vis #name: #param::Host<'launch>)
+        // rustc would not coerce a buffer to a projection whose element it has yet to infer.
+        let ty = match generic_element(&field.ty, declared) {
+            Some(element) => quote!(&'launch #runtime::DeviceSlice<#element>),
+            None => quote!(#param::Host<'launch>),
+        };
+        quote!(#(#docs)* #vis #name: #ty)
     });
 
-    let (runtime, private) = (runtime(), private());
     let host = format_ident!("{name}Args");
     let doc = format!("What the host passes for a [`{name}`].");
     Ok(quote! {
@@ -78,4 +95,12 @@ pub fn expand(item: DeriveInput) -> Result<TokenStream> {
             }
         }
     })
+}
+
+/// The `T` of `&[T]`, if it is one of the type parameters.
+fn generic_element<'a>(ty: &'a Type, generics: &Generics) -> Option<&'a Ident> {
+    let Type::Reference(reference) = bare(ty) else { return None };
+    let Type::Slice(slice) = bare(&reference.elem) else { return None };
+    let Type::Path(element) = bare(&slice.elem) else { return None };
+    element.path.get_ident().filter(|&name| generics.type_params().any(|it| it.ident == *name))
 }

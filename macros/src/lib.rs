@@ -1,5 +1,6 @@
 //! Kernite's procedural macros. Use them through the `kernite` crate.
 
+mod bounds;
 mod constant;
 mod device_copy;
 mod embed;
@@ -27,6 +28,8 @@ use proc_macro::TokenStream;
 /// | `F: Fn(..) + Copy + Send + Sync + 'static` | a closure | a copy, with its captures |
 /// | a struct `S` that derives `KernelArgs` | `SArgs { … }` | each field as above |
 /// | `*const T`, `*mut T` | a `DevicePtr<T>` | in an `unsafe fn`, whose launch is unsafe |
+///
+/// A generic kernel may leave out `DeviceCopy`, `Pod` and a closure's bounds but `Fn`.
 ///
 /// | Option | Meaning |
 /// | --- | --- |

@@ -97,6 +97,9 @@ impl Line {
             let (inside, tail) =
                 tail.split_once('}').ok_or_else(|| self.error("the format has an open `{`"))?;
             let (value, spec) = inside.split_once(':').unwrap_or((inside, ""));
+            if spec.trim_end().ends_with('p') {
+                return Err(self.error("a kernel cannot print a pointer; print its `addr()`"));
+            }
             // `.*` takes its argument before the value does.
             let spec = self.number_counts(spec)?;
             format += &format!("{{{}:{spec}}}", self.mention(value.trim(), false)?);

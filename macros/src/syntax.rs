@@ -1,10 +1,13 @@
 //! Rewrites of the user's types and expressions, for use outside the item that they came from.
 
-use proc_macro2::{Span, TokenStream};
+use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::visit_mut::{self, VisitMut};
-use syn::{Expr, GenericParam, Generics, Ident, Lifetime, Type, parse_quote};
+use syn::{
+    Expr, GenericArgument, GenericParam, Generics, Ident, Lifetime, PathArguments, Type,
+    parse_quote,
+};
 
 /// The path of the runtime crate.
 pub fn runtime() -> TokenStream {
@@ -68,12 +71,48 @@ impl VisitMut for ReplaceLifetimes {
 }
 
 /// `ty`, from an item with `generics`, with `'static` for every lifetime, written or not.
+///
+/// A type that is no parameter gives one error, and rustc says nothing more about its uses.
 pub fn static_type(ty: &Type, generics: &Generics) -> TokenStream {
     let mut named = ty.clone();
     ReplaceLifetimes::new(generics, "'static").visit_type_mut(&mut named);
     KeepGrouping.visit_type_mut(&mut named);
-    let returns = respan(private(), at(ty));
-    quote_spanned!(at(ty)=> <fn(&'static ()) -> #named as #returns::Returns>::Output)
+    let private = respan(private(), at(ty));
+    let function = quote_spanned!(at(ty)=> fn(&'static ()) -> #named);
+    let fixed = quote_spanned!(at(ty)=> <#function as #private::Returns>::Output);
+    if mentions_parameter(named.to_token_stream(), generics) {
+        return fixed;
+    }
+    let check = quote_spanned!(at(ty)=> #private::require_param::<#fixed>());
+    quote_spanned!(at(ty)=> <#function as #private::Returns<{ #check }>>::Output)
+}
+
+/// Whether `tokens` name a type or const parameter, which a const argument cannot.
+fn mentions_parameter(tokens: TokenStream, generics: &Generics) -> bool {
+    tokens.into_iter().any(|token| match token {
+        TokenTree::Group(group) => mentions_parameter(group.stream(), generics),
+        TokenTree::Ident(name) => {
+            generics.type_params().any(|param| param.ident == name)
+                || generics.const_params().any(|param| param.ident == name)
+        }
+        _ => false,
+    })
+}
+
+/// Whether `ty` is written with `'static` as its own lifetime.
+pub fn is_static(ty: &Type) -> bool {
+    let is_static = |lifetime: &Lifetime| lifetime.ident == "static";
+    match bare(ty) {
+        Type::Reference(reference) => reference.lifetime.as_ref().is_some_and(is_static),
+        Type::Path(ty) => match ty.path.segments.last().map(|last| &last.arguments) {
+            Some(PathArguments::AngleBracketed(arguments)) => arguments
+                .args
+                .iter()
+                .any(|argument| matches!(argument, GenericArgument::Lifetime(it) if is_static(it))),
+            _ => false,
+        },
+        _ => false,
+    }
 }
 
 /// `generics` without lifetimes or defaults, and with a `'static` bound on each type.

@@ -68,7 +68,7 @@ pub mod __private {
     pub use crate::host::constant::{ConstantEntry, new_constant};
     pub use crate::host::device_copy::{require_device_copy, require_pod};
     pub use crate::host::launch::{block_shape, describe, launch, queue_device};
-    pub use crate::host::param::{Arg, Param, Returns, closure};
+    pub use crate::host::param::{Arg, Param, Returns, require_param};
     pub use crate::host::print::{Format, Printed};
     pub use crate::host::registry::{Bundle, Compiled, Image, Site};
     pub use crate::kernel::print::{Printable, print};

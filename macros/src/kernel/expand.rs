@@ -3,10 +3,11 @@
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::visit_mut::VisitMut;
-use syn::{Error, GenericParam, Ident, Index, Type, parse_quote};
+use syn::{Error, GenericParam, Generics, Ident, Index, Type, parse_quote};
 
 use super::options::Options;
 use super::parse::{Kernel, Parameter, Passing};
+use crate::bounds;
 use crate::syntax::{
     ReplaceLifetimes, as_param, at, bare, private, respan, runtime, static_generics, static_type,
 };
@@ -14,18 +15,17 @@ use crate::syntax::{
 pub fn launcher(kernel: &Kernel, options: &Options, definition: u64) -> TokenStream {
     let Kernel { visibility, signature, .. } = kernel;
     let (runtime, private, name) = (runtime(), private(), &signature.ident);
-    let generics = static_generics(&signature.generics);
-    let (parameters, arguments, where_clause) = generics.split_for_impl();
-    let turbofish = arguments.as_turbofish();
     let [queue, grid, device, packed] =
         ["queue", "grid", "device", "packed"].map(|name| Ident::new(name, Span::mixed_site()));
 
-    let mut parts = Parts::default();
+    let mut parts = Parts { generics: static_generics(&signature.generics), ..Parts::default() };
     for (position, parameter) in kernel.parameters.iter().enumerate() {
         parts.add(kernel, position, parameter, &device, &packed);
     }
     let Parts { unnamed, unnamed_bounds, lenders, lender_bounds, closures, .. } = &parts;
-    let Parts { declarations, packed_types, packing, unpacking, .. } = &parts;
+    let Parts { generics, declarations, packed_types, packing, unpacking, .. } = &parts;
+    let (parameters, arguments, where_clause) = generics.split_for_impl();
+    let turbofish = arguments.as_turbofish();
 
     let describe = quote! {
         #private::describe::<#name #arguments, (#(#unnamed,)*), _, (#(#closures,)*)>(
@@ -87,7 +87,7 @@ pub fn stand_in(kernel: &Kernel, errors: Vec<Error>) -> TokenStream {
         return errors.collect();
     }
     let Kernel { visibility, signature, .. } = kernel;
-    let (name, namesake) = (&signature.ident, namesake(kernel));
+    let (private, name, namesake) = (private(), &signature.ident, namesake(kernel));
     let generics = static_generics(&signature.generics);
     let (parameters, arguments, where_clause) = generics.split_for_impl();
     let first = errors.next();
@@ -97,7 +97,7 @@ pub fn stand_in(kernel: &Kernel, errors: Vec<Error>) -> TokenStream {
 
         impl #parameters #name #arguments #where_clause {
             #[allow(non_upper_case_globals)]
-            #visibility const launch: #first = ();
+            #visibility const launch: <fn(&'static ()) as #private::Returns<{ #first }>>::Output = ();
         }
 
         #(#errors)*
@@ -126,6 +126,8 @@ fn namesake(Kernel { visibility, signature, .. }: &Kernel) -> TokenStream {
 /// What the parameters contribute to `launch` and to the entry point.
 #[derive(Default)]
 struct Parts {
+    /// The kernel's own, with the bounds that its parameters imply.
+    generics: Generics,
     /// A type parameter for each `impl Trait`.
     unnamed: Vec<Ident>,
     unnamed_bounds: Vec<TokenStream>,
@@ -148,28 +150,36 @@ impl Parts {
         device: &Ident,
         packed: &Ident,
     ) {
-        let generics = &kernel.signature.generics;
+        let mut generics = kernel.signature.generics.clone();
         let span = at(&declaration.ty);
         let (private, field) = (respan(private(), span), Index::from(position));
         let mut ty = (*declaration.ty).clone();
         if let Type::ImplTrait(mut unnamed) = bare(&ty).clone() {
-            ReplaceLifetimes::new(generics, "'static").visit_type_impl_trait_mut(&mut unnamed);
+            ReplaceLifetimes::new(&generics, "'static").visit_type_impl_trait_mut(&mut unnamed);
             let (param, bounds) = (format_ident!("Impl{position}", span = span), unnamed.bounds);
-            self.unnamed_bounds.push(quote!(#param: 'static + #bounds));
+            let runtime = runtime();
+            let implied = match passing {
+                Passing::Closure => bounds::sendable().to_vec(),
+                _ => vec![parse_quote!(#runtime::DeviceCopy)],
+            };
+            self.unnamed_bounds.push(quote!(#param: 'static + #(#implied +)* #bounds));
+            generics.params.push(parse_quote!(#param));
             ty = parse_quote!(#param);
             self.unnamed.push(param);
         }
 
         if *passing == Passing::Closure {
+            bounds::imply_sendable(&ty, &mut self.generics);
             self.declarations.push(quote!(#name: #ty));
             self.packed_types.push(quote!(#ty));
             self.packing.push(quote!(#name));
-            self.unpacking.push(quote_spanned!(span=> #private::closure::<#ty>(&#packed.#field)));
+            self.unpacking.push(quote!(#packed.#field));
             self.closures.push(ty);
             return;
         }
 
-        let (param, fixed) = (as_param(&ty, generics), static_type(&ty, generics));
+        bounds::imply_copyable(&ty, &mut self.generics);
+        let (param, fixed) = (as_param(&ty, &generics), static_type(&ty, &generics));
         let arg = quote_spanned!(span=> #private::Arg<#fixed>);
         let argument_type = if *passing == Passing::Value {
             quote!(impl #arg)

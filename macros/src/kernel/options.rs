@@ -39,6 +39,9 @@ impl Parse for Options {
                 let message = "a kernel cannot be both `exact` and `fast_math`";
                 return Err(Error::new(name.span(), message));
             }
+            if input.peek(Token![=]) {
+                return Err(input.error(format!("`{name}` takes no value")));
+            }
             if !input.is_empty() {
                 input.parse::<Token![,]>()?;
             }

@@ -46,15 +46,19 @@ impl Parse for Kernel {
             FnArg::Typed(declaration) => Some(declaration),
             FnArg::Receiver(_) => None,
         });
-        let parameters = typed.enumerate().map(|(n, declaration)| Parameter {
-            name: match &*declaration.pat {
-                Pat::Ident(pattern) => format_ident!("{}", pattern.ident, span = Span::call_site()),
-                _ => format_ident!("argument{n}", span = Span::mixed_site()),
-            },
-            declaration: declaration.clone(),
-            passing: passing(&declaration.ty, &signature.generics),
-        });
-        Ok(Self { visibility, parameters: parameters.collect(), signature })
+        let mut parameters: Vec<Parameter> = Vec::new();
+        for declaration in typed {
+            // A macro can give two parameters one name, and keep them apart by hygiene.
+            let is_free = |name: &Ident| parameters.iter().all(|other| other.name != *name);
+            let mut name = match &*declaration.pat {
+                Pat::Ident(pattern) if is_free(&pattern.ident) => pattern.ident.clone(),
+                _ => format_ident!("argument{}", parameters.len()),
+            };
+            name.set_span(Span::call_site());
+            let passing = passing(&declaration.ty, &signature.generics);
+            parameters.push(Parameter { name, declaration: declaration.clone(), passing });
+        }
+        Ok(Self { visibility, signature, parameters })
     }
 }
 
@@ -68,6 +72,7 @@ fn passing(ty: &Type, generics: &Generics) -> Passing {
     match bare(ty) {
         Type::Reference(reference) => match bare(&reference.elem) {
             Type::Slice(slice) if is_cell(&slice.elem) => Passing::Exclusive,
+            Type::Slice(slice) if could_be_alias(&slice.elem, generics) => Passing::Value,
             _ => Passing::Shared,
         },
         Type::ImplTrait(unnamed) if unnamed.bounds.iter().any(is_call_bound) => Passing::Closure,
@@ -82,6 +87,14 @@ fn is_cell(ty: &Type) -> bool {
     let is_atomic = |kind| atomics.contains(&kind) || matches!(kind, "F32" | "F64");
     let name = last_name(ty).map(Ident::to_string).unwrap_or_default();
     name == "Slot" || name.strip_prefix("Atomic").is_some_and(is_atomic)
+}
+
+/// Whether `ty` could be another name for a cell: it is neither a number nor a type parameter.
+fn could_be_alias(ty: &Type, generics: &Generics) -> bool {
+    let Some(name) = last_name(ty).map(Ident::to_string) else { return false };
+    let width = name.strip_prefix(['u', 'i', 'f']).unwrap_or_default();
+    !["8", "16", "32", "64", "128", "size"].contains(&width)
+        && generics.type_params().all(|param| param.ident != name)
 }
 
 fn last_name(ty: &Type) -> Option<&Ident> {

@@ -4,7 +4,7 @@ use quote::ToTokens;
 use syn::{Error, ReturnType, Type};
 
 use super::parse::{Kernel, Parameter};
-use crate::syntax::bare;
+use crate::syntax::{bare, is_static};
 
 pub fn errors(kernel: &Kernel) -> Vec<Error> {
     let signature = &kernel.signature;
@@ -52,10 +52,8 @@ fn mistake_in(ty: &Type, is_unsafe: bool) -> Option<(&'static str, &'static str)
             "takes a reference to host memory, which a GPU cannot follow",
             "take the value itself, or take `&[T]` and pass a buffer",
         ),
-        Type::Reference(reference)
-            if reference.lifetime.as_ref().is_some_and(|lifetime| lifetime.ident == "static") =>
-        {
-            ("takes a `'static` slice, and a buffer is lent for one launch", "remove `'static`")
+        ty if is_static(ty) => {
+            ("borrows for `'static`, and a buffer is lent for one launch", "remove `'static`")
         }
         Type::FnPtr(_) => (
             "takes a pointer to host code, which a GPU cannot call",

@@ -56,29 +56,20 @@ pub trait Arg<P: Param> {
 
 /// Names a type with `'static` for its elided lifetimes, even hidden ones as in `Disjoint<f32>`:
 /// that is what elision gives the result of `fn(&'static ()) -> T`.
-pub trait Returns {
+///
+/// An error in `CHECK` makes the type itself an error, about which rustc reports nothing further.
+pub trait Returns<const CHECK: bool = true> {
     /// The function's result.
     type Output;
 }
 
-impl<T> Returns for fn(&'static ()) -> T {
+impl<T, const CHECK: bool> Returns<CHECK> for fn(&'static ()) -> T {
     type Output = T;
 }
 
-/// A closure that can be copied to a device, if its captures hold no pointer.
-#[diagnostic::on_unimplemented(
-    message = "a closure for a kernel must be `Copy + Send + Sync + 'static`",
-    note = "add these bounds to the kernel's parameter"
-)]
-pub trait SomeClosure: Copy {}
-
-#[diagnostic::do_not_recommend]
-impl<F: Copy + Send + Sync + 'static> SomeClosure for F {}
-
-/// A thread's own copy of a closure.
-#[inline(always)]
-pub fn closure<F: SomeClosure>(packed: &F) -> F {
-    *packed
+/// Compiles only for a type that a kernel can take.
+pub const fn require_param<P: Param>() -> bool {
+    true
 }
 
 // SAFETY: each thread gets its own copy, which holds no pointer.
