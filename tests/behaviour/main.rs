@@ -1,3 +1,5 @@
 //! What launches, kernels and their parameters do.
 
+mod generics;
 mod indices;
+mod macros;

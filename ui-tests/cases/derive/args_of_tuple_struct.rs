@@ -1,0 +1,6 @@
+use kernite::prelude::*;
+
+#[derive(KernelArgs)]
+struct Mesh<'a>(&'a [f32]);
+
+fn main() {}

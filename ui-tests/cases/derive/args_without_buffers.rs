@@ -1,0 +1,8 @@
+use kernite::prelude::*;
+
+#[derive(KernelArgs)]
+struct Settings {
+    scale: f32,
+}
+
+fn main() {}

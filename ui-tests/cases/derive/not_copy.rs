@@ -1,0 +1,6 @@
+use kernite::prelude::*;
+
+#[derive(DeviceCopy)]
+struct Point(f32);
+
+fn main() {}

@@ -1,0 +1,5 @@
+use kernite::prelude::*;
+
+fn main() {
+    let _ = Device::cpu().upload(&["text"]);
+}

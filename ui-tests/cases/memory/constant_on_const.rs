@@ -1,0 +1,6 @@
+use kernite::prelude::*;
+
+#[constant]
+const SCALE: f32 = 1.0;
+
+fn main() {}

@@ -1,0 +1,6 @@
+use kernite::prelude::*;
+
+#[constant]
+static NAME: &str = "text";
+
+fn main() {}

@@ -1,0 +1,6 @@
+use kernite::prelude::*;
+
+#[kernel(block = 0)]
+fn idle() {}
+
+fn main() {}

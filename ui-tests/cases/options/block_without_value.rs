@@ -1,0 +1,6 @@
+use kernite::prelude::*;
+
+#[kernel(block)]
+fn idle() {}
+
+fn main() {}

@@ -1,0 +1,6 @@
+use kernite::prelude::*;
+
+#[kernel(exact, fast_math)]
+fn idle() {}
+
+fn main() {}

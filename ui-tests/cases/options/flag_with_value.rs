@@ -1,0 +1,6 @@
+use kernite::prelude::*;
+
+#[kernel(exact = true)]
+fn idle() {}
+
+fn main() {}

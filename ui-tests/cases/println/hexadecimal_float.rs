@@ -1,0 +1,8 @@
+use kernite::prelude::*;
+
+#[kernel]
+fn show(value: f32) {
+    kernite::println!("{value:x}");
+}
+
+fn main() {}

@@ -1,0 +1,8 @@
+use kernite::prelude::*;
+
+#[kernel]
+fn show() {
+    kernite::println!("{value}");
+}
+
+fn main() {}

@@ -1,0 +1,6 @@
+use kernite::prelude::*;
+
+#[kernel]
+struct Filter;
+
+fn main() {}
