@@ -1,5 +1,13 @@
 //! What launches, kernels and their parameters do.
 
+mod atomics;
+mod bad_input;
+mod barriers;
+mod buffers;
+mod constants;
+mod faults;
 mod generics;
 mod indices;
 mod macros;
+mod places;
+mod shared_memory;

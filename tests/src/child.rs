@@ -1,0 +1,30 @@
+//! Tests that need their own environment or standard output.
+
+use std::io::{self, Write};
+use std::process::{self, Command};
+use std::{env, thread};
+
+const IS_CHILD: &str = "KERNITE_TEST_CHILD";
+const START: &str = "-- the child's output --\n";
+
+/// Runs the calling test again in a process with `variables`, and returns what `body` prints there.
+///
+/// A test can call this once.
+pub fn output_of(variables: &[(&str, &str)], body: impl FnOnce()) -> String {
+    if env::var_os(IS_CHILD).is_some() {
+        print!("{START}");
+        body();
+        io::stdout().flush().unwrap();
+        process::exit(0);
+    }
+    let test = thread::current();
+    let output = Command::new(env::current_exe().unwrap())
+        .args(["--exact", "--nocapture", "--include-ignored", test.name().unwrap()])
+        .env(IS_CHILD, "1")
+        .envs(variables.iter().copied())
+        .output()
+        .unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    let printed = String::from_utf8(output.stdout).unwrap();
+    printed.split_once(START).expect("the child should run the test").1.to_owned()
+}
