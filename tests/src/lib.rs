@@ -4,6 +4,7 @@ mod child;
 mod compare;
 mod devices;
 mod panics;
+pub mod samples;
 
 pub use child::output_of;
 pub use compare::{Case, assert_message_matches, conforms, map_on, panics_alike};

@@ -1,0 +1,185 @@
+//! Traits, `dyn`, function pointers and recursion.
+
+use std::any::Any;
+use std::fmt::Debug;
+
+use kernite::prelude::*;
+use kernite_tests::samples::arrays;
+use kernite_tests::{conforms, fault_of, on_every_device, on_every_gpu};
+
+trait Shape: Debug {
+    fn area(&self) -> f32;
+    fn grow(&mut self, by: f32);
+    fn sides(&self) -> u32 {
+        0
+    }
+    /// No kernel calls this, so its allocation must not be an error.
+    fn describe(&self) -> String {
+        format!("{self:?}")
+    }
+}
+
+#[derive(Debug)]
+struct Circle(f32);
+
+impl Shape for Circle {
+    fn area(&self) -> f32 {
+        self.0 * self.0 * std::f32::consts::PI
+    }
+    fn grow(&mut self, by: f32) {
+        self.0 += by;
+    }
+}
+
+#[derive(Debug)]
+struct Rectangle([f32; 2]);
+
+impl Shape for Rectangle {
+    fn area(&self) -> f32 {
+        self.0.iter().product()
+    }
+    fn grow(&mut self, by: f32) {
+        self.0 = self.0.map(|side| side * by);
+    }
+    fn sides(&self) -> u32 {
+        4
+    }
+}
+
+#[test]
+fn trait_objects() {
+    assert_eq!(Circle(1.0).describe(), "Circle(1.0)");
+    conforms(arrays::<3>(40, 50), |[a, b, choice]| {
+        let (mut circle, mut rectangle) = (Circle(a as f32), Rectangle([a as f32, b as f32]));
+        let mut shapes: [&mut dyn Shape; 2] = [&mut circle, &mut rectangle];
+        let shape = &mut shapes[choice as usize % 2];
+        shape.grow(1.5);
+        (shape.sides(), size_of_val(*shape), shapes.map(|shape| shape.area()))
+    });
+}
+
+#[test]
+fn dynamic_iterators_and_downcasts() {
+    conforms(0..12, |n: u32| {
+        let (mut up, mut down) = (0..n, (0..n).rev().map(|i| i * i));
+        let numbers: &mut dyn Iterator<Item = u32> = if n < 6 { &mut up } else { &mut down };
+        let values: [&dyn Any; 3] = [&n, &1.5_f32, &7_u32];
+        (
+            numbers.fold(0, |sum, i| sum * 3 + i),
+            values[n as usize % 3].downcast_ref::<u32>().copied(),
+        )
+    });
+}
+
+#[test]
+fn function_pointers() {
+    type Operation = fn(u32, u32) -> u32;
+    static TABLE: [Operation; 4] = [u32::wrapping_sub, u32::max, |a, b| a ^ b, greatest_divisor];
+
+    fn greatest_divisor(a: u32, b: u32) -> u32 {
+        if b == 0 { a } else { greatest_divisor(b, a % b) }
+    }
+
+    #[inline(never)]
+    fn choose(code: u32) -> Option<Operation> {
+        TABLE.get(code as usize % 5).copied()
+    }
+
+    conforms(arrays::<3>(60, 1000), |[a, b, code]| {
+        let wrap: fn(u32) -> Option<u32> = if a < b { Some } else { |_| None };
+        (choose(code).map(|operation| operation(a, b)), wrap(code))
+    });
+}
+
+#[test]
+fn recursion() {
+    fn fibonacci(n: u32) -> u32 {
+        if n < 2 { n } else { fibonacci(n - 1) + fibonacci(n - 2) }
+    }
+    fn female(n: u32) -> u32 {
+        if n == 0 { 1 } else { n - male(female(n - 1)) }
+    }
+    fn male(n: u32) -> u32 {
+        if n == 0 { 0 } else { n - female(male(n - 1)) }
+    }
+
+    conforms(0..12, |n| (fibonacci(n), female(n), male(n)));
+}
+
+#[test]
+fn recursion_that_borrows_its_callers_locals() {
+    struct Link<'a>(u32, Option<&'a Link<'a>>);
+
+    /// Counts the ways to place queens on the remaining rows.
+    fn queens(size: u32, row: u32, above: Option<&Link>) -> u32 {
+        let placed = || std::iter::successors(above, |link| link.1).zip(1..);
+        let is_safe =
+            |&column: &u32| placed().all(|(link, up)| ![0, up].contains(&link.0.abs_diff(column)));
+        let ways = |column| queens(size, row + 1, Some(&Link(column, above)));
+        if row == size { 1 } else { (0..size).filter(is_safe).map(ways).sum() }
+    }
+
+    conforms(0..=6, |size| queens(size, 0, None));
+}
+
+#[test]
+fn recursion_through_a_trait_object() {
+    trait Node {
+        fn value(&self) -> u32;
+    }
+    impl Node for u32 {
+        fn value(&self) -> u32 {
+            *self
+        }
+    }
+    impl Node for [&dyn Node; 2] {
+        fn value(&self) -> u32 {
+            self[0].value() * 2 + self[1].value()
+        }
+    }
+
+    conforms(arrays::<3>(20, 100), |[a, b, c]| {
+        let low: [&dyn Node; 2] = [&a, &b];
+        let middle: [&dyn Node; 2] = if c < 50 { [&low, &c] } else { [&c, &low] };
+        let top: [&dyn Node; 2] = [&middle, if a < b { &low } else { &middle }];
+        top.value()
+    });
+}
+
+/// Recurses `depth` times, in a way that cannot become a loop.
+fn descend(depth: u32) -> u32 {
+    if depth == 0 { 1 } else { descend(depth - 1).rotate_left(depth) ^ depth }
+}
+
+#[test]
+fn the_stack_option_allows_deep_recursion() {
+    #[kernel(stack = 65536)]
+    fn deep(depth: u32, out: &[Slot<u32>]) {
+        out[0].set(descend(depth));
+    }
+
+    on_every_device(|device| {
+        let mut out = device.zeroed(1)?;
+        deep::launch(device, Grid::new(1, 1), 600, &mut out)?;
+        assert_eq!(out.to_vec()?, [descend(600)]);
+        Ok(())
+    });
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn recursion_past_the_stack_faults() {
+    #[kernel]
+    fn deep(depth: u32, out: &[Slot<u32>]) {
+        out[0].set(descend(depth));
+    }
+
+    on_every_gpu(|device| {
+        let mut out = device.zeroed(1)?;
+        let fault = fault_of(device, deep::launch(device, Grid::new(1, 1), 1 << 20, &mut out));
+        assert!(fault.message().contains("stack"), "{fault}");
+        deep::launch(device, Grid::new(1, 1), 10, &mut out)?;
+        assert_eq!(out.to_vec()?, [descend(10)]);
+        Ok(())
+    });
+}

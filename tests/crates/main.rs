@@ -1,0 +1,13 @@
+//! Unmodified third-party crates, with their default features, give the host's results.
+
+mod algebra;
+mod bits;
+mod numbers;
+
+kernite::embed_kernels!();
+
+/// Arrays of numbers from -4 to 4.
+fn float_arrays<const N: usize>(count: usize) -> impl Iterator<Item = [f32; N]> {
+    let arrays = kernite_tests::samples::arrays(count, 8000).into_iter();
+    arrays.map(|array| array.map(|n| n as f32 / 1000.0 - 4.0))
+}
