@@ -1,28 +1,19 @@
-//! x
+//! Kernite's code generator: a rustc command line in, PTX and HSACO or errors out.
+//!
+//! Not a public interface. `pipeline.rs` names every step, in order.
+
+mod driver;
+mod failure;
+mod frontend;
+mod kernel;
+mod llvm;
+mod names;
 mod outcome;
-pub use outcome::*;
-pub struct Invocation;
-impl Invocation {
-    pub fn crate_key(&self) -> u32 {
-        1
-    }
-}
-pub enum Role {
-    Bystander,
-    DevicePass(Invocation),
-    Build(Invocation),
-}
-impl Role {
-    pub fn of_this_process() -> Self {
-        Role::Bystander
-    }
-}
-pub fn build_in_child(_: &Invocation, _: &std::path::Path) -> Outcome {
-    todo!()
-}
-pub fn serve() -> ! {
-    todo!()
-}
-pub fn digest(b: &[u8]) -> u128 {
-    twox_hash::XxHash3_128::oneshot(b)
-}
+mod passes;
+mod pipeline;
+mod target;
+
+pub use driver::cache::digest;
+pub use driver::child::{build_in_child, serve};
+pub use frontend::invocation::{Invocation, Role};
+pub use outcome::{Call, Compiled, Diagnostic, Image, Location, Outcome, Site};

@@ -21,6 +21,8 @@ pub struct Outcome {
 #[allow(missing_docs)]
 pub struct Compiled {
     pub id: IdBytes,
+    pub name: String,
+    pub definition: u64,
     pub symbol: String,
     pub buffer_offsets: Vec<usize>,
     pub constants: Vec<IdBytes>,

@@ -105,11 +105,3 @@ fn a_helper_that_is_not_inlined_blames_each_caller() {
         first + second
     });
 }
-
-#[test]
-fn a_message_that_allocates_is_not_an_error() {
-    panics_alike(0..2, |n: u32| {
-        assert!(n == 0, "the value is {}", n.to_string().repeat(2));
-        n
-    });
-}

@@ -1,0 +1,70 @@
+//! Where the code generator reads and writes.
+
+use std::fs;
+use std::path::PathBuf;
+use std::process::Command;
+
+use super::process;
+use crate::Invocation;
+use crate::failure::{Failure, Result};
+use crate::target::Tools;
+
+const CACHE: &str = "kernite-cache";
+
+pub struct Folders {
+    /// The copies of the images, for users to read.
+    pub copies: PathBuf,
+    /// What is kept between builds of this crate.
+    pub unit: PathBuf,
+    pub images: PathBuf,
+    /// What is removed after each build.
+    pub scratch: PathBuf,
+    /// The bitcode of dependencies, which all crates of a profile share.
+    pub dependencies: PathBuf,
+    pub standard_library: PathBuf,
+    pub tools: Tools,
+}
+
+impl Folders {
+    fn unit(invocation: &Invocation) -> PathBuf {
+        invocation.profile_folder().join(CACHE).join(invocation.unit())
+    }
+
+    /// The scratch folder, emptied of what a killed build left.
+    pub fn fresh_scratch(invocation: &Invocation) -> Result<PathBuf> {
+        let scratch = Self::unit(invocation).join("scratch");
+        let _ = fs::remove_dir_all(&scratch);
+        create(scratch)
+    }
+
+    pub fn create(invocation: &Invocation) -> Result<Self> {
+        let (profile, unit) = (invocation.profile_folder(), Self::unit(invocation));
+        let mut rustc = Command::new(&invocation.rustc);
+        rustc
+            .arg("--print=target-libdir")
+            .args(invocation.value("--sysroot").map(|it| format!("--sysroot={it}")));
+        let printed = process::output(&mut rustc)?.map_err(Failure::Environment)?;
+        let host_library = PathBuf::from(String::from_utf8_lossy(&printed).trim_end());
+        let standard_library = match invocation.value("--target") {
+            Some(target) => host_library.join("../..").join(target).join("lib"),
+            None => host_library.clone(),
+        };
+        Ok(Self {
+            copies: profile.join("kernite").join(invocation.crate_name()),
+            images: create(unit.join("images"))?,
+            scratch: unit.join("scratch"),
+            dependencies: create(profile.join(CACHE).join("dependencies.d"))?,
+            standard_library,
+            tools: Tools {
+                linker: host_library.with_file_name("bin/rust-lld"),
+                scratch: unit.join("scratch"),
+            },
+            unit,
+        })
+    }
+}
+
+pub fn create(folder: PathBuf) -> Result<PathBuf> {
+    fs::create_dir_all(&folder).map_err(Failure::io("create", &folder))?;
+    Ok(folder)
+}

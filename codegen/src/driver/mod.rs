@@ -1,0 +1,158 @@
+//! Runs the pipeline over a crate: in which process, on which threads, and with which files.
+
+pub mod cache;
+pub mod child;
+mod copies;
+pub mod folders;
+pub mod process;
+mod workers;
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+
+use self::folders::Folders;
+use crate::failure::{Failure, Result};
+use crate::frontend::device_pass::{DebugInfo, DevicePass};
+use crate::frontend::libraries::Libraries;
+use crate::kernel::{Kernel, Lowered};
+use crate::pipeline::{self, Program};
+use crate::target::{Built, Target};
+use crate::{Compiled, Image, Invocation, Outcome, digest};
+
+/// What all kernels of one crate share.
+struct Build<'a> {
+    targets: Vec<Target>,
+    folders: &'a Folders,
+    /// Changes with the code generator.
+    compiler: &'a str,
+}
+
+/// A kernel whose images are known or can now be emitted.
+struct Prepared {
+    lowered: Lowered,
+    /// For each target, the path of its cache entry and what that holds.
+    entries: Vec<(PathBuf, Option<Built>)>,
+    /// Empty if the cache has every image.
+    optimised: Vec<u8>,
+}
+
+fn build(invocation: &Invocation, folders: &Folders, compiler: &str) -> Result<Outcome> {
+    let targets = std::env::var_os("KERNITE_TARGETS").unwrap_or_default();
+    let build =
+        Build { targets: Target::parse_list(&targets.to_string_lossy())?, folders, compiler };
+    let mut outcome = Outcome::default();
+
+    let device_pass = DevicePass { invocation, folder: folders.unit.clone() };
+    let bitcode = match device_pass.run(DebugInfo::Lines)? {
+        Ok(bitcode) => bitcode,
+        // The host evaluates the same constants, as late as this failure would show.
+        Err(complaint) if complaint.contains("error[E0080]") => return Ok(outcome),
+        Err(complaint) => {
+            let failure = format!("Kernite could not compile this crate for GPUs:\n{complaint}");
+            return Ok(Outcome { device_pass_failure: Some(failure), ..outcome });
+        }
+    };
+    let mut libraries = Libraries::new(invocation, folders);
+    let program = pipeline::collect(&bitcode, &device_pass, &mut libraries, &mut outcome.errors)?;
+    build.compile(&program, &mut outcome)?;
+
+    // The instances of a generic kernel share its mistakes.
+    let mut seen = HashSet::new();
+    let without_numbers = |text: &str| text.replace(|c: char| c.is_ascii_digit(), "");
+    outcome.errors.retain(|error| seen.insert((error.definition, without_numbers(&error.message))));
+    Ok(outcome)
+}
+
+impl Build<'_> {
+    fn compile(&self, program: &Program, outcome: &mut Outcome) -> Result<()> {
+        let kernels: Vec<_> = program.kernels.iter().map(|kernel| (kernel, ())).collect();
+        let mut prepared = Vec::new();
+        for ((kernel, ()), result) in
+            kernels.iter().zip(workers::map(&kernels, |kernel, ()| self.prepare(program, kernel)))
+        {
+            match result {
+                Ok(ready) => prepared.push((*kernel, ready)),
+                Err(errors) => outcome.errors.extend(errors),
+            }
+        }
+
+        let mut absent = Vec::new();
+        for (kernel, ready) in &prepared {
+            let entries =
+                self.targets.iter().zip(&ready.entries).filter(|(_, (_, cached))| cached.is_none());
+            absent.extend(entries.map(|(&target, (entry, _))| (*kernel, (ready, target, entry))));
+        }
+        let mut emitted = workers::map(&absent, |_, &(ready, target, entry)| {
+            let built = pipeline::emit(
+                &ready.optimised,
+                &ready.lowered.interface,
+                target,
+                &self.folders.tools,
+            );
+            let built = built.map_err(|failure| match failure {
+                Failure::Internal(cause) => Failure::Internal(format!("for {target}, {cause}")),
+                other => other,
+            })?;
+            cache::store(entry, "", &built).map(|()| built)
+        })
+        .into_iter();
+
+        let (mut copies, mut used) = (copies::Copies::new(self.folders), HashSet::new());
+        for (kernel, Prepared { lowered, entries, .. }) in prepared {
+            let (mut images, mut first_errors) = (Vec::new(), None);
+            for (&target, (entry, cached)) in self.targets.iter().zip(entries) {
+                used.insert(entry);
+                match cached.map_or_else(|| emitted.next().expect("one for each absent image"), Ok)
+                {
+                    Ok(built) => {
+                        copies.write(kernel, target, &built)?;
+                        images.push((target, built));
+                    }
+                    Err(errors) => first_errors = first_errors.or(Some(errors)),
+                }
+            }
+            outcome.errors.extend(first_errors.into_iter().flatten());
+            outcome.kernels.push(describe(kernel, lowered, images));
+        }
+        cache::keep_only(&self.folders.images, &used);
+        copies.remove_stale()
+    }
+
+    fn prepare(&self, program: &Program, kernel: &Kernel) -> Result<Prepared> {
+        let lowered = pipeline::lower(program, kernel)?;
+        self.targets.iter().try_for_each(|target| target.check_limits(&lowered))?;
+
+        let meaning =
+            format!("{} {:?} {}", digest(&lowered.bitcode), lowered.interface, self.compiler);
+        let entries = self.targets.iter().map(|target| {
+            let entry =
+                self.folders.images.join(format!("{:032x}.{target}", digest(meaning.as_bytes())));
+            let cached = cache::load(&entry, "");
+            (entry, cached)
+        });
+        let entries: Vec<_> = entries.collect();
+        let is_complete = entries.iter().all(|(_, cached)| cached.is_some());
+        let optimised = if is_complete { Vec::new() } else { pipeline::optimise(&lowered)? };
+        Ok(Prepared { lowered, entries, optimised })
+    }
+}
+
+fn describe(kernel: &Kernel, lowered: Lowered, images: Vec<(Target, Built)>) -> Compiled {
+    let Lowered { interface, buffer_offsets, constants, shared_bytes, sites, .. } = lowered;
+    let stack_bytes = images.iter().map(|(_, built)| built.stack_bytes).max().unwrap_or(0);
+    let images = images
+        .into_iter()
+        .map(|(target, built)| Image { target: target.to_string(), code: built.code });
+    Compiled {
+        id: kernel.id,
+        name: kernel.path.clone(),
+        definition: kernel.definition,
+        symbol: interface.symbol,
+        buffer_offsets,
+        constants,
+        shared_bytes,
+        stack_bytes,
+        sites,
+        images: images.collect(),
+    }
+}

@@ -1,0 +1,112 @@
+//! Cuts a crate's module down to what its kernels reach, and links in the bodies that it lacks.
+
+use std::collections::{HashMap, HashSet};
+
+use super::libraries::Libraries;
+use crate::failure::Result;
+use crate::kernel::Kernel;
+use crate::llvm::{Linkage, Module, Value};
+use crate::passes::indirect_calls::{Demand, Tables};
+use crate::passes::references::References;
+use crate::passes::{host_residue, host_statics, maths, panics};
+
+/// For some symbols that no library gave, why not.
+pub type Absences = HashMap<String, String>;
+
+pub fn complete(
+    module: &Module,
+    kernels: &[Kernel],
+    libraries: &mut Libraries,
+) -> Result<Absences> {
+    let roots: HashSet<_> =
+        kernels.iter().flat_map(|kernel| [kernel.entry.clone(), kernel.fault.clone()]).collect();
+    export(module, &roots);
+    module.run("globaldce")?;
+
+    let (mut absences, mut hopeless) = (Absences::new(), HashSet::new());
+    loop {
+        host_residue::remove(module)?;
+        let mut wanted = &missing(module, &roots) - &hopeless;
+        if wanted.is_empty() {
+            return Ok(absences);
+        }
+        libraries.search(&mut wanted, &mut absences, &mut |bitcode, wanted| {
+            let library = module.context.open_bitcode(bitcode)?;
+            let found = export(&library, wanted);
+            if !found.is_empty() {
+                module.link(library)?;
+                let linked = module.symbols().into_iter().filter(|it| found.contains(&it.name()));
+                linked.for_each(|symbol| symbol.set_linkage(Linkage::OnDemand));
+            }
+            wanted.retain(|symbol| !found.contains(symbol));
+            Ok(())
+        })?;
+        hopeless.extend(wanted);
+    }
+}
+
+/// Leaves only `names` to be linked or kept for their own sake. Returns those that are defined.
+fn export(module: &Module, names: &HashSet<String>) -> HashSet<String> {
+    let mut found = HashSet::new();
+    for symbol in module.symbols().into_iter().filter(|symbol| !symbol.is_declaration()) {
+        let name = symbol.name();
+        if name.starts_with("llvm.") {
+            symbol.erase();
+        } else if names.contains(&name) {
+            symbol.set_linkage(Linkage::External);
+            found.insert(name);
+        } else if !symbol.is_internal() {
+            // A static keeps one address, however many libraries name it.
+            symbol.set_linkage(if symbol.is_variable() {
+                Linkage::OnDemand
+            } else {
+                Linkage::Internal
+            });
+        }
+    }
+    found
+}
+
+/// The declarations that `roots` can reach.
+///
+/// A function whose address is taken counts only if some indirect call could name it. Most such
+/// functions format the values of a panic, and finding their bodies can take a build.
+fn missing(module: &Module, roots: &HashSet<String>) -> HashSet<String> {
+    let (references, tables) = (References::new(module), Tables::new(module));
+    let mut pending: Vec<_> = roots.iter().filter_map(|root| module.function(root)).collect();
+    let mut reached: HashSet<_> = pending.iter().copied().collect();
+    let (mut named, mut demands) = (HashSet::new(), HashSet::new());
+    while !pending.is_empty() {
+        while let Some(symbol) = pending.pop() {
+            if symbol.is_function() {
+                demands.extend(
+                    symbol
+                        .calls()
+                        .into_iter()
+                        .filter(|call| call.is_indirect_call())
+                        .map(Demand::of),
+                );
+            }
+            for reference in references.from(symbol) {
+                if reference.to.is_function() && !reference.is_call() {
+                    named.insert(reference.to);
+                } else if reached.insert(reference.to) {
+                    pending.push(reference.to);
+                }
+            }
+        }
+        let callable =
+            named.iter().filter(|&&it| demands.iter().any(|&demand| tables.satisfies(it, demand)));
+        pending.extend(callable.filter(|&&function| reached.insert(function)));
+    }
+    reached.into_iter().filter(|&symbol| lacks_definition(symbol)).map(Value::name).collect()
+}
+
+fn lacks_definition(symbol: Value) -> bool {
+    let name = symbol.name();
+    symbol.is_declaration()
+        && !["llvm.", "kernite."].iter().any(|prefix| name.starts_with(prefix))
+        && !host_statics::is_isolated(symbol)
+        && !(symbol.is_function()
+            && (panics::is_panic(symbol) || maths::builtin_for(symbol).is_some()))
+}

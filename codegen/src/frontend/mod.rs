@@ -1,0 +1,10 @@
+//! Gets the unoptimised bitcode of a crate's kernels and of all that they call.
+
+pub mod captures;
+pub mod device_pass;
+pub mod discover;
+pub mod gather;
+pub mod invocation;
+pub mod libraries;
+mod replay;
+mod rlib;

@@ -1,0 +1,144 @@
+//! Learns the rustc command of each dependency, by running the user's cargo command again.
+//!
+//! Only the same command resolves the same features. It runs offline, into a folder of its own,
+//! under a wrapper that writes each command down and compiles nothing, so it takes about a second.
+
+use std::collections::HashMap;
+use std::ffi::{OsStr, OsString};
+use std::fs::{self, Permissions};
+use std::io;
+use std::iter::successors;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use super::invocation::Invocation;
+use crate::driver::folders::Folders;
+use crate::driver::process;
+
+/// How cargo ran rustc for one crate.
+pub struct Recorded {
+    pub invocation: Invocation,
+    folder: PathBuf,
+    environment: Vec<String>,
+}
+
+impl Recorded {
+    pub fn restore_environment(&self, rustc: &mut Command) {
+        let variables = self.environment.iter().filter_map(|variable| variable.split_once('='));
+        rustc.current_dir(&self.folder).env_clear().envs(variables);
+    }
+}
+
+/// The command of each crate that cargo builds before `own`, by its unit, or why they are unknown.
+pub fn commands(own: &Invocation, folders: &Folders) -> Result<HashMap<String, Recorded>, String> {
+    let mut cargo = parent_cargo().ok_or("this build was not started by cargo")?;
+    let (replayed, records) = (folders.scratch.join("target"), folders.scratch.join("records"));
+    let real = target_folder(own);
+    let run = |cargo: &mut Command| -> io::Result<_> {
+        fs::create_dir_all(&records)?;
+        cargo.env(
+            "RUSTC_WRAPPER",
+            write_script(&folders.scratch.join("rustc.sh"), include_str!("replay_rustc.sh"))?,
+        );
+        cargo.env(
+            "KERNITE_BUILD_SCRIPT",
+            write_script(&folders.scratch.join("build.sh"), include_str!("replay_build.sh"))?,
+        );
+        cargo.envs(
+            ["CARGO_TARGET_DIR", "CARGO_BUILD_BUILD_DIR", "KERNITE_REPLAYED"]
+                .map(|name| (name, &replayed)),
+        );
+        cargo
+            .env("KERNITE_REAL", &real)
+            .env("KERNITE_RECORDS", &records)
+            .env("KERNITE_UNIT", own.unit());
+        let output = process::detach(cargo.env("CARGO_NET_OFFLINE", "true")).output()?;
+        Ok((output, fs::read_dir(&records)?))
+    };
+    let (output, recorded) =
+        run(&mut cargo).map_err(|error| format!("cannot run cargo: {error}"))?;
+
+    let (replayed, real) = (replayed.display().to_string(), real.display().to_string());
+    let read = |record: &Path| {
+        let words = |name| -> Option<Vec<String>> {
+            let words = read_words(&record.join(name))?.into_iter();
+            Some(words.map(|word| word.to_string_lossy().replace(&replayed, &real)).collect())
+        };
+        let mut command = words("command")?;
+        let invocation = Invocation::parse(command.remove(0), command);
+        let folder = words("folder")?.pop()?.into();
+        Some((
+            invocation.unit(),
+            Recorded { invocation, folder, environment: words("environment")? },
+        ))
+    };
+    let commands: HashMap<_, _> =
+        recorded.flatten().filter_map(|record| read(&record.path())).collect();
+    // The records hold the user's environment.
+    let _ = fs::remove_dir_all(&records);
+    if commands.contains_key(&own.unit()) {
+        Ok(commands)
+    } else {
+        Err(format!(
+            "cargo could not repeat the build: {}",
+            String::from_utf8_lossy(&output.stderr).trim()
+        ))
+    }
+}
+
+/// The nearest cargo among this process's ancestors, less its `--target-dir`.
+fn parent_cargo() -> Option<Command> {
+    let parent = |process: &PathBuf| {
+        let status = fs::read_to_string(process.join("status")).ok()?;
+        Some(
+            Path::new("/proc")
+                .join(status.lines().find_map(|line| line.strip_prefix("PPid:"))?.trim()),
+        )
+    };
+    let (process, program) =
+        successors(Some(PathBuf::from("/proc/self")), parent).find_map(|process| {
+            let program = process.join("exe").read_link().ok()?;
+            (program.file_name()? == "cargo").then_some((process, program))
+        })?;
+
+    let mut cargo = Command::new(program);
+    let mut words = read_words(&process.join("cmdline"))?.into_iter().skip(1);
+    while let Some(word) = words.next() {
+        if word == "--target-dir" {
+            words.next();
+        } else if !word.as_bytes().starts_with(b"--target-dir=") {
+            cargo.arg(word);
+        }
+    }
+    cargo.current_dir(process.join("cwd").read_link().ok()?).env_clear();
+    for variable in read_words(&process.join("environ"))? {
+        let mut halves = variable.as_bytes().splitn(2, |&byte| byte == b'=').map(OsStr::from_bytes);
+        cargo.envs(halves.next().zip(halves.next()));
+    }
+    Some(cargo)
+}
+
+/// The folder above the profile's and, in a cross build, above the target's.
+fn target_folder(own: &Invocation) -> PathBuf {
+    let mut folder = own.profile_folder();
+    folder.pop();
+    if own.value("--target").is_some_and(|target| folder.ends_with(target)) {
+        folder.pop();
+    }
+    folder
+}
+
+/// The words of a file in which each ends with a NUL.
+fn read_words(path: &Path) -> Option<Vec<OsString>> {
+    let bytes = fs::read(path).ok()?;
+    let words = bytes.strip_suffix(b"\0")?.split(|&byte| byte == 0);
+    Some(words.map(|word| OsStr::from_bytes(word).into()).collect())
+}
+
+fn write_script<'a>(path: &'a Path, script: &str) -> io::Result<&'a Path> {
+    fs::write(path, script)?;
+    fs::set_permissions(path, Permissions::from_mode(0o755))?;
+    Ok(path)
+}

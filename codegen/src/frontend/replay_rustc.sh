@@ -1,0 +1,26 @@
+#!/bin/sh
+# Stands in for rustc: writes the command down, and compiles nothing.
+set -eu
+folder='' name='' suffix='' previous=''
+for word; do
+    case $previous in
+        --out-dir) folder=$word ;;
+        --crate-name) name=$word ;;
+    esac
+    case $word in extra-filename=*) suffix=${word#*=} ;; esac
+    previous=$word
+done
+
+# Cargo also asks rustc about itself.
+case $folder in "$KERNITE_REPLAYED"/*) ;; *) exec "$@" ;; esac
+
+record=$KERNITE_RECORDS/$name$suffix
+mkdir -p "$record"
+printf '%s\0' "$@" >"$record/command"
+printf '%s\0' "$PWD" >"$record/folder"
+cat "/proc/$$/environ" >"$record/environment"
+
+case $name in build_script_*) cp "$KERNITE_BUILD_SCRIPT" "$folder/$name$suffix" ;; esac
+
+# Failing here stops cargo before it runs, tests or installs anything.
+[ "$name$suffix" != "$KERNITE_UNIT" ]

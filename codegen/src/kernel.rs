@@ -1,0 +1,83 @@
+//! A kernel instance, as found and as lowered.
+
+use kernite_abi::{IdBytes, Options};
+
+use crate::Site;
+use crate::llvm::{Module, Value};
+
+/// The function that runs one thread, in a kernel's own module.
+pub const ENTRY: &str = "kernite.entry";
+
+/// The function that records a fault and ends the thread, in a kernel's own module.
+pub const FAULT: &str = "kernite.fault";
+
+/// The function [`ENTRY`].
+pub fn entry<'c>(module: &Module<'c>) -> Value<'c> {
+    module.function(ENTRY).expect("the module is a kernel's")
+}
+
+/// The function [`FAULT`].
+pub fn fault<'c>(module: &Module<'c>) -> Value<'c> {
+    module.function(FAULT).expect("the module is a kernel's")
+}
+
+/// What a descriptor says. Functions are given by their symbols in the crate's module.
+pub struct Kernel {
+    pub id: IdBytes,
+    /// The path, with its generic arguments.
+    pub path: String,
+    pub definition: u64,
+    pub entry: String,
+    pub fault: String,
+    /// The function that takes the closures, if their captures are large enough for a pointer.
+    pub closures: Option<String>,
+    pub arguments: Layout,
+    pub options: Options,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Layout {
+    pub size: usize,
+    pub align: usize,
+}
+
+/// How threads may use a buffer.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Access {
+    ReadOnly,
+    Disjoint,
+    Cells,
+}
+
+impl Access {
+    /// What LLVM may assume of the buffer's pointer.
+    pub fn attributes(self) -> &'static [&'static str] {
+        match self {
+            Self::ReadOnly => &["noalias", "readonly"],
+            Self::Disjoint => &["noalias"],
+            Self::Cells => &[],
+        }
+    }
+}
+
+/// All that an image depends on beside the IR and the target.
+#[derive(Debug)]
+pub struct Interface {
+    pub symbol: String,
+    pub block: Option<[usize; 3]>,
+    pub buffers: Vec<Access>,
+    pub arguments: Layout,
+    pub constants: Vec<Layout>,
+    /// The stack that recursion may use, if the kernel recurses.
+    pub recursion_bytes: Option<usize>,
+}
+
+/// A kernel that any GPU can run, in IR that holds no source location.
+pub struct Lowered {
+    pub bitcode: Vec<u8>,
+    pub interface: Interface,
+    pub buffer_offsets: Vec<usize>,
+    pub constants: Vec<IdBytes>,
+    pub shared_bytes: usize,
+    pub sites: Vec<Site>,
+}

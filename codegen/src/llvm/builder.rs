@@ -1,0 +1,129 @@
+//! Making instructions.
+
+use std::marker::PhantomData;
+
+use llvm_sys::core::*;
+use llvm_sys::debuginfo::LLVMInstructionGetDebugLoc;
+use llvm_sys::prelude::*;
+
+use super::{Block, Context, Ordering, Type, UNNAMED, Value};
+
+/// A place in a block where instructions are added.
+pub struct Builder<'c> {
+    raw: LLVMBuilderRef,
+    context: PhantomData<&'c Context>,
+}
+
+impl<'c> Builder<'c> {
+    pub fn at_end(block: Block<'c>) -> Self {
+        let raw = ffi!(LLVMCreateBuilderInContext(block.as_value().raw_context()));
+        ffi!(LLVMPositionBuilderAtEnd(raw, block.raw));
+        Self { raw, context: PhantomData }
+    }
+
+    /// New instructions get the source location of `instruction`.
+    pub fn before(instruction: Value<'c>) -> Self {
+        let builder = Self::at_end(instruction.block());
+        ffi!(LLVMPositionBuilderBefore(builder.raw, instruction.raw));
+        builder.located_at(instruction)
+    }
+
+    /// New instructions get the source location of `instruction`.
+    pub fn located_at(self, instruction: Value<'c>) -> Self {
+        ffi!(LLVMSetCurrentDebugLocation2(self.raw, LLVMInstructionGetDebugLoc(instruction.raw)));
+        self
+    }
+
+    /// Moves an instruction here.
+    pub fn take(&self, instruction: Value<'c>) {
+        ffi!(LLVMInstructionRemoveFromParent(instruction.raw));
+        ffi!(LLVMInsertIntoBuilder(self.raw, instruction.raw));
+    }
+
+    pub fn call(&self, function: Value<'c>, arguments: &[Value<'c>]) -> Value<'c> {
+        let (start, count) = (arguments.as_ptr().cast_mut().cast(), arguments.len() as u32);
+        let signature = function.value_type().raw;
+        Value::new(ffi!(LLVMBuildCall2(self.raw, signature, function.raw, start, count, UNNAMED)))
+    }
+
+    /// Stack memory, in the address space that the module's data layout gives it.
+    pub fn alloca(&self, ty: Type<'c>, align: usize) -> Value<'c> {
+        aligned(ffi!(LLVMBuildAlloca(self.raw, ty.raw, UNNAMED)), align)
+    }
+
+    pub fn load(&self, ty: Type<'c>, pointer: Value<'c>, align: usize) -> Value<'c> {
+        aligned(ffi!(LLVMBuildLoad2(self.raw, ty.raw, pointer.raw, UNNAMED)), align)
+    }
+
+    pub fn store(&self, value: Value<'c>, pointer: Value<'c>, align: usize) {
+        aligned(ffi!(LLVMBuildStore(self.raw, value.raw, pointer.raw)), align);
+    }
+
+    /// A `memcpy` between two places with one alignment.
+    pub fn copy(&self, to: Value<'c>, from: Value<'c>, len: Value<'c>, align: usize) -> Value<'c> {
+        let align = align as u32;
+        Value::new(ffi!(LLVMBuildMemCpy(self.raw, to.raw, align, from.raw, align, len.raw)))
+    }
+
+    /// The address `index` elements of type `ty` past `pointer`.
+    pub fn offset(&self, ty: Type<'c>, pointer: Value<'c>, index: Value<'c>) -> Value<'c> {
+        let mut index = index.raw;
+        Value::new(ffi!(LLVMBuildGEP2(self.raw, ty.raw, pointer.raw, &mut index, 1, UNNAMED)))
+    }
+
+    pub fn freeze(&self, value: Value<'c>) -> Value<'c> {
+        Value::new(ffi!(LLVMBuildFreeze(self.raw, value.raw, UNNAMED)))
+    }
+
+    /// Converts a pointer to another address space, or to an integer.
+    pub fn cast_pointer(&self, pointer: Value<'c>, ty: Type<'c>) -> Value<'c> {
+        Value::new(ffi!(LLVMBuildPointerCast(self.raw, pointer.raw, ty.raw, UNNAMED)))
+    }
+
+    pub fn fence(&self, ordering: Ordering) -> Value<'c> {
+        Value::new(ffi!(LLVMBuildFence(self.raw, ordering, 0, UNNAMED)))
+    }
+
+    pub fn phi(&self, incoming: &[(Value<'c>, Block<'c>)]) -> Value<'c> {
+        let phi = ffi!(LLVMBuildPhi(self.raw, incoming[0].0.ty().raw, UNNAMED));
+        for &(mut value, mut block) in incoming {
+            ffi!(LLVMAddIncoming(phi, &mut value.raw, &mut block.raw, 1));
+        }
+        Value::new(phi)
+    }
+
+    pub fn jump(&self, to: Block<'c>) {
+        ffi!(LLVMBuildBr(self.raw, to.raw));
+    }
+
+    pub fn switch(&self, value: Value<'c>, cases: &[(usize, Block<'c>)], otherwise: Block<'c>) {
+        let switch = ffi!(LLVMBuildSwitch(self.raw, value.raw, otherwise.raw, cases.len() as u32));
+        for &(case, block) in cases {
+            ffi!(LLVMAddCase(switch, value.ty().constant(case).raw, block.raw));
+        }
+    }
+
+    /// Returns `value`, or nothing if there is none or its type is `void`.
+    pub fn ret(&self, value: Option<Value<'c>>) {
+        match value.filter(|value| !value.ty().is_void()) {
+            Some(value) => ffi!(LLVMBuildRet(self.raw, value.raw)),
+            None => ffi!(LLVMBuildRetVoid(self.raw)),
+        };
+    }
+
+    pub fn unreachable(&self) {
+        ffi!(LLVMBuildUnreachable(self.raw));
+    }
+}
+
+impl Drop for Builder<'_> {
+    fn drop(&mut self) {
+        ffi!(LLVMDisposeBuilder(self.raw));
+    }
+}
+
+fn aligned<'c>(raw: LLVMValueRef, align: usize) -> Value<'c> {
+    let instruction = Value::new(raw);
+    instruction.set_align(align);
+    instruction
+}

@@ -1,0 +1,172 @@
+//! Instructions.
+
+use llvm_sys::LLVMOpcode as Known;
+use llvm_sys::core::*;
+use llvm_sys::prelude::*;
+
+use super::{Block, Ordering, Type, Value, copy_text};
+
+unsafe extern "C" {
+    #[link_name = "LLVMGetInstructionOpcode"]
+    fn instruction_opcode(instruction: LLVMValueRef) -> u32;
+    #[link_name = "LLVMGetConstOpcode"]
+    fn expression_opcode(expression: LLVMValueRef) -> u32;
+}
+
+macro_rules! opcodes {
+    ($($name:ident = $known:ident,)*) => {
+        /// The operations that some pass looks for.
+        #[derive(Clone, Copy, PartialEq, Debug)]
+        pub enum Opcode {
+            $($name,)*
+            Other,
+        }
+
+        impl Opcode {
+            fn from_number(number: u32) -> Self {
+                #![allow(non_upper_case_globals)]
+                $(const $known: u32 = Known::$known as u32;)*
+                match number {
+                    $($known => Self::$name,)*
+                    _ => Self::Other,
+                }
+            }
+        }
+    };
+}
+
+opcodes! {
+    Alloca = LLVMAlloca,
+    AtomicCmpXchg = LLVMAtomicCmpXchg,
+    AtomicRmw = LLVMAtomicRMW,
+    Call = LLVMCall,
+    CallBr = LLVMCallBr,
+    FAdd = LLVMFAdd,
+    FDiv = LLVMFDiv,
+    FMul = LLVMFMul,
+    FRem = LLVMFRem,
+    FSub = LLVMFSub,
+    Fence = LLVMFence,
+    FpToSi = LLVMFPToSI,
+    FpToUi = LLVMFPToUI,
+    GetElementPtr = LLVMGetElementPtr,
+    IntToPtr = LLVMIntToPtr,
+    Load = LLVMLoad,
+    Return = LLVMRet,
+    SiToFp = LLVMSIToFP,
+    Store = LLVMStore,
+    UiToFp = LLVMUIToFP,
+}
+
+/// A liberty that LLVM may take with a floating-point operation.
+#[derive(Clone, Copy)]
+pub enum FastMath {
+    Contract = llvm_sys::LLVMFastMathAllowContract as isize,
+    Approximate =
+        (llvm_sys::LLVMFastMathApproxFunc | llvm_sys::LLVMFastMathAllowReciprocal) as isize,
+}
+
+impl<'c> Value<'c> {
+    /// The operation of an instruction or a constant expression.
+    pub fn opcode(self) -> Opcode {
+        Opcode::from_number(if ffi!(LLVMIsAConstantExpr(self.raw)).is_null() {
+            ffi!(instruction_opcode(self.raw))
+        } else {
+            ffi!(expression_opcode(self.raw))
+        })
+    }
+
+    pub fn block(self) -> Block<'c> {
+        Block::new(ffi!(LLVMGetInstructionParent(self.raw)))
+    }
+
+    /// The function that this instruction is in.
+    pub fn function(self) -> Self {
+        Self::new(ffi!(LLVMGetBasicBlockParent(self.block().raw)))
+    }
+
+    pub fn next(self) -> Option<Self> {
+        Self::maybe(ffi!(LLVMGetNextInstruction(self.raw)))
+    }
+
+    /// A function, a pointer or inline assembly.
+    pub fn callee(self) -> Self {
+        Self::new(ffi!(LLVMGetCalledValue(self.raw)))
+    }
+
+    pub fn set_callee(self, callee: Self) {
+        self.set_operand(self.operand_count() - 1, callee);
+    }
+
+    pub fn is_indirect_call(self) -> bool {
+        self.is_call() && !self.callee().is_function() && !self.callee().is_assembly()
+    }
+
+    /// The signature that a call expects.
+    pub fn signature(self) -> Type<'c> {
+        Type::new(ffi!(LLVMGetCalledFunctionType(self.raw)))
+    }
+
+    pub fn arguments(self) -> Vec<Self> {
+        self.operands().take(ffi!(LLVMGetNumArgOperands(self.raw)) as usize).collect()
+    }
+
+    /// The text of inline assembly.
+    pub fn assembly(self) -> String {
+        let mut len = 0;
+        let start = ffi!(LLVMGetInlineAsmAsmString(self.raw, &mut len));
+        copy_text(start, len)
+    }
+
+    pub fn allocated_type(self) -> Type<'c> {
+        Type::new(ffi!(LLVMGetAllocatedType(self.raw)))
+    }
+
+    /// The type that the first index of a `getelementptr` steps over.
+    pub fn indexed_type(self) -> Type<'c> {
+        Type::new(ffi!(LLVMGetGEPSourceElementType(self.raw)))
+    }
+
+    pub fn has_metadata(self, name: &str) -> bool {
+        let (context, len) = (self.raw_context(), name.len() as u32);
+        let kind = ffi!(LLVMGetMDKindIDInContext(context, name.as_ptr().cast(), len));
+        !ffi!(LLVMGetMetadata(self.raw, kind)).is_null()
+    }
+
+    pub fn allow(self, liberty: FastMath) {
+        ffi!(LLVMSetFastMathFlags(self.raw, LLVMGetFastMathFlags(self.raw) | liberty as u32));
+    }
+
+    pub fn is_atomic(self) -> bool {
+        ffi!(LLVMIsAtomic(self.raw)) != 0
+    }
+
+    /// The orderings of an `atomicrmw` or a `cmpxchg`, which are then set to relaxed.
+    pub fn take_orderings(self) -> Vec<Ordering> {
+        let relaxed = Ordering::LLVMAtomicOrderingMonotonic;
+        if self.opcode() == Opcode::AtomicRmw {
+            let ordering = ffi!(LLVMGetOrdering(self.raw));
+            ffi!(LLVMSetOrdering(self.raw, relaxed));
+            return vec![ordering];
+        }
+        let success = ffi!(LLVMGetCmpXchgSuccessOrdering(self.raw));
+        let failure = ffi!(LLVMGetCmpXchgFailureOrdering(self.raw));
+        ffi!(LLVMSetCmpXchgSuccessOrdering(self.raw, relaxed));
+        ffi!(LLVMSetCmpXchgFailureOrdering(self.raw, relaxed));
+        vec![success, failure]
+    }
+
+    /// Whether an atomic operation is ordered for the whole machine, as Rust's are.
+    pub fn has_system_scope(self) -> bool {
+        ffi!(LLVMGetAtomicSyncScopeID(self.raw)) <= self.scope_number("")
+    }
+
+    /// Sets the threads for which an atomic operation is ordered, by the back end's name for them.
+    pub fn set_scope(self, scope: &str) {
+        ffi!(LLVMSetAtomicSyncScopeID(self.raw, self.scope_number(scope)));
+    }
+
+    fn scope_number(self, scope: &str) -> u32 {
+        ffi!(LLVMGetSyncScopeID(self.raw_context(), scope.as_ptr().cast(), scope.len()))
+    }
+}

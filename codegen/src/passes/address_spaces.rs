@@ -1,0 +1,52 @@
+//! Moves each variable to global, shared or constant memory.
+//!
+//! Code keeps using generic pointers to them, which LLVM then narrows where it can.
+
+use kernite_abi::CONSTANT_SYMBOL_PREFIX;
+
+use super::shared_memory;
+use crate::kernel::Interface;
+use crate::llvm::{Linkage, Module};
+
+// LLVM's GPU back ends agree on these numbers.
+pub const GLOBAL: u32 = 1;
+const SHARED: u32 = 3;
+const CONSTANT: u32 = 4;
+
+pub fn place_variables(module: &Module, kernel: &Interface) {
+    for (index, old) in module.variables().into_iter().enumerate() {
+        let (name, ty, align) = (old.name(), old.value_type(), old.align());
+        if name.starts_with(CONSTANT_SYMBOL_PREFIX) {
+            continue;
+        }
+        old.set_name("");
+        let new;
+        if name == shared_memory::DYNAMIC {
+            new = module.add_variable(&name, ty, align, SHARED);
+        } else if name.starts_with(shared_memory::STATIC_PREFIX) {
+            new = module.add_variable(&name, ty, align, SHARED);
+            new.set_initializer(Some(ty.undefined()));
+            new.set_linkage(Linkage::Internal);
+        } else {
+            new = module.add_variable(&format!("kernite_data_{index}"), ty, align, GLOBAL);
+            new.set_initializer(old.initializer());
+            new.set_immutable();
+            new.set_linkage(Linkage::Internal);
+        }
+        old.replace(new.to_generic_pointer());
+    }
+
+    // The host looks each of these up, even if no use is left.
+    for (index, layout) in kernel.constants.iter().enumerate() {
+        let (name, ty) =
+            (format!("{CONSTANT_SYMBOL_PREFIX}{index}"), module.context.bytes(layout.size));
+        let new = module.add_variable("", ty, layout.align, CONSTANT);
+        new.set_initializer(Some(ty.zero()));
+        new.set_externally_initialized();
+        new.set_protected();
+        if let Some(old) = module.variable(&name) {
+            old.replace(new.to_generic_pointer());
+        }
+        new.set_name(&name);
+    }
+}

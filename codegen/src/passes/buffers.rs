@@ -1,0 +1,39 @@
+//! Makes each buffer a parameter of the entry function, after the packed arguments.
+//!
+//! Read out of those, its pointer would be generic and could alias anything.
+
+use kernite_abi::intrinsic;
+
+use super::signature;
+use crate::failure::{Failure, Result};
+use crate::kernel::{self, Access};
+use crate::llvm::{Module, Place};
+
+/// Returns where in the packed arguments each buffer's address is, and how it is used.
+pub fn make_parameters(module: &Module) -> Result<(Vec<usize>, Vec<Access>)> {
+    let old = kernel::entry(module);
+    let mut buffers = Vec::new();
+    for (name, access) in [
+        (intrinsic::read_only_buffer, Access::ReadOnly),
+        (intrinsic::disjoint_buffer, Access::Disjoint),
+        (intrinsic::cell_buffer, Access::Cells),
+    ] {
+        for call in module.calls_to(name) {
+            let (base, offset) = call.operand(0).base_and_offset();
+            if base != old.parameter(0) {
+                return Err(Failure::Internal("a buffer is not among the packed arguments".into()));
+            }
+            buffers.push((offset, access, call));
+        }
+    }
+    buffers.sort_by_key(|&(offset, ..)| offset);
+
+    let entry = signature::extend(module, old, &vec![module.context.pointer(0); buffers.len()]);
+    old.erase();
+    for (index, &(_, access, call)) in (1..).zip(&buffers) {
+        entry.add_attributes(Place::Parameter(index), access.attributes());
+        entry.add_attributes(Place::Parameter(index), &["noundef"]);
+        call.replace(entry.parameter(index));
+    }
+    Ok(buffers.into_iter().map(|(offset, access, _)| (offset, access)).unzip())
+}

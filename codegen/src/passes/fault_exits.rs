@@ -1,0 +1,46 @@
+//! Gives each function one block that faults, with the fault function inlined there.
+//!
+//! A real call would bind the kernel's registers to a calling convention. This runs last, because
+//! LLVM optimises loops best while each check has an exit of its own.
+
+use crate::failure::Result;
+use crate::kernel;
+use crate::llvm::{Builder, Linkage, Machine, Module, Place, Value};
+
+pub fn unify(module: &Module, machine: &Machine) -> Result<()> {
+    let fault = kernel::fault(module);
+    module.definitions().into_iter().for_each(|function| merge_calls(function, fault));
+    for call in fault.call_sites() {
+        call.remove_attributes(Place::Function, &["noinline"]);
+    }
+    fault.set_linkage(Linkage::Internal);
+    fault.force_inline();
+    Ok(module.optimise("always-inline,globaldce", Some(machine), None)?)
+}
+
+fn merge_calls<'c>(function: Value<'c>, fault: Value<'c>) {
+    let ends_its_block = |call: &Value<'c>| {
+        call.next() == Some(call.block().terminator()) && call.block().successors().is_empty()
+    };
+    let mut calls = function.calls();
+    calls.retain(|call| call.callee() == fault && ends_its_block(call));
+    if calls.len() < 2 {
+        return;
+    }
+    let exit = function.add_block();
+    let builder = Builder::at_end(exit);
+    let arguments = (0..fault.parameters().len()).map(|index| {
+        let incoming: Vec<_> =
+            calls.iter().map(|call| (call.operand(index), call.block())).collect();
+        let is_fixed = incoming.iter().all(|&(value, _)| value == incoming[0].0);
+        if is_fixed { incoming[0].0 } else { builder.phi(&incoming) }
+    });
+    builder.call(fault, &arguments.collect::<Vec<_>>());
+    builder.unreachable();
+    for call in calls {
+        let block = call.block();
+        block.terminator().erase();
+        call.erase();
+        Builder::at_end(block).jump(exit);
+    }
+}

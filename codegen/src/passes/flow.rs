@@ -1,0 +1,88 @@
+//! The loops of a function, and which blocks lead to which.
+
+use std::collections::{HashMap, HashSet};
+
+use crate::llvm::{Block, Value};
+
+pub struct Flow<'c> {
+    /// The reachable blocks. Each comes before its successors, but for back edges.
+    pub order: Vec<Block<'c>>,
+    rank: HashMap<Block<'c>, usize>,
+    successors: Vec<Vec<usize>>,
+    /// For each block, the header of each loop that it is in.
+    loops: Vec<HashSet<usize>>,
+}
+
+impl<'c> Flow<'c> {
+    pub fn new(function: Value<'c>) -> Self {
+        let order = reverse_postorder(function.blocks()[0]);
+        let rank: HashMap<_, _> = order.iter().copied().zip(0..).collect();
+        let successors: Vec<Vec<_>> = order
+            .iter()
+            .map(|block| block.successors().iter().map(|to| rank[to]).collect())
+            .collect();
+
+        let mut predecessors = vec![Vec::new(); order.len()];
+        for (from, targets) in successors.iter().enumerate() {
+            targets.iter().for_each(|&to| predecessors[to].push(from));
+        }
+        let mut loops = vec![HashSet::new(); order.len()];
+        for header in 0..order.len() {
+            let mut pending = predecessors[header].clone();
+            while let Some(block) = pending.pop() {
+                if block >= header && loops[block].insert(header) {
+                    loops[header].insert(header);
+                    pending.extend(&predecessors[block]);
+                }
+            }
+        }
+        Self { order, rank, successors, loops }
+    }
+
+    /// The successors of `block` that do not start another turn of a loop.
+    pub fn forward_successors(&self, block: Block<'c>) -> impl Iterator<Item = Block<'c>> {
+        let from = self.rank[&block];
+        self.successors[from].iter().filter(move |&&to| to > from).map(|&to| self.order[to])
+    }
+
+    /// Whether a thread passes through at most one of two blocks in a turn of the loops round them.
+    pub fn are_alternatives(&self, a: Block<'c>, b: Block<'c>) -> bool {
+        let (a, b) = (self.rank[&a], self.rank[&b]);
+        let (around_a, around_b) = (&self.loops[a], &self.loops[b]);
+        // A block that goes on to leave its loop is no longer counted as in it.
+        let same_turn = if around_a.is_subset(around_b) || around_b.is_subset(around_a) {
+            around_a | around_b
+        } else {
+            around_a & around_b
+        };
+        !self.leads(a, b, &same_turn) && !self.leads(b, a, &same_turn)
+    }
+
+    /// Whether there is a path that does not go back to one of `headers`.
+    fn leads(&self, start: usize, end: usize, headers: &HashSet<usize>) -> bool {
+        let (mut seen, mut pending) = (HashSet::from([start]), vec![start]);
+        while let Some(from) = pending.pop() {
+            let allowed =
+                self.successors[from].iter().filter(|&&to| to > from || !headers.contains(&to));
+            pending.extend(allowed.filter(|&&to| seen.insert(to)));
+        }
+        seen.contains(&end)
+    }
+}
+
+fn reverse_postorder(entry: Block) -> Vec<Block> {
+    let (mut order, mut seen) = (Vec::new(), HashSet::from([entry]));
+    let mut path = vec![(entry, entry.successors())];
+    while let Some((block, unvisited)) = path.last_mut() {
+        match unvisited.pop() {
+            Some(next) if seen.insert(next) => path.push((next, next.successors())),
+            Some(_) => {}
+            None => {
+                order.push(*block);
+                path.pop();
+            }
+        }
+    }
+    order.reverse();
+    order
+}

@@ -1,0 +1,79 @@
+//! Replaces the x86 intrinsics and inline assembly that have a portable meaning.
+//!
+//! Crates such as `glam` and `libm` choose them by the host's `cfg`s. The rest is left for
+//! `validate`, which refuses what the kernel still reaches after constants are folded.
+
+use crate::failure::Result;
+use crate::llvm::{Builder, Module, Type, Value};
+use crate::names;
+
+/// The function that stands for inline assembly.
+pub const ASSEMBLY: &str = "kernite.host_assembly";
+
+const EQUIVALENTS: &str = include_str!("host_intrinsics.ll");
+
+pub fn replace(module: &Module) -> Result<()> {
+    let mut replaced = false;
+    for function in module.functions() {
+        let name = function.name();
+        if name.starts_with("llvm.prefetch") {
+            function.call_sites().into_iter().for_each(Value::erase);
+        } else if let Some(operation) = name.strip_prefix("llvm.x86.")
+            && EQUIVALENTS.contains(&format!("@x86.{operation}("))
+        {
+            function
+                .replace(module.add_function(&format!("x86.{operation}"), function.value_type()));
+            replaced = true;
+        }
+    }
+    if replaced { super::inline_from(module, EQUIVALENTS) } else { Ok(()) }
+}
+
+/// Replaces the exact operations that the `libm` crate picks at run time, through a static.
+pub fn replace_function<'c>(module: &Module<'c>, function: Value<'c>, path: &str) {
+    if path.starts_with("libm::math::") {
+        let name = names::last(path);
+        if let Some(operation @ ("sqrt" | "fma")) = Some(name.strip_suffix('f').unwrap_or(&name)) {
+            let signature = function.value_type();
+            let intrinsic = float_intrinsic(module, operation, signature);
+            let wrapper = module.add_function(&name, signature);
+            wrapper.set_linkage(crate::llvm::Linkage::Internal);
+            let builder = Builder::at_end(wrapper.add_block());
+            builder.ret(Some(builder.call(intrinsic, &wrapper.parameters())));
+            function.replace(wrapper);
+        }
+    }
+}
+
+fn float_intrinsic<'c>(module: &Module<'c>, operation: &str, signature: Type<'c>) -> Value<'c> {
+    let bits = if signature.result().is_f32() { 32 } else { 64 };
+    module.declare(&format!("llvm.{operation}.f{bits}"), signature)
+}
+
+pub fn replace_assembly<'c>(module: &Module<'c>, call: Value<'c>) {
+    let (text, result) = (call.callee().assembly(), call.ty());
+    let words: Vec<_> =
+        text.split(|c: char| !c.is_ascii_alphabetic()).filter(|it| it.len() > 1).collect();
+    if text.trim().is_empty() && result.is_void() {
+        // This is `black_box`, which promises nothing.
+        call.erase();
+    } else if words.iter().all(|word| ["mov", "xchg", "rbx", "cpuid"].contains(word))
+        && words.contains(&"cpuid")
+    {
+        call.replace(result.zero());
+    } else if let (["sqrtss" | "sqrtsd"], [x]) = (&words[..], &call.arguments()[..])
+        && x.ty() == result
+        && (result.is_f32() || result.is_f64())
+    {
+        let sqrt = float_intrinsic(module, "sqrt", call.signature());
+        call.replace(Builder::before(call).call(sqrt, &[*x]));
+    } else {
+        refuse_assembly(module, call);
+    }
+}
+
+/// Puts a call to [`ASSEMBLY`] before `instruction`. If the one is reachable, so is the other.
+pub fn refuse_assembly<'c>(module: &Module<'c>, instruction: Value<'c>) {
+    let marker = module.declare(ASSEMBLY, module.context.void().function(&[]));
+    Builder::before(instruction).call(marker, &[]);
+}

@@ -1,0 +1,113 @@
+//! Removes what only the host's back end and unwinder understand.
+//!
+//! Also gives Kernite's intrinsics their own names, and drops the bodies that those and the
+//! standard library's panics have on the host, which would reach most of `std`.
+
+use kernite_abi::{INTRINSIC_MARKER, intrinsic};
+
+use super::{host_intrinsics, host_statics, indirect_calls, panics};
+use crate::failure::Result;
+use crate::llvm::{Builder, Module, Opcode, Place, Value};
+use crate::names;
+
+/// Keeps LLVM from inventing calls to the C library, and marks a function as done.
+const NO_BUILTINS: &str = "no-builtins";
+
+const HOST_ATTRIBUTES: &[&str] = &[
+    "target-cpu",
+    "tune-cpu",
+    "target-features",
+    "probe-stack",
+    "frame-pointer",
+    "uwtable",
+    "nonlazybind",
+    "optsize",
+    "minsize",
+    // These may have been inferred for a body that is replaced.
+    "memory",
+    "willreturn",
+    // With these LLVM may remove an allocation, and a kernel would compile only by luck.
+    "allockind",
+    "alloc-family",
+    "alloc-variant-zeroed",
+];
+
+/// Cleans whatever has been added to `module` since the last call.
+pub fn remove(module: &Module) -> Result<()> {
+    module.remove_assembly();
+    for (alias, target) in module.aliases() {
+        alias.replace_uses(target);
+    }
+    host_statics::isolate(module);
+    for function in module.functions().into_iter().filter(|it| !it.has_attribute(NO_BUILTINS)) {
+        let path = names::path(&function.name());
+        if let [.., name, marker] = &names::segments(&path)[..]
+            && marker == INTRINSIC_MARKER
+        {
+            let name = format!("{}{name}", intrinsic::PREFIX);
+            function.replace(module.declare(&name, function.value_type()));
+        } else if panics::is_standard_panic(function, &path) {
+            panics::drop_body(module, function);
+        } else {
+            host_intrinsics::replace_function(module, function, &path);
+        }
+    }
+    module.run("globaldce,function(lower-invoke,unreachableblockelim,lower-expect)")?;
+
+    for function in module.functions() {
+        if !function.has_attribute(NO_BUILTINS) && !function.name().starts_with("llvm.") {
+            clean(module, function);
+        }
+    }
+    Ok(module.run("globaldce")?)
+}
+
+fn clean<'c>(module: &Module<'c>, function: Value<'c>) {
+    function.remove_attributes(Place::Function, HOST_ATTRIBUTES);
+    function.add_attributes(Place::Function, &["nounwind"]);
+    function.set_text_attribute(NO_BUILTINS, "");
+    function.reset_calling_convention();
+    function.remove_personality();
+    if function.is_declaration() {
+        return;
+    }
+    for instruction in function.instructions() {
+        match instruction.opcode() {
+            Opcode::Call if instruction.callee().is_assembly() => {
+                host_intrinsics::replace_assembly(module, instruction);
+            }
+            Opcode::CallBr => host_intrinsics::refuse_assembly(module, instruction),
+            Opcode::Call => clean_call(instruction),
+            _ => {}
+        }
+    }
+    copy_by_value_parameters(module, function);
+}
+
+fn clean_call(call: Value) {
+    call.reset_calling_convention();
+    call.remove_attributes(Place::Function, &["noinline"]);
+    for index in 0..call.operand_count() - 1 {
+        call.remove_attributes(Place::Parameter(index), &["byval", "sret"]);
+    }
+    if call.is_indirect_call() {
+        indirect_calls::note_vtable_slot(call);
+    }
+}
+
+/// Makes the copy that the C convention's `byval` implies, which each back end does its own way.
+fn copy_by_value_parameters<'c>(module: &Module<'c>, function: Value<'c>) {
+    for (index, parameter) in function.parameters().into_iter().enumerate() {
+        let place = Place::Parameter(index);
+        if let Some(ty) = function.type_attribute(place, "byval") {
+            let align = function.number_attribute(place, "align").unwrap_or(1);
+            let builder = Builder::before(function.first_instruction());
+            let copy = builder.alloca(ty, align);
+            parameter.replace_uses(copy);
+            let size = module.context.int(64).constant(module.size_of(ty));
+            Builder::before(copy.skip_allocas()).copy(copy, parameter, size, 1);
+            function.remove_attributes(place, &["noalias", "readnone", "writeonly"]);
+        }
+        function.remove_attributes(place, &["byval", "sret"]);
+    }
+}

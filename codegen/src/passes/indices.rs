@@ -1,0 +1,33 @@
+//! Tells LLVM the ranges of the indices and sizes, which removes most checks on shared memory.
+
+use kernite_abi::{MAX_BLOCK_DIM, MAX_GRID_DIM, intrinsic};
+
+use super::mark_pure;
+use crate::llvm::Module;
+
+pub fn bound(module: &Module, block: Option<[usize; 3]>) {
+    for (axis, letter) in ["x", "y", "z"].into_iter().enumerate() {
+        let (least, most) =
+            block.map_or((1, MAX_BLOCK_DIM[axis]), |block| (block[axis], block[axis]));
+        let ranges = [
+            ("thread_index", 0..most),
+            ("block_dim", least..most + 1),
+            ("block_index", 0..MAX_GRID_DIM[axis]),
+            ("grid_dim", 1..MAX_GRID_DIM[axis] + 1),
+        ];
+        for (name, range) in ranges {
+            let name = format!("{}{name}_{letter}", intrinsic::PREFIX);
+            let Some(function) = module.function(&name) else { continue };
+            mark_pure(function);
+            for call in function.call_sites() {
+                if range.len() == 1 {
+                    call.replace(call.ty().constant(range.start));
+                } else {
+                    call.set_result_range(range.start as u64..range.end as u64);
+                }
+            }
+        }
+    }
+    let fixed = [intrinsic::dynamic_shared_bytes, intrinsic::mailbox, intrinsic::kernel_tag];
+    fixed.into_iter().filter_map(|name| module.function(name)).for_each(mark_pure);
+}

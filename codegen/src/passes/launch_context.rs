@@ -1,0 +1,62 @@
+//! Hands what a launch knows down to the functions that ask for it, as parameters.
+//!
+//! A GPU has no thread-local variables. The entry function is left with the packed arguments, the
+//! buffers, the mailbox, the kernel's tag and the bytes of dynamic shared memory.
+
+use std::collections::HashMap;
+
+use kernite_abi::intrinsic;
+
+use super::references::callers;
+use super::{inline_from, signature};
+use crate::failure::Result;
+use crate::kernel;
+use crate::llvm::{Builder, Module, Value};
+
+const GETTERS: [&str; 4] = [
+    intrinsic::mailbox,
+    intrinsic::kernel_tag,
+    intrinsic::dynamic_shared_bytes,
+    "kernite.stack_base",
+];
+
+pub fn pass_as_parameters(module: &Module, recurses: bool) -> Result<()> {
+    let context = module.context;
+    let types = [context.pointer(0), context.int(32), context.int(32), context.int(64)];
+    let entry = kernel::entry(module);
+    let mut stack_base = types[3].zero();
+    if recurses {
+        let address = module.declare("kernite.stack_address", types[3].function(&[]));
+        let located = entry.calls().pop().expect("it calls what recurses");
+        stack_base =
+            Builder::before(entry.first_instruction()).located_at(located).call(address, &[]);
+        inline_from(module, include_str!("recursion.ll"))?;
+    }
+
+    let mut needy = callers(GETTERS.into_iter().filter_map(|name| module.function(name)));
+    needy.retain(|&function| function != entry);
+    let mut values: HashMap<Value, Vec<Value>> = HashMap::new();
+    let mut replacements = Vec::new();
+    for old in needy.into_iter().chain([entry]) {
+        let (own, extra) =
+            (old.parameters().len(), if old == entry { &types[..3] } else { &types });
+        let new = signature::extend(module, old, extra);
+        let given = new.parameters().into_iter().skip(own).chain([stack_base]);
+        values.insert(new, given.take(types.len()).collect());
+        replacements.push((old, new));
+    }
+
+    for (old, new) in replacements {
+        for call in old.call_sites() {
+            let arguments = [&call.arguments()[..], &values[&call.function()]].concat();
+            call.replace(Builder::before(call).call(new, &arguments));
+        }
+        old.erase();
+    }
+    for (index, name) in GETTERS.into_iter().enumerate() {
+        for call in module.calls_to(name) {
+            call.replace(values[&call.function()][index]);
+        }
+    }
+    Ok(())
+}

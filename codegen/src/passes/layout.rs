@@ -1,0 +1,62 @@
+//! Spells out in bytes whatever depends on where the host puts an `i128` in a struct.
+//!
+//! AMDGPU aligns it to 8 bytes and the host to 16, so offsets would change with the data layout.
+
+use crate::llvm::{Builder, Module, Opcode, Type, Value};
+
+pub fn freeze(module: &Module) {
+    for instruction in module.definitions().into_iter().flat_map(Value::instructions) {
+        match instruction.opcode() {
+            Opcode::Alloca if depends_on_target(instruction.allocated_type()) => {
+                let bytes = module.context.bytes(module.size_of(instruction.allocated_type()));
+                instruction
+                    .replace(Builder::before(instruction).alloca(bytes, instruction.align()));
+            }
+            Opcode::GetElementPtr if depends_on_target(instruction.indexed_type()) => {
+                instruction.replace(address_in_bytes(module, instruction));
+            }
+            _ => {}
+        }
+    }
+}
+
+fn depends_on_target(ty: Type) -> bool {
+    fn has_wide_integer(ty: Type) -> bool {
+        ty.bits().is_some_and(|bits| bits > 64) || parts(ty).into_iter().any(has_wide_integer)
+    }
+    fn parts(ty: Type) -> Vec<Type> {
+        if ty.is_struct() {
+            ty.fields()
+        } else {
+            Vec::from_iter(ty.is_array().then(|| ty.element()))
+        }
+    }
+    if ty.is_array() {
+        depends_on_target(ty.element())
+    } else {
+        ty.is_struct() && has_wide_integer(ty)
+    }
+}
+
+fn address_in_bytes<'c>(module: &Module<'c>, address: Value<'c>) -> Value<'c> {
+    let (context, builder) = (module.context, Builder::before(address));
+    let step =
+        |pointer, ty, index| builder.offset(context.bytes(module.size_of(ty)), pointer, index);
+    let mut ty = address.indexed_type();
+    let mut pointer = step(address.operand(0), ty, address.operand(1));
+    for index in address.operands().skip(2) {
+        if ty.is_struct() {
+            let field = index.as_int().expect("a field's number is a constant");
+            pointer = step(
+                pointer,
+                context.int(8),
+                context.int(64).constant(module.offset_of(ty, field)),
+            );
+            ty = ty.fields()[field];
+        } else {
+            ty = ty.element();
+            pointer = step(pointer, ty, index);
+        }
+    }
+    pointer
+}

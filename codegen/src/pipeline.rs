@@ -1,0 +1,136 @@
+//! From a crate to its images. Each step is a file.
+
+use kernite_abi::CONSTANT_SYMBOL_PREFIX;
+
+use crate::failure::Result;
+use crate::frontend::device_pass::DevicePass;
+use crate::frontend::gather::{self, Absences};
+use crate::frontend::libraries::Libraries;
+use crate::frontend::{captures, discover};
+use crate::kernel::{Interface, Kernel, Lowered};
+use crate::llvm::Context;
+use crate::passes::panics::Sites;
+use crate::passes::*;
+use crate::target::{Built, Target, Tools, entry_point};
+use crate::{Diagnostic, names};
+
+/// LLVM's process-wide options. A loop over a local array must unroll for it to stay in registers.
+pub const LLVM_OPTIONS: &[&str] = &["-unroll-threshold=12000", "-unroll-full-max-count=128"];
+
+/// A call costs a GPU far more than it costs the host, so nearly all are inlined.
+const INLINE_THRESHOLD: i32 = 4000;
+
+/// Enough to fold constants, and so to drop what only the host would run.
+const SIMPLIFY: &str = "ipsccp,globaldce,cgscc(devirt<4>(inline,function(\
+    sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg))),globaldce";
+
+/// A crate's kernel instances, and all that they reach.
+pub struct Program {
+    pub kernels: Vec<Kernel>,
+    bitcode: Vec<u8>,
+    absences: Absences,
+}
+
+/// Finds the kernels in the `bitcode` of a crate, and the `errors` in their closures.
+pub fn collect(
+    bitcode: &[u8],
+    device_pass: &DevicePass,
+    libraries: &mut Libraries,
+    errors: &mut Vec<Diagnostic>,
+) -> Result<Program> {
+    let context = Context::new();
+    let module = context.parse_bitcode(bitcode)?;
+    let kernels = discover::kernels(&module);
+    errors.extend(captures::find_pointers(&kernels, device_pass)?);
+    let absences = gather::complete(&module, &kernels, libraries)?;
+    Ok(Program { kernels, bitcode: module.to_bitcode(), absences })
+}
+
+/// Makes one kernel legal on every GPU, or says why it cannot be.
+pub fn lower(program: &Program, kernel: &Kernel) -> Result<Lowered> {
+    let context = Context::new();
+    let module = &extract::kernel(context.open_bitcode(&program.bitcode)?, kernel)?;
+    let block = Some(kernel.options.block).filter(|block| block[0] > 0);
+    let mut sites = Sites::default();
+
+    floats::relax(module, &kernel.options);
+    maths::redirect(module, &kernel.options);
+    host_intrinsics::replace(module)?;
+    panics::inline_location_carriers(module);
+    if barriers::may_be_called_indirectly(module) {
+        indirect_calls::resolve(module, &mut sites);
+    }
+    barriers::inline_and_merge(module)?;
+
+    indices::bound(module, block);
+    cells::lower(module)?;
+    shared_memory::lower(module)?;
+    constants::lower(module);
+    let (buffer_offsets, buffers) = buffers::make_parameters(module)?;
+
+    // Indirect calls wait until the formatting of panics, whose functions they could name, is gone.
+    loop {
+        module.run(SIMPLIFY)?;
+        panics::lower(module, &mut sites);
+        module.run("function(sroa,instcombine<no-verify-fixpoint>),globaldce")?;
+        if !indirect_calls::resolve(module, &mut sites) {
+            break;
+        }
+    }
+    module.run("globaldce")?;
+    validate::check(module, &program.absences)?;
+
+    let recursion_bytes = recursion::guard(module, kernel.options.recursion_bytes, &mut sites);
+    launch_context::pass_as_parameters(module, recursion_bytes.is_some())?;
+    let shared_bytes = shared_memory::number(module);
+    let (constants, layouts) = constants::number(module, CONSTANT_SYMBOL_PREFIX);
+    anonymise::strip(module)?;
+    module.verify()?;
+
+    let interface = Interface {
+        symbol: format!("{}_", names::plain(&kernel.path.replace("::", "__"))),
+        block,
+        buffers,
+        arguments: kernel.arguments,
+        constants: layouts,
+        recursion_bytes,
+    };
+    let (bitcode, sites) = (module.to_bitcode(), sites.into_list());
+    Ok(Lowered { bitcode, interface, buffer_offsets, constants, shared_bytes, sites })
+}
+
+/// Optimises a kernel once for all targets.
+///
+/// Rust's iterators need jump threading, which LLVM turns off when it knows the target is a GPU.
+pub fn optimise(kernel: &Lowered) -> Result<Vec<u8>> {
+    let context = Context::new();
+    let module = &context.parse_bitcode(&kernel.bitcode)?;
+    maths::link_builtins(module)?;
+    module.optimise("default<O3>", None, Some(INLINE_THRESHOLD))?;
+    layout::freeze(module);
+    Ok(module.to_bitcode())
+}
+
+/// Makes the image of an `optimised` kernel for `target`.
+pub fn emit(optimised: &[u8], kernel: &Interface, target: Target, tools: &Tools) -> Result<Built> {
+    let context = Context::new();
+    let module = context.parse_bitcode(optimised)?;
+    let (vendor, machine) = (target.vendor, target.machine()?);
+
+    machine.adopt(&module);
+    address_spaces::place_variables(&module, kernel);
+    entry_point::add(&module, kernel, vendor)?;
+    inline_from(&module, vendor.intrinsics())?;
+    atomics::limit_scope(&module, vendor.device_scope());
+    vendor.legalise(&module);
+    module.verify()?;
+
+    module.optimise("default<O3>", Some(&machine), None)?;
+    fault_exits::unify(&module, &machine)?;
+    vendor.finish(&module, kernel);
+    module.verify()?;
+
+    let stack_bytes = recursion::stack_bytes(&module, kernel, target)?;
+    let ir = module.to_text();
+    Ok(Built { code: vendor.emit(module, &machine, tools)?, ir, stack_bytes })
+}

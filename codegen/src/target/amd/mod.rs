@@ -1,0 +1,98 @@
+//! AMD GPUs. The image is a code object of version 5, which ROCm 6 and 7 both load.
+
+mod stack;
+
+use std::fs;
+use std::process::Command;
+
+use kernite_abi::MAX_BLOCK_THREADS;
+
+use super::{Convention, Limits, Tools, Vendor};
+use crate::driver::process;
+use crate::failure::{Failure, Result};
+use crate::kernel::Interface;
+use crate::llvm::{Builder, Machine, Module, Output};
+
+const PROCESSORS: &[&str] = &[
+    "gfx900", "gfx906", "gfx908", "gfx90a", "gfx942", "gfx950", "gfx1010", "gfx1011", "gfx1012",
+    "gfx1030", "gfx1031", "gfx1032", "gfx1033", "gfx1034", "gfx1035", "gfx1036", "gfx1100",
+    "gfx1101", "gfx1102", "gfx1103", "gfx1150", "gfx1151", "gfx1152", "gfx1153", "gfx1200",
+    "gfx1201",
+];
+
+pub struct Amd;
+
+impl Vendor for Amd {
+    fn processors(&self) -> Vec<&'static str> {
+        PROCESSORS.to_vec()
+    }
+
+    fn machine(&self, processor: &str) -> Result<Machine> {
+        Ok(Machine::new("amdgcn-amd-amdhsa", processor, "")?)
+    }
+
+    fn limits(&self) -> Limits {
+        Limits { static_shared_bytes: 64 << 10, constant_bytes: usize::MAX, stack_bytes: 120 << 10 }
+    }
+
+    fn intrinsics(&self) -> &'static str {
+        include_str!("intrinsics.ll")
+    }
+
+    fn convention(&self, kernel: &Interface) -> Convention {
+        let mut metadata = String::from(
+            r#"!llvm.module.flags = !{!0}
+            !0 = !{i32 1, !"amdhsa_code_object_version", i32 500}"#,
+        );
+        let mut attributes =
+            String::from(r#""uniform-work-group-size"="true" "amdgpu-flat-work-group-size"="#);
+        if let Some([x, y, z]) = kernel.block {
+            attributes += &format!(r#""{0},{0}" !reqd_work_group_size !1"#, x * y * z);
+            metadata += &format!("\n!1 = !{{i32 {x}, i32 {y}, i32 {z}}}");
+        } else {
+            attributes += &format!(r#""1,{MAX_BLOCK_THREADS}""#);
+        }
+        Convention {
+            name: "amdgpu_kernel",
+            arguments_type: "ptr addrspace(4)",
+            arguments_attributes: format!("byref([{} x i8])", kernel.arguments.size),
+            attributes,
+            metadata,
+        }
+    }
+
+    fn device_scope(&self) -> &'static str {
+        "agent"
+    }
+
+    fn legalise(&self, module: &Module) {
+        stack::make_private(module);
+    }
+
+    /// `s_endpgm` ends the whole wave, so the entry point returns instead: that ends one thread.
+    fn finish(&self, module: &Module, kernel: &Interface) {
+        for exit in module.calls_to("llvm.amdgcn.endpgm") {
+            let block = exit.block();
+            if exit.function().name() == kernel.symbol && exit.next() == Some(block.terminator()) {
+                block.terminator().erase();
+                exit.erase();
+                Builder::at_end(block).ret(None);
+            }
+        }
+    }
+
+    fn emit(&self, module: Module, machine: &Machine, tools: &Tools) -> Result<Vec<u8>> {
+        let object = machine.emit(module, Output::Object)?;
+        let input = tools.scratch.join(format!("{:?}.o", std::thread::current().id()));
+        fs::write(&input, object).map_err(Failure::io("write", &input))?;
+        let mut linker = Command::new(&tools.linker);
+        linker
+            .args(["-flavor", "gnu", "-shared", "--no-undefined", "--threads=1", "-o", "-"])
+            .arg(&input);
+        process::output(&mut linker)?.map_err(Failure::Internal)
+    }
+
+    fn file<'a>(&self, code: &'a [u8]) -> (&'static str, &'a [u8]) {
+        ("hsaco", code)
+    }
+}

@@ -1,0 +1,28 @@
+//! Moves local variables to the private address space, the only one where AMDGPU has a stack.
+
+use crate::llvm::{Builder, Module, Opcode, Value};
+
+const PRIVATE: u32 = 5;
+
+pub fn make_private(module: &Module) {
+    let context = module.context;
+    let instructions = module.definitions().into_iter().flat_map(Value::instructions);
+    let variables: Vec<_> = instructions.filter(|it| it.opcode() == Opcode::Alloca).collect();
+    for old in variables {
+        let new = Builder::before(old).alloca(old.allocated_type(), old.align());
+        // A lifetime marker must name the variable itself.
+        for call in old.users().into_iter().filter(|user| user.is_call()) {
+            if let Some(edge) = call
+                .callee()
+                .name()
+                .strip_prefix("llvm.lifetime.")
+                .and_then(|it| it.strip_suffix(".p0"))
+            {
+                let signature = context.void().function(&[context.pointer(PRIVATE)]);
+                let marker = module.declare(&format!("llvm.lifetime.{edge}.p{PRIVATE}"), signature);
+                call.replace(Builder::before(call).call(marker, &[new]));
+            }
+        }
+        old.replace(Builder::before(old).cast_pointer(new, context.pointer(0)));
+    }
+}

@@ -1,0 +1,54 @@
+//! Adds the function that the driver launches, with the parameters that `kernite_abi` gives.
+
+use super::{Convention, Vendor};
+use crate::failure::Result;
+use crate::kernel::{self, ENTRY, Interface, Layout};
+use crate::llvm::{Linkage, Module};
+
+const GLOBAL_POINTER: &str = "ptr addrspace(1)";
+
+pub fn add(module: &Module, kernel: &Interface, vendor: &dyn Vendor) -> Result<()> {
+    module.link(module.context.parse_text(&definition(kernel, vendor.convention(kernel)))?)?;
+    kernel::entry(module).set_linkage(Linkage::Internal);
+    kernel::entry(module).force_inline();
+    Ok(())
+}
+
+fn definition(kernel: &Interface, convention: Convention) -> String {
+    let Convention { name, arguments_type, arguments_attributes, attributes, metadata } =
+        convention;
+    let mut parameters = format!("{GLOBAL_POINTER} %mailbox, i32 %tag, i32 %shared_bytes");
+    let mut casts = String::new();
+    let mut generic = |ty: &str, name: &str| {
+        let cast = if ty == "ptr" { "bitcast" } else { "addrspacecast" };
+        casts += &format!("%{name}.generic = {cast} {ty} %{name} to ptr\n");
+        format!("ptr %{name}.generic, ")
+    };
+
+    let mut buffers = String::new();
+    for (index, access) in kernel.buffers.iter().enumerate() {
+        parameters +=
+            &format!(", {GLOBAL_POINTER} {} %buffer{index}", access.attributes().join(" "));
+        buffers += &generic(GLOBAL_POINTER, &format!("buffer{index}"));
+    }
+    let Layout { size, align } = kernel.arguments;
+    let packed = if size == 0 {
+        format!("ptr inttoptr (i64 {align} to ptr), ")
+    } else {
+        parameters +=
+            &format!(", {arguments_type} {arguments_attributes} align {align} %arguments");
+        generic(arguments_type, "arguments")
+    };
+    let mailbox = generic(GLOBAL_POINTER, "mailbox");
+
+    let (symbol, pointers) = (&kernel.symbol, "ptr, ".repeat(kernel.buffers.len() + 2));
+    format!(
+        r#"declare void @{ENTRY}({pointers}i32, i32)
+        define protected {name} void @"{symbol}"({parameters}) convergent nounwind "no-builtins" {attributes} {{
+            {casts}
+            call void @{ENTRY}({packed}{buffers}{mailbox}i32 %tag, i32 %shared_bytes)
+            ret void
+        }}
+        {metadata}"#
+    )
+}

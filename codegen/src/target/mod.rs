@@ -1,0 +1,165 @@
+//! The GPUs that Kernite compiles for, and what each vendor must supply.
+
+mod amd;
+pub mod entry_point;
+mod nvidia;
+
+use std::fmt;
+use std::path::PathBuf;
+
+use kernite_abi::MAX_PARAMETER_BYTES;
+use nanoserde::{DeBin, SerBin};
+
+use crate::failure::{Failure, Result};
+use crate::kernel::{Interface, Layout, Lowered};
+use crate::llvm::{Machine, Module};
+
+const VENDORS: [&dyn Vendor; 2] = [&nvidia::Nvidia, &amd::Amd];
+
+const DEFAULT_TARGETS: &str = "sm_75,sm_90,gfx90a,gfx942,gfx1100,gfx1201";
+
+/// The mailbox, the tag and the bytes of dynamic shared memory.
+const HEADER_BYTES: usize = 16;
+
+pub trait Vendor: Sync {
+    /// The names that `KERNITE_TARGETS` takes.
+    fn processors(&self) -> Vec<&'static str>;
+
+    fn machine(&self, processor: &str) -> Result<Machine>;
+
+    fn limits(&self) -> Limits;
+
+    /// The intrinsics, and the approximations that the builtins use, in LLVM's text form.
+    fn intrinsics(&self) -> &'static str;
+
+    fn convention(&self, kernel: &Interface) -> Convention;
+
+    /// The back end's name for all the threads of one GPU.
+    fn device_scope(&self) -> &'static str;
+
+    /// Rewrites what the back end would refuse or get wrong, before it optimises.
+    fn legalise(&self, module: &Module);
+
+    /// The last rewrites, after it has optimised.
+    fn finish(&self, module: &Module, kernel: &Interface);
+
+    /// Makes what the driver loads.
+    fn emit(&self, module: Module, machine: &Machine, tools: &Tools) -> Result<Vec<u8>>;
+
+    /// The extension of an image's copy, and its contents.
+    fn file<'a>(&self, code: &'a [u8]) -> (&'static str, &'a [u8]);
+}
+
+/// The most that one kernel can have.
+pub struct Limits {
+    pub static_shared_bytes: usize,
+    pub constant_bytes: usize,
+    pub stack_bytes: usize,
+}
+
+/// How an entry point is declared, in LLVM's text form.
+pub struct Convention {
+    pub name: &'static str,
+    /// The type of the pointer to the packed arguments.
+    pub arguments_type: &'static str,
+    pub arguments_attributes: String,
+    /// What follows the parameters.
+    pub attributes: String,
+    /// What follows the body.
+    pub metadata: String,
+}
+
+/// What a vendor may need beside LLVM.
+pub struct Tools {
+    /// The toolchain's `rust-lld`.
+    pub linker: PathBuf,
+    pub scratch: PathBuf,
+}
+
+/// One image.
+#[derive(SerBin, DeBin)]
+pub struct Built {
+    pub code: Vec<u8>,
+    /// The IR that the back end was given.
+    pub ir: String,
+    pub stack_bytes: usize,
+}
+
+#[derive(Clone, Copy)]
+pub struct Target {
+    pub vendor: &'static dyn Vendor,
+    pub processor: &'static str,
+}
+
+impl Target {
+    fn all() -> impl Iterator<Item = Self> {
+        VENDORS.into_iter().flat_map(|vendor| {
+            vendor.processors().into_iter().map(move |processor| Self { vendor, processor })
+        })
+    }
+
+    /// Reads the value of `KERNITE_TARGETS`. An empty one means the default.
+    pub fn parse_list(list: &str) -> Result<Vec<Self>> {
+        let mut targets: Vec<Self> = Vec::new();
+        let names = list.split(|c: char| c == ',' || c == ';' || c.is_whitespace());
+        for name in names.filter(|name| !name.is_empty()) {
+            let Some(target) = Self::all().find(|known| known.processor.eq_ignore_ascii_case(name))
+            else {
+                let known: Vec<_> = Self::all().map(|known| known.processor).collect();
+                let help = format!("the known targets are {}", known.join(", "));
+                return Err(Failure::refuse(
+                    format!("unknown target `{name}` in KERNITE_TARGETS"),
+                    &help,
+                ));
+            };
+            if targets.iter().all(|earlier| earlier.processor != target.processor) {
+                targets.push(target);
+            }
+        }
+        if targets.is_empty() { Self::parse_list(DEFAULT_TARGETS) } else { Ok(targets) }
+    }
+
+    pub fn machine(self) -> Result<Machine> {
+        self.vendor.machine(self.processor)
+    }
+
+    pub fn check_limits(self, kernel: &Lowered) -> Result<()> {
+        let (limits, Interface { buffers, arguments, constants, .. }) =
+            (self.vendor.limits(), &kernel.interface);
+        let append = |end: usize, next: &Layout| end.next_multiple_of(next.align) + next.size;
+        let parameter_bytes = append(HEADER_BYTES + size_of::<usize>() * buffers.len(), arguments);
+        let budgets = [
+            (
+                "parameters",
+                parameter_bytes,
+                MAX_PARAMETER_BYTES,
+                "pass large values in a buffer or a `#[constant]`",
+            ),
+            (
+                "static shared memory",
+                kernel.shared_bytes,
+                limits.static_shared_bytes,
+                "use less, or use `block::dynamic_shared`, which can be larger",
+            ),
+            (
+                "constant memory",
+                constants.iter().fold(0, append),
+                limits.constant_bytes,
+                "pass large tables in a buffer, or make fixed ones plain statics",
+            ),
+        ];
+        match budgets.into_iter().find(|(_, needed, limit, _)| needed > limit) {
+            Some((what, needed, limit, help)) => Err(Failure::refuse(
+                format!("needs {needed} bytes of {what}, and {self} has {limit}"),
+                help,
+            )),
+            None => Ok(()),
+        }
+    }
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.processor)
+    }
+}

@@ -1,0 +1,112 @@
+; The intrinsics of `kernite_abi` and the approximations of `builtins/hardware.rs`, for NVPTX.
+
+define i32 @kernite.thread_index_x() {
+  %value = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()
+  ret i32 %value
+}
+
+define i32 @kernite.thread_index_y() {
+  %value = call i32 @llvm.nvvm.read.ptx.sreg.tid.y()
+  ret i32 %value
+}
+
+define i32 @kernite.thread_index_z() {
+  %value = call i32 @llvm.nvvm.read.ptx.sreg.tid.z()
+  ret i32 %value
+}
+
+define i32 @kernite.block_index_x() {
+  %value = call i32 @llvm.nvvm.read.ptx.sreg.ctaid.x()
+  ret i32 %value
+}
+
+define i32 @kernite.block_index_y() {
+  %value = call i32 @llvm.nvvm.read.ptx.sreg.ctaid.y()
+  ret i32 %value
+}
+
+define i32 @kernite.block_index_z() {
+  %value = call i32 @llvm.nvvm.read.ptx.sreg.ctaid.z()
+  ret i32 %value
+}
+
+define i32 @kernite.block_dim_x() {
+  %value = call i32 @llvm.nvvm.read.ptx.sreg.ntid.x()
+  ret i32 %value
+}
+
+define i32 @kernite.block_dim_y() {
+  %value = call i32 @llvm.nvvm.read.ptx.sreg.ntid.y()
+  ret i32 %value
+}
+
+define i32 @kernite.block_dim_z() {
+  %value = call i32 @llvm.nvvm.read.ptx.sreg.ntid.z()
+  ret i32 %value
+}
+
+define i32 @kernite.grid_dim_x() {
+  %value = call i32 @llvm.nvvm.read.ptx.sreg.nctaid.x()
+  ret i32 %value
+}
+
+define i32 @kernite.grid_dim_y() {
+  %value = call i32 @llvm.nvvm.read.ptx.sreg.nctaid.y()
+  ret i32 %value
+}
+
+define i32 @kernite.grid_dim_z() {
+  %value = call i32 @llvm.nvvm.read.ptx.sreg.nctaid.z()
+  ret i32 %value
+}
+
+; Not the aligned form, which is undefined if only some threads of a warp reach it.
+define void @kernite.barrier() convergent {
+  call void @llvm.nvvm.barrier.cta.sync.all(i32 0)
+  ret void
+}
+
+define void @kernite.exit() {
+  call void @llvm.nvvm.exit()
+  unreachable
+}
+
+define float @kernite.atomic_add_f32(ptr %cell, float %value) {
+  %old = atomicrmw fadd ptr %cell, float %value monotonic, align 4
+  ret float %old
+}
+
+define double @kernite.atomic_add_f64(ptr %cell, double %value) {
+  %old = atomicrmw fadd ptr %cell, double %value monotonic, align 8
+  ret double %old
+}
+
+define float @kernite_hardware_exp2(float %x) {
+  %result = call float @llvm.nvvm.ex2.approx.ftz.f32(float %x)
+  ret float %result
+}
+
+define float @kernite_hardware_log2(float %x) {
+  %result = call float @llvm.nvvm.lg2.approx.ftz.f(float %x)
+  ret float %result
+}
+
+define float @kernite_hardware_reciprocal(float %x) {
+  %result = call float @llvm.nvvm.rcp.approx.ftz.f(float %x)
+  ret float %result
+}
+
+define double @kernite_hardware_reciprocal_f64(double %x) {
+  %result = call double @llvm.nvvm.rcp.approx.ftz.d(double %x)
+  ret double %result
+}
+
+define float @kernite_hardware_sin(float %x) {
+  %result = call float @llvm.nvvm.sin.approx.f(float %x)
+  ret float %result
+}
+
+define float @kernite_hardware_cos(float %x) {
+  %result = call float @llvm.nvvm.cos.approx.f(float %x)
+  ret float %result
+}

@@ -1,0 +1,106 @@
+//! NVIDIA GPUs. The image is PTX, which the driver compiles when it loads it.
+
+mod cycles;
+
+use super::{Convention, Limits, Tools, Vendor};
+use crate::failure::Result;
+use crate::kernel::Interface;
+use crate::llvm::{Builder, Machine, Module, Opcode, Ordering, Output, Value};
+
+/// Each processor, with the oldest PTX that has it and that CUDA 12.0 or later reads.
+const PROCESSORS: &[(&str, u32)] = &[
+    ("sm_70", 80),
+    ("sm_72", 80),
+    ("sm_75", 80),
+    ("sm_80", 80),
+    ("sm_86", 80),
+    ("sm_87", 80),
+    ("sm_89", 80),
+    ("sm_90", 80),
+    ("sm_100", 86),
+    ("sm_103", 88),
+    ("sm_110", 90),
+    ("sm_120", 87),
+    ("sm_121", 88),
+];
+
+pub struct Nvidia;
+
+impl Vendor for Nvidia {
+    fn processors(&self) -> Vec<&'static str> {
+        PROCESSORS.iter().map(|&(name, _)| name).collect()
+    }
+
+    fn machine(&self, processor: &str) -> Result<Machine> {
+        let (_, version) =
+            PROCESSORS.iter().find(|(name, _)| *name == processor).expect("it is listed");
+        Ok(Machine::new("nvptx64-nvidia-cuda", processor, &format!("+ptx{version}"))?)
+    }
+
+    fn limits(&self) -> Limits {
+        Limits { static_shared_bytes: 48 << 10, constant_bytes: 64 << 10, stack_bytes: 500 << 10 }
+    }
+
+    fn intrinsics(&self) -> &'static str {
+        include_str!("intrinsics.ll")
+    }
+
+    fn convention(&self, kernel: &Interface) -> Convention {
+        let bounds = kernel.block.map(|[x, y, z]| format!(r#""nvvm.reqntid"="{x},{y},{z}""#));
+        Convention {
+            name: "ptx_kernel",
+            arguments_type: "ptr",
+            arguments_attributes: format!(
+                r#"byval([{} x i8]) "nvvm.grid_constant""#,
+                kernel.arguments.size
+            ),
+            attributes: bounds.unwrap_or_default(),
+            metadata: String::new(),
+        }
+    }
+
+    fn device_scope(&self) -> &'static str {
+        "device"
+    }
+
+    fn legalise(&self, module: &Module) {
+        for instruction in module.definitions().into_iter().flat_map(Value::instructions) {
+            if matches!(instruction.opcode(), Opcode::AtomicRmw | Opcode::AtomicCmpXchg) {
+                order_with_fences(instruction, self.device_scope());
+            }
+        }
+    }
+
+    fn finish(&self, module: &Module, _: &Interface) {
+        cycles::cut(module);
+    }
+
+    fn emit(&self, module: Module, machine: &Machine, _: &Tools) -> Result<Vec<u8>> {
+        let ptx = machine.emit(module, Output::Assembly)?;
+        Ok((cycles::rejoin(String::from_utf8_lossy(&ptx).into_owned()) + "\0").into_bytes())
+    }
+
+    fn file<'a>(&self, code: &'a [u8]) -> (&'static str, &'a [u8]) {
+        ("ptx", &code[..code.len() - 1])
+    }
+}
+
+/// The back end drops the ordering of a read-modify-write operation.
+fn order_with_fences(operation: Value, scope: &str) {
+    use Ordering::{
+        LLVMAtomicOrderingAcquire as Acquire, LLVMAtomicOrderingAcquireRelease as AcqRel,
+        LLVMAtomicOrderingRelease as Release, LLVMAtomicOrderingSequentiallyConsistent as SeqCst,
+    };
+    let orderings = operation.take_orderings();
+    let asks = |kinds: &[Ordering]| orderings.iter().any(|ordering| kinds.contains(ordering));
+    if asks(&[Release, AcqRel, SeqCst]) {
+        Builder::before(operation)
+            .fence(if asks(&[SeqCst]) { SeqCst } else { AcqRel })
+            .set_scope(scope);
+    }
+    if asks(&[Acquire, AcqRel, SeqCst]) {
+        Builder::before(operation.next().expect("it is no terminator"))
+            .fence(AcqRel)
+            .set_scope(scope);
+    }
+}
