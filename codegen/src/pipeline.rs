@@ -14,8 +14,17 @@ use crate::passes::*;
 use crate::target::{Built, Target, Tools, entry_point};
 use crate::{Diagnostic, names};
 
-/// LLVM's process-wide options. A loop over a local array must unroll for it to stay in registers.
-pub const LLVM_OPTIONS: &[&str] = &["-unroll-threshold=12000", "-unroll-full-max-count=128"];
+/// LLVM's process-wide options.
+pub const LLVM_OPTIONS: &[&str] = &[
+    // A loop over a local array must unroll for the array to stay in registers.
+    "-unroll-threshold=12000",
+    "-unroll-full-max-count=128",
+    // These recast bounds checks as trip counts, which the ranges of the indices no longer decide.
+    "-indvars-predicate-loops=false",
+    "-disable-lftr",
+    // Shared, constant and local addresses fit in one register.
+    "-nvptx-short-ptr",
+];
 
 /// A call costs a GPU far more than it costs the host, so nearly all are inlined.
 const INLINE_THRESHOLD: i32 = 4000;

@@ -1,0 +1,74 @@
+//! libCEED's 3D interpolation and gradient, at four orders with about equal work.
+
+use anyhow::{Result, ensure};
+use kernite_ceed::kernels::{C_B, C_G, Tile, grad, interp};
+use kernite_ceed::{Matrices, reference};
+
+use crate::timing::{Bench, Case};
+use crate::twin::Twins;
+
+pub fn run(bench: &Bench) -> Result<()> {
+    let twins = bench
+        .rival
+        .as_ref()
+        .map(|rival| rival.compile(include_str!("../twins/ceed.cu")))
+        .transpose()?;
+    order::<3, 4>(bench, twins.as_ref(), 104)?;
+    order::<5, 6>(bench, twins.as_ref(), 62)?;
+    order::<7, 8>(bench, twins.as_ref(), 44)?;
+    order::<8, 10>(bench, twins.as_ref(), 39)
+}
+
+fn order<const P: usize, const Q: usize>(
+    bench: &Bench,
+    twins: Option<&Twins>,
+    side: usize,
+) -> Result<()> {
+    let (device, elements, matrices) =
+        (&bench.device, bench.size(side.pow(3)), Matrices::<P, Q>::lagrange());
+    for (constant, name, matrix) in [(&C_B, "c_B", &matrices.interp), (&C_G, "c_G", &matrices.grad)]
+    {
+        constant.write(device, matrix.as_flattened())?;
+        twins.map(|twins| twins.set_constant(name, matrix.as_flattened())).transpose()?;
+    }
+    let nodes: Vec<_> = (0..elements * P.pow(3)).map(|_| fastrand::f64() - 0.5).collect();
+    let (u, points) = (device.upload(&nodes)?, elements * Q.pow(3));
+
+    for (name, outputs) in [("interp", 1), ("grad", 3)] {
+        let is_grad = outputs == 3;
+        let expected = if is_grad {
+            reference::grad(&matrices, &nodes)
+        } else {
+            reference::interp(&matrices, &nodes)
+        };
+        let mut v = device.zeroed::<f64>(outputs * points)?;
+        let shape = (elements.div_ceil(Tile::<P, Q>::ELEMENTS), Tile::<P, Q>::THREADS);
+        let arguments = vec![elements, u.as_ptr().addr(), v.as_ptr().addr()];
+        // SAFETY: the buffers hold this many elements, and outlive the closure.
+        let twin = twins
+            .map(|twins| unsafe { twins.launcher(&format!("{name}_{P}_{Q}"), shape, arguments) });
+
+        let case = Case {
+            name: format!("{name}, P = {P}, Q = {Q}, {side}³ elements"),
+            bytes: Some((u.len() + v.len()) * size_of::<f64>()),
+            output: &mut v,
+            poison: f64::NAN,
+            check: &|got| {
+                let error = reference::relative_error(got, &expected);
+                ensure!(error <= 1e-12, "it is off by {error:e}");
+                Ok(())
+            },
+        };
+        let grid = Tile::<P, Q>::grid(elements, outputs);
+        let kernel = |v: &mut kernite::Buffer<f64>| {
+            if !is_grad {
+                return interp::<P, Q>::launch(device, grid, &u, v);
+            }
+            let (mut dx, mut rest) = v.split_at_mut(points)?;
+            let (mut dy, mut dz) = rest.split_at_mut(points)?;
+            grad::<P, Q>::launch(device, grid, &u, &mut dx, &mut dy, &mut dz)
+        };
+        bench.compare(case, kernel, twin.transpose()?)?;
+    }
+    Ok(())
+}

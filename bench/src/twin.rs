@@ -1,0 +1,86 @@
+//! Building, launching and timing CUDA C++ kernels.
+
+use std::process::Command;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use cudarc::driver::sys::CUevent_flags;
+use cudarc::driver::{CudaContext, CudaModule, CudaStream, LaunchConfig, PushKernelArg};
+use cudarc::nvrtc::Ptx;
+
+/// nvcc, and a stream on the GPU that it builds for. Kernite's buffers are in the same context.
+pub struct Rival {
+    stream: Arc<CudaStream>,
+}
+
+/// One compiled source file.
+pub struct Twins {
+    module: Arc<CudaModule>,
+    stream: Arc<CudaStream>,
+}
+
+impl Rival {
+    /// `None` if there is no nvcc.
+    pub fn find() -> Result<Option<Self>> {
+        if Command::new("nvcc").arg("--version").output().is_err() {
+            return Ok(None);
+        }
+        Ok(Some(Self { stream: CudaContext::new(0)?.new_stream()? }))
+    }
+
+    pub fn compile(&self, source: &str) -> Result<Twins> {
+        let (context, folder) = (self.stream.context(), tempfile::tempdir()?);
+        let (input, output) = (folder.path().join("twins.cu"), folder.path().join("twins.cubin"));
+        std::fs::write(&input, source)?;
+        let (major, minor) = context.compute_capability()?;
+        let mut nvcc = Command::new("nvcc");
+        nvcc.args(["-O3", "-std=c++17", "-cubin", &format!("-arch=sm_{major}{minor}"), "-o"]);
+        ensure!(nvcc.arg(&output).arg(&input).status()?.success(), "nvcc failed");
+        Ok(Twins {
+            module: context.load_module(Ptx::from_file(output))?,
+            stream: self.stream.clone(),
+        })
+    }
+
+    /// The GPU's time over what `work` launches.
+    pub fn time(&self, work: impl FnOnce() -> Result<()>) -> Result<Duration> {
+        let record = || self.stream.record_event(Some(CUevent_flags::CU_EVENT_DEFAULT));
+        let start = record()?;
+        work()?;
+        Ok(Duration::from_secs_f64(f64::from(start.elapsed_ms(&record()?)?) / 1e3))
+    }
+}
+
+impl Twins {
+    /// Writes the start of a `__constant__` array.
+    pub fn set_constant(&self, name: &str, values: &[f64]) -> Result<()> {
+        let bytes: Vec<_> = values.iter().flat_map(|value| value.to_ne_bytes()).collect();
+        self.stream.memcpy_htod(&bytes, &mut self.module.get_global(name, &self.stream)?)?;
+        Ok(self.stream.synchronize()?)
+    }
+
+    /// A closure that launches the kernel `name`, whose parameters are all 64 bits wide.
+    ///
+    /// # Safety
+    ///
+    /// The arguments must suit the kernel whenever the closure is called.
+    pub unsafe fn launcher<'a>(
+        &'a self,
+        name: &str,
+        (blocks, threads): (usize, usize),
+        arguments: Vec<usize>,
+    ) -> Result<impl Fn() -> Result<()> + use<'a>> {
+        let function = self.module.load_function(name)?;
+        let (grid_dim, block_dim) = ((blocks.try_into()?, 1, 1), (threads.try_into()?, 1, 1));
+        Ok(move || {
+            let mut launch = self.stream.launch_builder(&function);
+            for argument in &arguments {
+                launch.arg(argument);
+            }
+            // SAFETY: the caller of `launcher` vouches for the arguments.
+            unsafe { launch.launch(LaunchConfig { grid_dim, block_dim, shared_mem_bytes: 0 })? };
+            Ok(())
+        })
+    }
+}
