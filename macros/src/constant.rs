@@ -34,7 +34,7 @@ pub fn expand(options: TokenStream, item: TokenStream) -> TokenStream {
         #(#attrs)*
         #vis static #ident: #runtime::Constant<#ty> = {
             enum __KerniteConstant {}
-            #private::inventory::submit!(#private::ConstantEntry::new(&#ident));
+            #private::inventory::submit!(#private::ConstantEntry::new(&#ident, #name));
             #value
         };
     }

@@ -83,6 +83,7 @@ fn bundle(outcome: Option<&Outcome>) -> TokenStream {
 fn compiled(kernel: &Compiled) -> TokenStream {
     let private = private();
     let Compiled { id, symbol, buffer_offsets, constants, shared_bytes, stack_bytes, .. } = kernel;
+    let Compiled { name, definition, .. } = kernel;
     let id = Literal::byte_string(id);
     let constants = constants.iter().map(|id| Literal::byte_string(id));
     let sites = kernel.sites.iter().map(|Site { message, location }| {
@@ -95,6 +96,8 @@ fn compiled(kernel: &Compiled) -> TokenStream {
     });
     quote!(#private::Compiled {
         id: *#id,
+        name: #name,
+        definition: #definition,
         symbol: #symbol,
         buffer_offsets: &[#(#buffer_offsets),*],
         constants: &[#(*#constants),*],

@@ -68,15 +68,16 @@ pub fn expand(item: DeriveInput) -> Result<TokenStream> {
 
         #[automatically_derived]
         unsafe impl #parameters #private::Param for #param #where_clause {
+            const KIND: #private::Kind = #private::Kind::of::<Self>(#private::Passing::Value);
             type Host<'launch> = #host #host_arguments;
             type Packed = (#(#params::Packed,)*);
             type Kernel<'launch> = #in_kernel;
 
             fn pack(
                 argument: Self::Host<'_>,
-                device: &#runtime::Device,
+                packer: &mut #private::Packer<'_>,
             ) -> #runtime::Result<Self::Packed> {
-                ::core::result::Result::Ok((#(#params::pack(argument.#names, device)?,)*))
+                ::core::result::Result::Ok((#(#params::pack(argument.#names, packer)?,)*))
             }
 
             #[inline(always)]
@@ -89,9 +90,19 @@ pub fn expand(item: DeriveInput) -> Result<TokenStream> {
         impl #host_parameters #private::Arg<#param> for #host #host_arguments #where_clause {
             fn pack(
                 self,
-                device: &#runtime::Device,
+                packer: &mut #private::Packer<'_>,
             ) -> #runtime::Result<<#param as #private::Param>::Packed> {
-                <#param as #private::Param>::pack(self, device)
+                <#param as #private::Param>::pack(self, packer)
+            }
+        }
+
+        #[automatically_derived]
+        unsafe impl #host_parameters #private::Erase for #host #host_arguments #where_clause {
+            const KIND: #private::Kind = <#param as #private::Param>::KIND;
+            type Packed = <#param as #private::Param>::Packed;
+
+            fn pack_argument(self, packer: &mut #private::Packer<'_>) -> #runtime::Result<Self::Packed> {
+                <#param as #private::Param>::pack(self, packer)
             }
         }
     })

@@ -4,10 +4,12 @@ mod bounds;
 mod constant;
 mod device_copy;
 mod embed;
+mod globals;
 mod kernel;
 mod kernel_args;
 mod print;
 mod report;
+mod specialize;
 mod syntax;
 
 use proc_macro::TokenStream;
@@ -16,7 +18,8 @@ use proc_macro::TokenStream;
 ///
 /// `name::launch(&device, grid, arguments…)` runs the function once for each thread of the grid.
 /// A generic kernel is launched as `name::<7, 8>::launch(…)`, and is compiled for each instance
-/// that the crate launches. The function itself stays an ordinary one.
+/// that the crate launches. `name::kernel()` is the kernel as a value. The function itself stays an
+/// ordinary one.
 ///
 /// | Parameter | Argument | Meaning |
 /// | --- | --- | --- |
@@ -93,6 +96,29 @@ pub fn derive_device_copy(item: TokenStream) -> TokenStream {
 pub fn derive_kernel_args(item: TokenStream) -> TokenStream {
     let item = syn::parse_macro_input!(item);
     kernel_args::expand(item).unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
+/// Lets a struct with `Resident` buffers be the type of a `#[constant]`.
+///
+/// Its other fields are `DeviceCopy`, or such structs themselves. The host updates one field at a
+/// time, with `set_field` and `bind`.
+#[proc_macro_derive(Globals)]
+pub fn derive_globals(item: TokenStream) -> TokenStream {
+    let item = syn::parse_macro_input!(item);
+    globals::expand(&item).unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
+/// Picks a const-generic instance by run-time values.
+///
+/// `specialize!((p, q), [(2, 3), (7, 8)], |P, Q| interp::<P, Q>::launch(…))` compiles the body once
+/// for each listed case, with `P` and `Q` as constants, and runs the one that equals `(p, q)`. The
+/// body gives a `Result`. If no case matches, the error lists them.
+///
+/// A constant is a `usize` unless it has a type, as in `|N, WIDE: bool|`. In a case, a range of
+/// integer literals stands for each of its values: `[(2..=8, false), (8, true)]`.
+#[proc_macro]
+pub fn specialize(input: TokenStream) -> TokenStream {
+    specialize::expand(input.into()).unwrap_or_else(syn::Error::into_compile_error).into()
 }
 
 /// The body of the child process that runs LLVM.

@@ -9,7 +9,14 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// A refused call, a failure of the driver, or a panic in a kernel.
 #[derive(Clone)]
-pub struct Error(Box<Cause>);
+pub struct Error(Box<Report>);
+
+#[derive(Clone)]
+struct Report {
+    cause: Cause,
+    /// Whether the device's listener has had its turn.
+    is_heard: bool,
+}
 
 #[derive(Clone)]
 enum Cause {
@@ -27,7 +34,7 @@ pub enum ErrorKind {
     InvalidLaunch,
     /// A range or a length does not fit a buffer or a constant.
     OutOfRange,
-    /// A buffer belongs to another device.
+    /// A buffer, an event, a graph or a program belongs to another device.
     WrongDevice,
     /// The device has too little free memory.
     OutOfMemory,
@@ -37,16 +44,38 @@ pub enum ErrorKind {
     NoDevice,
     /// A call to the GPU driver failed.
     Driver,
+    /// Arguments that are checked at run time do not suit the kernel, or overlap.
+    InvalidArguments,
+    /// A table or a program has nothing of that name, or has not loaded it.
+    NotFound,
+    /// C++ source did not compile. The message has the compiler's log.
+    Compile,
+    /// The device, or the machine's software, cannot do this.
+    Unsupported,
 }
 
 impl Error {
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self(Box::new(Cause::Other(kind, message.into())))
+        Self::of(Cause::Other(kind, message.into()))
+    }
+
+    fn of(cause: Cause) -> Self {
+        Self(Box::new(Report { cause, is_heard: false }))
+    }
+
+    /// The same error, after what was being attempted.
+    pub(crate) fn context(self, attempt: fmt::Arguments<'_>) -> Self {
+        Self::new(self.kind(), format!("{attempt}: {self}"))
+    }
+
+    /// Returns true the first time.
+    pub(crate) fn mark_heard(&mut self) -> bool {
+        !std::mem::replace(&mut self.0.is_heard, true)
     }
 
     /// The class of this error.
     pub fn kind(&self) -> ErrorKind {
-        match &*self.0 {
+        match &self.0.cause {
             Cause::Fault(_) => ErrorKind::Fault,
             Cause::Other(kind, _) => *kind,
         }
@@ -54,7 +83,7 @@ impl Error {
 
     /// The panic, if a kernel panicked.
     pub fn fault(&self) -> Option<&Fault> {
-        match &*self.0 {
+        match &self.0.cause {
             Cause::Fault(fault) => Some(fault),
             Cause::Other(..) => None,
         }
@@ -63,13 +92,13 @@ impl Error {
 
 impl From<Fault> for Error {
     fn from(fault: Fault) -> Self {
-        Self(Box::new(Cause::Fault(fault)))
+        Self::of(Cause::Fault(fault))
     }
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &*self.0 {
+        match &self.0.cause {
             Cause::Fault(fault) => fault.fmt(f),
             Cause::Other(_, message) => f.write_str(message),
         }

@@ -30,16 +30,36 @@ mod host;
 mod kernel;
 
 pub use bytemuck::Pod;
-pub use kernite_macros::{DeviceCopy, KernelArgs, constant, embed_kernels, kernel, println};
+pub use kernite_macros::{
+    DeviceCopy, Globals, KernelArgs, constant, embed_kernels, kernel, println, specialize,
+};
 
+#[cfg(feature = "cudarc-0_19")]
+pub use backend::cuda::interop as cudarc_0_19;
 pub use error::{Error, ErrorKind, Fault, Result};
+pub use host::args::{Args, Argument};
 pub use host::buffer::Buffer;
+pub use host::catalog::{ImageInfo, KernelInfo, kernels};
 pub use host::constant::{Constant, ConstantGuard};
-pub use host::device::{Device, DeviceKind};
+pub use host::device::Device;
 pub use host::device_copy::DeviceCopy;
+pub use host::event::Event;
+pub use host::globals::{Field, Globals, Resident};
+pub use host::graph::{Graph, Recorder};
 pub use host::grid::Grid;
-pub use host::launch::Queue;
-pub use host::slice::{DevicePtr, DeviceSlice};
+pub use host::handle::Kernel;
+pub use host::info::{DeviceInfo, DeviceKind};
+pub use host::loan::Loan;
+pub use host::occupancy::{CachePreference, Occupancy, Resources};
+pub use host::pinned::Pinned;
+pub use host::pointer::DevicePtr;
+pub use host::program::binary::Binary;
+pub use host::program::source::Source;
+pub use host::program::{Function, Program};
+pub use host::queue::Queue;
+pub use host::slice::DeviceSlice;
+pub use host::stream::Stream;
+pub use host::table::{KernelTable, TableSlot};
 pub use host::view::{View, ViewMut};
 pub use kernel::atomic::{AtomicF32, AtomicF64};
 pub use kernel::dim::Dim3;
@@ -65,9 +85,14 @@ pub mod __private {
     pub use inventory;
     pub use kernite_abi::{DEFAULT_RECURSION_BYTES, Descriptor, Options};
 
+    pub use crate::host::args::{Erase, Kind, Passing};
+    pub use crate::host::catalog::Definition;
     pub use crate::host::constant::{ConstantEntry, new_constant};
     pub use crate::host::device_copy::{require_device_copy, require_pod};
-    pub use crate::host::launch::{block_shape, describe, launch, queue_device};
+    pub use crate::host::globals::{field_type, new_field, require_globals};
+    pub use crate::host::handle::{handle, parameter};
+    pub use crate::host::launch::{block_shape, describe, launch, no_instance};
+    pub use crate::host::packer::Packer;
     pub use crate::host::param::{Arg, Param, Returns, require_param};
     pub use crate::host::print::{Format, Printed};
     pub use crate::host::registry::{Bundle, Compiled, Image, Site};

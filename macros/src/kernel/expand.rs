@@ -15,12 +15,12 @@ use crate::syntax::{
 pub fn launcher(kernel: &Kernel, options: &Options, definition: u64) -> TokenStream {
     let Kernel { visibility, signature, .. } = kernel;
     let (runtime, private, name) = (runtime(), private(), &signature.ident);
-    let [queue, grid, device, packed] =
-        ["queue", "grid", "device", "packed"].map(|name| Ident::new(name, Span::mixed_site()));
+    let [queue, grid, packer, packed] =
+        ["queue", "grid", "packer", "packed"].map(|name| Ident::new(name, Span::mixed_site()));
 
     let mut parts = Parts { generics: static_generics(&signature.generics), ..Parts::default() };
     for (position, parameter) in kernel.parameters.iter().enumerate() {
-        parts.add(kernel, position, parameter, &device, &packed);
+        parts.add(kernel, position, parameter, &packer, &packed);
     }
     let Parts { unnamed, unnamed_bounds, lenders, lender_bounds, closures, .. } = &parts;
     let Parts { generics, declarations, packed_types, packing, unpacking, .. } = &parts;
@@ -42,6 +42,7 @@ pub fn launcher(kernel: &Kernel, options: &Options, definition: u64) -> TokenStr
         (None, quote!(const { &#describe }))
     };
 
+    let handle = handle(kernel, &parts, &descriptor);
     let namesake = namesake(kernel);
     let safety = kernel.is_unsafe().then(|| quote!(unsafe));
     let mut doc = format!("Runs [`{name}()`] once for each thread of `grid`. It need not wait.");
@@ -66,11 +67,13 @@ pub fn launcher(kernel: &Kernel, options: &Options, definition: u64) -> TokenStr
                 where
                     #(#lender_bounds,)*
                 {
-                    let #device = #private::queue_device(#queue);
+                    let #packer = &mut #private::Packer::new(#queue);
                     let #packed: (#(#packed_types,)*) = (#(#packing,)*);
                     let descriptor = #descriptor;
-                    unsafe { #private::launch(#queue, #grid, descriptor, &#packed) }
+                    unsafe { #private::launch(#packer, #grid, descriptor, &#packed) }
                 }
+
+                #handle
 
                 unsafe fn __kernite_entry<#(#unnamed_bounds),*>(#packed: &(#(#packed_types,)*)) {
                     unsafe { #name #turbofish(#(#unpacking),*) }
@@ -78,6 +81,34 @@ pub fn launcher(kernel: &Kernel, options: &Options, definition: u64) -> TokenStr
             }
         };
     }
+}
+
+/// The function `kernel`, if every parameter has a type that a check at run time can name.
+fn handle(kernel: &Kernel, parts: &Parts, descriptor: &TokenStream) -> Option<TokenStream> {
+    let Parts { unnamed, closures, params, packed_types, .. } = parts;
+    if !unnamed.is_empty() || !closures.is_empty() {
+        return None;
+    }
+    let (runtime, private, visibility) = (runtime(), private(), &kernel.visibility);
+    let packed = quote!((#(#packed_types,)*));
+    let names = kernel.parameters.iter().map(|parameter| parameter.name.to_string());
+    let positions = (0..params.len()).map(Index::from);
+    let safety = kernel.is_unsafe().then(|| quote!(unsafe));
+    let mut doc = "This kernel as a value, for a table or to ask what it needs.".to_owned();
+    if kernel.is_unsafe() {
+        doc += "\n\n# Safety\n\nEach launch through the value must be sound, as for `launch`.";
+    }
+    Some(quote! {
+        #[doc = #doc]
+        #[allow(dead_code)]
+        #visibility const #safety fn kernel() -> #runtime::Kernel {
+            let descriptor = #descriptor;
+            let parameters = const {
+                &[#(#private::parameter::<#params>(#names, ::core::mem::offset_of!(#packed, #positions))),*]
+            };
+            unsafe { #private::handle(descriptor, parameters) }
+        }
+    })
 }
 
 /// What stands for a kernel with `errors`, so that its launches add none.
@@ -136,6 +167,8 @@ struct Parts {
     lender_bounds: Vec<TokenStream>,
     closures: Vec<Type>,
     declarations: Vec<TokenStream>,
+    /// The type of each parameter but the closures, with `'static` for its lifetimes.
+    params: Vec<TokenStream>,
     packed_types: Vec<TokenStream>,
     packing: Vec<TokenStream>,
     unpacking: Vec<TokenStream>,
@@ -147,7 +180,7 @@ impl Parts {
         kernel: &Kernel,
         position: usize,
         Parameter { name, declaration, passing }: &Parameter,
-        device: &Ident,
+        packer: &Ident,
         packed: &Ident,
     ) {
         let mut generics = kernel.signature.generics.clone();
@@ -191,8 +224,9 @@ impl Parts {
             quote!(&#mutability #lender)
         };
         self.declarations.push(quote!(#name: #argument_type));
+        self.params.push(fixed);
         self.packed_types.push(quote_spanned!(span=> #param::Packed));
-        self.packing.push(quote_spanned!(span=> <_ as #arg>::pack(#name, #device)?));
+        self.packing.push(quote_spanned!(span=> <_ as #arg>::pack(#name, #packer)?));
         self.unpacking.push(quote_spanned!(span=> #param::unpack(&#packed.#field)));
     }
 }

@@ -5,13 +5,14 @@ mod options;
 mod parse;
 mod validate;
 
-use proc_macro2::TokenStream;
+use proc_macro2::{TokenStream, TokenTree};
 use quote::quote;
 use syn::Error;
 
 use self::options::Options;
 use self::parse::Kernel;
 use crate::embed::Expansion;
+use crate::syntax::private;
 
 /// The items that go beside the user's `function`.
 pub fn additions(options: TokenStream, function: TokenStream) -> TokenStream {
@@ -29,6 +30,22 @@ pub fn additions(options: TokenStream, function: TokenStream) -> TokenStream {
     }
     let expansion = Expansion::begin();
     let launcher = expand::launcher(&kernel, &options, expansion.definition());
+    let (private, id, source) = (private(), expansion.definition(), source_text(&function));
     let images = expansion.finish(function);
-    quote!(#launcher #images)
+    quote! {
+        #launcher
+        #images
+        #private::inventory::submit!(#private::Definition { id: #id, source: #source });
+    }
+}
+
+/// The function from `fn` on: the signature as rustc prints it, and the body as it is written.
+fn source_text(function: &TokenStream) -> String {
+    let is_keyword = |token: &TokenTree| matches!(token, TokenTree::Ident(word) if word == "fn");
+    let mut tokens: Vec<_> =
+        function.clone().into_iter().skip_while(|it| !is_keyword(it)).collect();
+    let Some(body) = tokens.pop() else { return function.to_string() };
+    let body =
+        body.span().source_text().filter(|text| text.starts_with('{')).unwrap_or(body.to_string());
+    format!("{} {body}", TokenStream::from_iter(tokens))
 }

@@ -7,13 +7,14 @@ use std::mem::{MaybeUninit, offset_of};
 use std::ops::Deref;
 use std::ptr;
 
-use kernite_abi::{Allocation, CONSTANT_MARKER, ConstantHeader, id_bytes};
+use kernite_abi::{Allocation, CONSTANT_MARKER, ConstantHeader, IdBytes, id_bytes};
 use parking_lot::ReentrantMutexGuard;
 
-use super::masters::{Master, Masters};
-use crate::backend::MEMORY_ALIGN;
+use super::masters::Master;
+use super::prepared::Contents;
+use crate::backend::{MAIN_LANE, MEMORY_ALIGN};
 use crate::kernel::intrinsics;
-use crate::{Device, DeviceCopy, DevicePtr, DeviceSlice, Error, ErrorKind, Result};
+use crate::{Device, DeviceCopy, DevicePtr, DeviceSlice, Error, ErrorKind, Globals, Result};
 
 /// The type of a [`#[constant]`](macro@crate::constant) static: CUDA's `__constant__`.
 ///
@@ -22,16 +23,13 @@ use crate::{Device, DeviceCopy, DevicePtr, DeviceSlice, Error, ErrorKind, Result
 /// outside a launch.
 #[repr(C)]
 pub struct Constant<T> {
-    header: ConstantHeader,
-    name: &'static str,
+    pub(super) header: ConstantHeader,
+    pub(super) name: &'static str,
     initial: T,
 }
 
 /// Makes the constant whose identity is the type `Id`.
-pub const fn new_constant<Id: 'static, T: DeviceCopy>(
-    name: &'static str,
-    initial: T,
-) -> Constant<T> {
+pub const fn new_constant<Id: 'static, T: Globals>(name: &'static str, initial: T) -> Constant<T> {
     assert!(align_of::<T>() <= MEMORY_ALIGN, "device memory is aligned to 256 bytes only");
     let header = ConstantHeader {
         marker: CONSTANT_MARKER,
@@ -59,36 +57,53 @@ impl<T> Deref for Constant<T> {
 impl<T: DeviceCopy> Constant<T> {
     /// Replaces the whole value on `device`.
     pub fn set(&self, device: &Device, value: &T) -> Result<()> {
-        // SAFETY: both sides hold a `T`.
-        self.update(device, |to| unsafe {
-            device.memory().upload(to, ptr::from_ref(value).cast(), size_of::<T>())
-        })
+        // SAFETY: the value is a `T`.
+        unsafe { self.upload(device, 0, value) }
     }
 
     /// Waits for `device` and returns its value.
     ///
     /// Like [`Device::wait`], this returns a fault that no earlier call has returned.
     pub fn read(&self, device: &Device) -> Result<T> {
-        device.wait()?;
-        let mut value = MaybeUninit::<T>::uninit();
-        // SAFETY: both sides hold a `T`, and the master copy is valid.
-        self.with_master(device, |master| unsafe {
-            device.memory().download(value.as_mut_ptr().cast(), master.address, master.bytes)?;
-            Ok(value.assume_init())
-        })
+        // SAFETY: the value is a `T`.
+        unsafe { self.download(device, 0) }
     }
+}
 
+impl<T: Globals> Constant<T> {
     /// The address on `device` of the master copy, which lasts as long as the device.
     ///
     /// It is for reading only: kernels would not see a write through it.
     pub fn address(&self, device: &Device) -> Result<DevicePtr<T>> {
-        self.with_master(device, |master| Ok(DevicePtr::from_addr(master.address)))
+        self.with_master(device, |master| Ok(DevicePtr::from_addr(master.allocation.block.address)))
     }
 
-    fn update(&self, device: &Device, write: impl FnOnce(usize) -> Result<()>) -> Result<()> {
-        self.with_master(device, |master| {
-            master.version += 1;
-            write(master.address)
+    /// # Safety
+    ///
+    /// Every `T` must have a `V` at `offset`.
+    pub(super) unsafe fn upload<V: ?Sized>(
+        &self,
+        device: &Device,
+        offset: usize,
+        value: &V,
+    ) -> Result<()> {
+        // SAFETY: the caller's contract is the same.
+        self.with_master(device, |master| unsafe { master.upload(device, offset, value) })
+    }
+
+    /// # Safety
+    ///
+    /// Every `T` must have a `V` at `offset`.
+    pub(super) unsafe fn download<V: Copy>(&self, device: &Device, offset: usize) -> Result<V> {
+        device.wait()?;
+        let mut value = MaybeUninit::<V>::uninit();
+        // SAFETY: both sides hold a `V`, and the master copy is valid.
+        self.with_master(device, |master| unsafe {
+            if size_of::<V>() > 0 {
+                let from = master.part(offset, size_of::<V>(), false);
+                device.backend().download(value.as_mut_ptr().cast(), from)?;
+            }
+            Ok(value.assume_init())
         })
     }
 
@@ -98,7 +113,7 @@ impl<T: DeviceCopy> Constant<T> {
         operation: impl FnOnce(&mut Master) -> Result<R>,
     ) -> Result<R> {
         let id = id_bytes(self.header.allocation.id);
-        operation(device.lock_constants().masters().get(id, device.memory())?)
+        device.with_contents(|contents| operation(contents.masters.get(id, device.connection())?))
     }
 }
 
@@ -107,18 +122,21 @@ impl<T: DeviceCopy, const N: usize> Constant<[T; N]> {
     pub fn write(&self, device: &Device, values: &[T]) -> Result<()> {
         self.check_fits(values.len())?;
         // SAFETY: the values fit.
-        self.update(device, |to| unsafe {
-            device.memory().upload(to, values.as_ptr().cast(), size_of_val(values))
-        })
+        unsafe { self.upload(device, 0, values) }
     }
 
     /// Like [`write`](Self::write), from a buffer on `device`, without touching the host.
     pub fn copy_from(&self, device: &Device, source: &DeviceSlice<T>) -> Result<()> {
         device.check_owns(source.device())?;
         self.check_fits(source.len())?;
-        // SAFETY: the values fit, and no buffer overlaps a master copy.
-        self.update(device, |to| unsafe {
-            device.memory().copy(to, source.as_ptr().addr(), source.bytes())
+        if source.bytes() == 0 {
+            return Ok(());
+        }
+        self.with_master(device, |master| {
+            master.version += 1;
+            let to = master.part(0, source.bytes(), true);
+            // SAFETY: the values fit, and no buffer overlaps a master copy.
+            unsafe { device.backend().copy(MAIN_LANE, to, source.access(false)) }
         })
     }
 
@@ -139,10 +157,11 @@ impl<T> fmt::Debug for Constant<T> {
 
 /// Holds a device's constants for one host thread. Made by [`Device::lock_constants`].
 #[must_use = "the constants are unlocked when the guard is dropped"]
-pub struct ConstantGuard<'a>(pub(super) ReentrantMutexGuard<'a, RefCell<Masters>>);
+pub struct ConstantGuard<'a>(pub(super) ReentrantMutexGuard<'a, RefCell<Contents>>);
 
 impl ConstantGuard<'_> {
-    pub(crate) fn masters(&self) -> RefMut<'_, Masters> {
+    #[inline]
+    pub(crate) fn contents(&self) -> RefMut<'_, Contents> {
         self.0.borrow_mut()
     }
 }
@@ -154,7 +173,10 @@ impl fmt::Debug for ConstantGuard<'_> {
 }
 
 /// Lets a device find the initial value of a constant that an image names.
-pub struct ConstantEntry(*const ConstantHeader);
+pub struct ConstantEntry {
+    header: *const ConstantHeader,
+    pub(crate) name: &'static str,
+}
 
 // SAFETY: the pointer is to an immutable static that is `Sync`.
 unsafe impl Sync for ConstantEntry {}
@@ -163,17 +185,23 @@ inventory::collect!(ConstantEntry);
 
 impl ConstantEntry {
     /// The entry for `constant`.
-    pub const fn new<T: Sync>(constant: &'static Constant<T>) -> Self {
-        Self(ptr::from_ref(constant).cast())
+    pub const fn new<T: Sync>(constant: &'static Constant<T>, name: &'static str) -> Self {
+        Self { header: ptr::from_ref(constant).cast(), name }
+    }
+
+    pub(crate) fn find(id: IdBytes) -> &'static Self {
+        inventory::iter::<Self>()
+            .find(|constant| id_bytes(constant.allocation().id) == id)
+            .expect("`#[constant]` registers every constant")
     }
 
     pub(crate) fn allocation(&self) -> Allocation {
         // SAFETY: a constant opens with its header.
-        unsafe { (*self.0).allocation }
+        unsafe { (*self.header).allocation }
     }
 
     pub(crate) fn initial(&self) -> *const u8 {
         // SAFETY: the offset is within the constant.
-        unsafe { self.0.cast::<u8>().add((*self.0).initial_offset) }
+        unsafe { self.header.cast::<u8>().add((*self.header).initial_offset) }
     }
 }

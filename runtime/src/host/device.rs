@@ -7,37 +7,32 @@ use std::time::Duration;
 
 use parking_lot::ReentrantMutex;
 
+use super::connection::Connection;
 use super::constant::ConstantGuard;
-use super::masters::Masters;
-use crate::backend::{Backend, Memory, cpu::Cpu, cuda::Cuda, gpu::Gpu};
-use crate::{Buffer, DeviceCopy, Error, ErrorKind, Pod, Result};
+use super::prepared::Contents;
+use crate::backend::cpu::Cpu;
+use crate::backend::gpu::Gpu;
+use crate::backend::{Backend, MAIN_LANE, PLATFORMS, Placement, Work};
+use crate::{Buffer, DeviceCopy, DeviceInfo, DeviceKind, Error, ErrorKind, Event, Pod, Result};
 
-/// A GPU or the CPU, with its own buffers, constants and queue of work.
+/// A GPU or the CPU, with its own buffers, constants and streams.
 ///
-/// Work runs in the order in which it was given. A clone is the same device. Opening the same
-/// hardware again gives another device, which shares nothing with the first.
+/// Work that is given to the device itself runs in that order, on its default stream. A clone is the
+/// same device, and threads can share one. Opening the same hardware again gives another device,
+/// which shares nothing with the first.
 #[derive(Clone)]
 pub struct Device(Arc<Shared>);
 
 struct Shared {
-    backend: Box<dyn Backend>,
-    masters: ReentrantMutex<RefCell<Masters>>,
+    contents: ReentrantMutex<RefCell<Contents>>,
+    connection: Arc<Connection>,
 }
 
 impl Drop for Shared {
     fn drop(&mut self) {
-        self.masters.get_mut().get_mut().release(self.backend.memory());
+        // Prints the last lines, and tells the listener of the last faults.
+        self.connection.drain(Work::All);
     }
-}
-
-/// The kind of hardware behind a [`Device`].
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum DeviceKind {
-    /// The host's cores, which run a kernel as the native function that it is.
-    Cpu,
-    /// An NVIDIA GPU.
-    Cuda,
 }
 
 impl Device {
@@ -52,30 +47,35 @@ impl Device {
             Self::open(&choice).map_err(|error| {
                 Error::new(error.kind(), format!("KERNITE_DEVICE is `{choice}`: {error}"))
             })
-        } else if Cuda::count().is_ok_and(|count| count > 0) {
-            Self::cuda(0)
         } else {
-            Ok(Self::cpu())
+            match PLATFORMS.iter().find(|platform| platform.count().is_ok_and(|count| count > 0)) {
+                Some(&platform) => Gpu::open(platform, 0).map(Self::new),
+                None => Ok(Self::cpu()),
+            }
         }
+    }
+
+    /// Describes every device of the machine without opening it: the GPUs, and then the CPU.
+    pub fn list() -> Result<Vec<DeviceInfo>> {
+        let gpus = PLATFORMS.iter().flat_map(|platform| {
+            (0..platform.count().unwrap_or(0)).map(|ordinal| platform.describe(ordinal))
+        });
+        gpus.chain([Ok(Cpu::describe())]).collect()
     }
 
     /// Opens every device of the machine: the GPUs, and then the CPU.
     pub fn all() -> Result<Vec<Self>> {
-        let gpus = (0..Cuda::count().unwrap_or(0)).map(Self::cuda);
-        gpus.chain([Ok(Self::cpu())]).collect()
+        Self::list()?.iter().map(|info| Self::open(&info.id())).collect()
     }
 
     /// Opens the device `cpu`, `cuda[:N]` or `hip[:N]`. Case and blanks do not matter.
     pub fn open(name: &str) -> Result<Self> {
         let lowered = name.to_lowercase();
         let (kind, ordinal) = lowered.split_once(':').unwrap_or((&lowered, "0"));
-        match (kind.trim(), ordinal.trim().parse()) {
-            ("cpu", Ok(0)) => Ok(Self::cpu()),
-            ("cuda", Ok(ordinal)) => Self::cuda(ordinal),
-            ("hip", Ok(_)) => Err(Error::new(
-                ErrorKind::NoDevice,
-                "Kernite builds images for AMD GPUs, but its runtime cannot load them yet",
-            )),
+        let platform = PLATFORMS.iter().find(|platform| platform.kind().prefix() == kind.trim());
+        match (platform, ordinal.trim().parse()) {
+            (Some(&platform), Ok(ordinal)) => Gpu::open(platform, ordinal).map(Self::new),
+            (None, Ok(0)) if kind.trim() == DeviceKind::Cpu.prefix() => Ok(Self::cpu()),
             _ => Err(Error::new(
                 ErrorKind::NoDevice,
                 format!("unknown device `{name}`; expected `cpu`, `cuda[:N]` or `hip[:N]`"),
@@ -90,32 +90,48 @@ impl Device {
 
     /// Opens the NVIDIA GPU that the driver numbers `ordinal`.
     pub fn cuda(ordinal: usize) -> Result<Self> {
-        Ok(Self::new(Gpu::new(Cuda::open(ordinal)?)?))
+        Self::open(&format!("cuda:{ordinal}"))
+    }
+
+    /// Opens the AMD GPU that HIP numbers `ordinal`.
+    pub fn hip(ordinal: usize) -> Result<Self> {
+        Self::open(&format!("hip:{ordinal}"))
     }
 
     fn new(backend: impl Backend + 'static) -> Self {
-        Self(Arc::new(Shared { backend: Box::new(backend), masters: ReentrantMutex::default() }))
+        let connection = Arc::new(Connection::new(Box::new(backend)));
+        Self(Arc::new(Shared { contents: ReentrantMutex::default(), connection }))
+    }
+
+    /// The device's properties.
+    pub fn info(&self) -> &DeviceInfo {
+        self.backend().info()
+    }
+
+    /// How much of the device's memory is free now.
+    pub fn free_bytes(&self) -> Result<usize> {
+        self.connection().hear(self.backend().free_bytes())
     }
 
     /// The hardware's name, such as `NVIDIA H100 80GB HBM3`.
     pub fn name(&self) -> &str {
-        &self.backend().properties().name
+        &self.info().name
     }
 
     /// The kind of hardware.
     pub fn kind(&self) -> DeviceKind {
-        self.backend().properties().kind
+        self.info().kind
     }
 
     /// The most shared memory that a block can have, static and dynamic together.
     pub fn max_shared_bytes(&self) -> usize {
-        self.backend().properties().max_shared_bytes
+        self.info().max_shared_bytes
     }
 
     /// Makes a buffer that holds a copy of `values`.
     pub fn upload<T: DeviceCopy>(&self, values: &[T]) -> Result<Buffer<T>> {
         // SAFETY: the next line writes every element.
-        let mut buffer = unsafe { Buffer::allocate(self, values.len())? };
+        let mut buffer = unsafe { Buffer::allocate(self, Placement::Device, values.len())? };
         buffer.write(values)?;
         Ok(buffer)
     }
@@ -123,57 +139,92 @@ impl Device {
     /// Makes a buffer of `len` zeros.
     pub fn zeroed<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
         // SAFETY: any bits are a valid `Pod`.
-        let mut buffer = unsafe { Buffer::allocate(self, len)? };
+        let mut buffer = unsafe { Buffer::allocate(self, Placement::Device, len)? };
         buffer.zero()?;
         Ok(buffer)
     }
 
-    /// Waits for all work, and returns the first fault that no earlier call has returned.
+    /// Makes a buffer of `len` copies of `value`.
+    pub fn filled<T: DeviceCopy>(&self, len: usize, value: T) -> Result<Buffer<T>> {
+        // SAFETY: the next line writes every element.
+        let mut buffer = unsafe { Buffer::allocate(self, Placement::Device, len)? };
+        buffer.fill(value).map(|()| buffer)
+    }
+
+    /// Waits for the work of all streams, and returns a fault that no earlier call has returned.
     pub fn wait(&self) -> Result<()> {
-        self.backend().wait()
+        self.connection().wait_for_all_faults(Work::All)
     }
 
     /// Calls `work`, waits for what it launched, and returns how long the device took over it.
     pub fn time(&self, work: impl FnOnce() -> Result<()>) -> Result<Duration> {
-        let mut work = Some(work);
-        let elapsed = self.backend().time(&mut || work.take().map_or(Ok(()), |work| work()))?;
-        self.wait()?;
-        Ok(elapsed)
+        let start = Event::record(self, MAIN_LANE, true)?;
+        work()?;
+        let elapsed = Event::record(self, MAIN_LANE, true)?.duration_since(&start)?;
+        self.wait().map(|()| elapsed)
+    }
+
+    /// Calls `listener`, in the place of an earlier one, for each failure of this device.
+    ///
+    /// It hears once of each fault, failed allocation, refused launch and failed driver call, on the
+    /// thread that learns of it, before any call returns it. That includes the failures that no call
+    /// can return, because they come to light while a buffer, a stream or the device is dropped.
+    ///
+    /// The listener may use the device, and does not hear of its own calls' failures. One that owns
+    /// a clone of the device keeps it open until it is replaced.
+    pub fn on_error(&self, listener: impl Fn(&Error) + Send + Sync + 'static) {
+        let earlier = self.connection().listener.lock().replace(Arc::new(listener));
+        drop(earlier);
     }
 
     /// Keeps other host threads from writing constants, or launching, until the guard is dropped.
     ///
     /// Hold it from a [write](crate::Constant::write) to the launch that depends on it.
+    #[inline]
     pub fn lock_constants(&self) -> ConstantGuard<'_> {
-        ConstantGuard(self.0.masters.lock())
+        ConstantGuard(self.0.contents.lock())
     }
 
+    /// Runs `operation` under the constants' lock, and reports its error once that is released.
+    #[inline]
+    pub(crate) fn with_contents<R>(
+        &self,
+        operation: impl FnOnce(&mut Contents) -> Result<R>,
+    ) -> Result<R> {
+        let result = operation(&mut self.lock_constants().contents());
+        self.connection().hear(result)
+    }
+
+    #[inline]
+    pub(crate) fn connection(&self) -> &Arc<Connection> {
+        &self.0.connection
+    }
+
+    #[inline]
     pub(crate) fn backend(&self) -> &dyn Backend {
-        &*self.0.backend
-    }
-
-    pub(crate) fn memory(&self) -> &dyn Memory {
-        self.backend().memory()
+        &*self.0.connection.backend
     }
 
     /// Refuses memory of another device.
+    #[inline]
     pub(crate) fn check_owns(&self, owner: &Self) -> Result<()> {
-        if self == owner {
-            return Ok(());
-        }
+        if self == owner { Ok(()) } else { self.refuse_memory_of(owner) }
+    }
+
+    #[cold]
+    fn refuse_memory_of(&self, owner: &Self) -> Result<()> {
         let advice = if self.name() == owner.name() {
             "opening a device again gives a new one, so clone the first instead"
         } else {
-            "upload its contents to this one"
+            "copy it to this one with `to_device`"
         };
-        Err(Error::new(
-            ErrorKind::WrongDevice,
-            format!("a buffer of another device ({owner}) was used on {self}; {advice}"),
-        ))
+        let message = format!("a buffer of another device ({owner}) was used on {self}; {advice}");
+        self.connection().hear(Err(Error::new(ErrorKind::WrongDevice, message)))
     }
 }
 
 impl PartialEq for Device {
+    #[inline]
     fn eq(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0, &other.0)
     }

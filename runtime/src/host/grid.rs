@@ -2,11 +2,8 @@
 
 use kernite_abi::{MAX_BLOCK_DIM, MAX_BLOCK_THREADS, MAX_GRID_DIM};
 
-use crate::Dim3;
 use crate::backend::Shape;
-
-/// The block that [`Grid::cover`] uses for a kernel that accepts any.
-const DEFAULT_BLOCK_THREADS: usize = 256;
+use crate::{DeviceInfo, Dim3, Result};
 
 /// How many threads a launch has, how they form blocks, and their dynamic shared memory.
 ///
@@ -14,7 +11,7 @@ const DEFAULT_BLOCK_THREADS: usize = 256;
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Grid {
     extent: Extent,
-    shared_bytes: usize,
+    pub(crate) shared: DynamicShared,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -23,46 +20,83 @@ enum Extent {
     Cover(usize),
 }
 
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) struct DynamicShared {
+    per_block: usize,
+    per_thread: usize,
+}
+
+impl DynamicShared {
+    #[inline]
+    pub fn for_block(self, threads: usize) -> usize {
+        self.per_thread.saturating_mul(threads).saturating_add(self.per_block)
+    }
+}
+
 impl Grid {
     /// `blocks` blocks of `threads` threads. Each is a number, a pair or a triple.
     pub fn new(blocks: impl Into<Dim3>, threads: impl Into<Dim3>) -> Self {
         let extent = Extent::Exact { blocks: blocks.into(), threads: threads.into() };
-        Self { extent, shared_bytes: 0 }
+        Self { extent, shared: DynamicShared::default() }
     }
 
     /// A row of blocks with at least `threads` threads in all.
     ///
-    /// The blocks have the kernel's `block` shape if it has one. Otherwise Kernite chooses.
+    /// The blocks have the kernel's `block` shape if it has one, and otherwise the size that gives
+    /// the best [occupancy](crate::Kernel::occupancy).
+    #[inline]
     pub fn cover(threads: usize) -> Self {
-        Self { extent: Extent::Cover(threads), shared_bytes: 0 }
+        Self { extent: Extent::Cover(threads), shared: DynamicShared::default() }
+    }
+
+    /// The fewest blocks of `block` threads that have at least `total` threads along each axis.
+    pub fn cover_with(total: impl Into<Dim3>, block: impl Into<Dim3>) -> Self {
+        let (total, block) = (total.into(), block.into());
+        let blocks = |total: usize, block| if block == 0 { 0 } else { total.div_ceil(block) };
+        Self::new(
+            (blocks(total.x, block.x), blocks(total.y, block.y), blocks(total.z, block.z)),
+            block,
+        )
     }
 
     /// Gives each block `bytes` of [dynamic shared memory](crate::block::dynamic_shared).
     #[must_use]
-    pub fn shared_bytes(self, bytes: usize) -> Self {
-        Self { shared_bytes: bytes, ..self }
+    pub fn shared_bytes(mut self, bytes: usize) -> Self {
+        self.shared.per_block = bytes;
+        self
     }
 
-    /// The shape for a kernel that needs the block `required`, `None` if it is empty, or the
-    /// reason why no device accepts it.
-    pub(crate) fn resolve(self, required: Option<Dim3>) -> Result<Option<Shape>, String> {
-        let (blocks, threads) = match self.extent {
-            Extent::Exact { blocks, threads } => (blocks, threads),
+    /// Gives each block `bytes` more dynamic shared memory for each of its threads.
+    #[must_use]
+    pub fn shared_bytes_per_thread(mut self, bytes: usize) -> Self {
+        self.shared.per_thread = bytes;
+        self
+    }
+
+    /// The blocks, and the threads of each. `choose` gives those of a grid that leaves them open.
+    #[inline]
+    pub(crate) fn divide(self, choose: impl FnOnce() -> Result<Dim3>) -> Result<(Dim3, Dim3)> {
+        match self.extent {
+            Extent::Exact { blocks, threads } => Ok((blocks, threads)),
+            Extent::Cover(0) => Ok((0.into(), 0.into())),
             Extent::Cover(count) => {
-                let threads = required.unwrap_or(DEFAULT_BLOCK_THREADS.into());
-                (count.div_ceil(threads.volume()).into(), threads)
+                choose().map(|block| (count.div_ceil(block.volume()).into(), block))
             }
-        };
-        if blocks.to_array().contains(&0) || threads.to_array().contains(&0) {
-            return Ok(None);
         }
-        if let Some(required) = required.filter(|&required| required != threads) {
-            return Err(format!("it needs blocks of {required} threads, not {threads}"));
-        }
+    }
+
+    /// The shape of what [`divide`](Self::divide) gave, or the reason why `device` refuses it.
+    #[inline]
+    pub(crate) fn shape(
+        self,
+        blocks: Dim3,
+        threads: Dim3,
+        device: &DeviceInfo,
+    ) -> Result<Shape, String> {
         let shape = Shape {
             threads: within(threads, MAX_BLOCK_DIM, "a block", "threads")?,
             blocks: within(blocks, MAX_GRID_DIM, "a grid", "blocks")?,
-            shared_bytes: self.shared_bytes,
+            shared_bytes: self.shared.for_block(threads.volume()),
         };
         if threads.volume() > MAX_BLOCK_THREADS {
             return Err(format!(
@@ -73,10 +107,20 @@ impl Grid {
         if blocks.volume().saturating_mul(threads.volume()) > isize::MAX as usize {
             return Err(format!("a grid of {blocks} blocks of {threads} has over 2^63 threads"));
         }
-        Ok(Some(shape))
+        let limit = device.max_axis_threads;
+        if (0..3).any(|axis| u64::from(shape.blocks[axis]) * u64::from(shape.threads[axis]) > limit)
+        {
+            return Err(format!(
+                "a grid of {blocks} blocks of {threads} is past the limit of {limit} threads \
+                 along an axis on {}",
+                device.name
+            ));
+        }
+        Ok(shape)
     }
 }
 
+#[inline]
 fn within(size: Dim3, limit: [usize; 3], whole: &str, parts: &str) -> Result<[u32; 3], String> {
     if size.to_array().into_iter().zip(limit).any(|(size, limit)| size > limit) {
         let [x, y, z] = limit;

@@ -1,53 +1,17 @@
 //! What a kernel's generated `launch` calls.
 
 use std::any::{TypeId, type_name};
+use std::fmt::Debug;
 
 use kernite_abi::{Descriptor, KERNEL_MARKER, MAX_BLOCK_DIM, MAX_BLOCK_THREADS, Options};
 
-use super::registry;
-use crate::backend::Launch;
+use super::graph::Code;
+use super::packer::{PackedBytes, Packer};
+use super::prepared::Contents;
+use super::queue::Target;
+use crate::backend::Call;
 use crate::kernel::mailbox;
-use crate::{Device, Error, ErrorKind, Grid, Result};
-
-/// Where a launch can be sent: a [`Device`], or a reference to one.
-#[diagnostic::on_unimplemented(
-    message = "a kernel cannot be launched on `{Self}`",
-    note = "the first argument of `launch` is `&device`, and the second is a `Grid`"
-)]
-pub trait Queue: sealed::Sealed {}
-
-impl<Q: sealed::Sealed + ?Sized> Queue for Q {}
-
-mod sealed {
-    use crate::Device;
-
-    pub trait Sealed {
-        fn device(&self) -> &Device;
-    }
-
-    impl Sealed for Device {
-        fn device(&self) -> &Device {
-            self
-        }
-    }
-
-    impl<Q: Sealed + ?Sized> Sealed for &Q {
-        fn device(&self) -> &Device {
-            Q::device(self)
-        }
-    }
-
-    impl<Q: Sealed + ?Sized> Sealed for std::sync::Arc<Q> {
-        fn device(&self) -> &Device {
-            Q::device(self)
-        }
-    }
-}
-
-/// The device that runs what is sent to `queue`.
-pub fn queue_device(queue: &(impl Queue + ?Sized)) -> &Device {
-    queue.device()
-}
+use crate::{Error, ErrorKind, Grid, Result};
 
 /// Checks the value of `block = …`, at compile time.
 #[track_caller]
@@ -89,56 +53,52 @@ pub const fn describe<Kernel: 'static, Unnamed: 'static, Packed, Closures>(
 ///
 /// # Safety
 ///
-/// `arguments` must be that instance's, packed for
-/// this queue's device, from borrows that last until this returns.
+/// `arguments` must be that instance's, packed by `packer`, from borrows that last until this
+/// returns.
 #[inline]
 pub unsafe fn launch<Packed>(
-    queue: &(impl Queue + ?Sized),
+    packer: &mut Packer<'_>,
     grid: Grid,
     descriptor: &'static Descriptor,
     arguments: &Packed,
 ) -> Result<()> {
-    let arguments = std::ptr::from_ref(arguments).cast();
     // SAFETY: the caller's contract is the same.
-    unsafe { launch_erased(queue.device(), grid, descriptor, arguments) }
+    unsafe { launch_erased(packer, grid, descriptor, std::ptr::from_ref(arguments).cast()) }
 }
 
 /// # Safety
 ///
 /// As for [`launch`].
-unsafe fn launch_erased(
-    device: &Device,
+pub(super) unsafe fn launch_erased(
+    packer: &mut Packer<'_>,
     grid: Grid,
     descriptor: &'static Descriptor,
     arguments: *const u8,
 ) -> Result<()> {
-    let name = (descriptor.name)();
-    let refuse = |kind, reason| Error::new(kind, format!("cannot launch `{name}`: {reason}"));
+    let Target { device, lane, recorder } = packer.target;
+    device.with_contents(|Contents { kernels, masters }| {
+        let prepared = kernels.get(device, descriptor)?;
+        let Some(shape) = prepared.runnable.shape(device, grid)? else { return Ok(()) };
+        if let Some(recorder) = recorder {
+            let kept = PackedBytes::new(descriptor.argument_bytes, descriptor.argument_align);
+            // SAFETY: both places have the arguments' layout.
+            unsafe { kept.start().copy_from_nonoverlapping(arguments, descriptor.argument_bytes) };
+            recorder.add(Code::Rust(descriptor, kept), shape, packer);
+            return Ok(());
+        }
+        prepared.gather_constants(device, lane, masters, &mut packer.accesses)?;
+        let call = Call::Rust(prepared.launch(shape, arguments));
+        // SAFETY: the shape is valid, and the caller vouches for the arguments.
+        unsafe { device.backend().launch(lane, &call, &packer.accesses, masters) }
+    })
+}
 
-    // Refused on the CPU too, so that the mistake does not wait for a machine with a GPU.
-    let compiled = registry::find(descriptor.id);
-    if compiled.is_none() && !registry::has_uncompiled_crate() {
-        let reason = "this instance was not compiled; \
-                      add `kernite::embed_kernels!();` to the crate that instantiates it";
-        return Err(refuse(ErrorKind::NoImage, reason.into()));
-    }
-
-    let [x, y, z] = descriptor.options.block;
-    let required = (x > 0).then(|| (x, y, z).into());
-    let resolved = grid.resolve(required).map_err(|why| refuse(ErrorKind::InvalidLaunch, why))?;
-    let Some(shape) = resolved else { return Ok(()) };
-
-    let fixed = compiled.map_or(0, |compiled| compiled.shared_bytes);
-    let (dynamic, limit) = (shape.shared_bytes, device.max_shared_bytes());
-    if fixed.saturating_add(dynamic) > limit {
-        let reason = format!(
-            "it needs {fixed} bytes of static and {dynamic} of dynamic shared memory, \
-             and {device} gives a block {limit}"
-        );
-        return Err(refuse(ErrorKind::InvalidLaunch, reason));
-    }
-
-    let launch = Launch { name, descriptor, compiled, shape, arguments };
-    // SAFETY: the shape is valid, and the caller vouches for the arguments.
-    unsafe { device.backend().launch(&launch, &mut device.lock_constants().masters()) }
+/// The error of `specialize!` for run-time `values` of `parameters` that none of `built` equals.
+pub fn no_instance(parameters: &str, values: &dyn Debug, built: &[&dyn Debug]) -> Error {
+    let built: Vec<_> = built.iter().map(|values| format!("{values:?}")).collect();
+    let message = format!(
+        "no instance was built for {parameters} = {values:?}; there are {}",
+        built.join(", ")
+    );
+    Error::new(ErrorKind::NoImage, message)
 }

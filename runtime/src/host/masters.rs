@@ -1,57 +1,90 @@
 //! A device's master copy of each constant, from which the images' copies are refreshed.
 
-use std::collections::HashMap;
 use std::collections::hash_map::Entry;
+use std::sync::Arc;
 
-use kernite_abi::{IdBytes, id_bytes};
+use kernite_abi::IdBytes;
 
+use super::allocation::Allocation;
+use super::connection::Connection;
 use super::constant::ConstantEntry;
-use crate::Result;
-use crate::backend::Memory;
+use super::registry::IdMap;
+use crate::backend::{Access, Placement};
+use crate::{Device, Result};
 
 /// The master copies on one device, each made at its first use.
 #[derive(Default)]
-pub(crate) struct Masters(HashMap<IdBytes, Master>);
+pub struct Masters(IdMap<Master>);
 
 /// The current value of one constant.
-#[derive(Clone, Copy)]
-pub(crate) struct Master {
-    pub address: usize,
-    pub bytes: usize,
+pub struct Master {
+    pub name: &'static str,
+    pub allocation: Allocation,
     /// Counts the writes, from 1.
     pub version: u64,
+    pub bindings: Vec<Binding>,
+}
+
+/// A buffer that a field of a constant holds.
+pub struct Binding {
+    pub offset: usize,
+    /// What a kernel that reads the constant may do with the buffer.
+    pub access: Access,
+    pub _kept: Vec<Arc<Allocation>>,
+}
+
+impl Master {
+    /// An access to `bytes` of the value, from `offset`.
+    pub fn part(&self, offset: usize, bytes: usize, writes: bool) -> Access {
+        self.allocation.access(self.allocation.block.address + offset, bytes, writes)
+    }
+
+    /// Overwrites the part at `offset` with `value`.
+    ///
+    /// # Safety
+    ///
+    /// The constant must stay a valid value of its type.
+    pub unsafe fn upload<V: ?Sized>(
+        &mut self,
+        device: &Device,
+        offset: usize,
+        value: &V,
+    ) -> Result<()> {
+        let to = self.part(offset, size_of_val(value), true);
+        if to.bytes == 0 {
+            return Ok(());
+        }
+        self.version += 1;
+        // SAFETY: the caller vouches for the range.
+        unsafe { device.backend().upload(to, std::ptr::from_ref(value).cast()) }
+    }
 }
 
 impl Masters {
     /// The master copy of the constant `id`.
-    pub fn get(&mut self, id: IdBytes, memory: &dyn Memory) -> Result<&mut Master> {
+    pub fn get(&mut self, id: IdBytes, connection: &Arc<Connection>) -> Result<&mut Master> {
         let vacant = match self.0.entry(id) {
             Entry::Occupied(entry) => return Ok(entry.into_mut()),
             Entry::Vacant(entry) => entry,
         };
-        let constant = inventory::iter::<ConstantEntry>()
-            .find(|constant| id_bytes(constant.allocation().id) == id)
-            .expect("`#[constant]` registers every constant");
+        let constant = ConstantEntry::find(id);
         let bytes = constant.allocation().size;
-        let address = memory.allocate(bytes.max(1))?;
-        // SAFETY: the allocation is new, and both sides have `bytes` bytes.
-        unsafe {
-            let uploaded = memory.upload(address, constant.initial(), bytes);
-            uploaded.inspect_err(|_| memory.free(address, bytes.max(1)))?;
+        let allocation = Allocation::new(connection, Placement::Device, bytes.max(1))?;
+        let master = Master { name: constant.name, allocation, version: 1, bindings: Vec::new() };
+        if bytes > 0 {
+            // SAFETY: both sides have `bytes` bytes.
+            unsafe { connection.backend.upload(master.part(0, bytes, true), constant.initial())? };
         }
-        Ok(vacant.insert(Master { address, bytes, version: 1 }))
+        Ok(vacant.insert(master))
+    }
+
+    /// The master copies that exist.
+    pub fn iter(&self) -> impl Iterator<Item = (IdBytes, &Master)> {
+        self.0.iter().map(|(&id, master)| (id, master))
     }
 
     /// The address of each master copy that exists.
     pub fn addresses(&self) -> impl Iterator<Item = (IdBytes, usize)> {
-        self.0.iter().map(|(&id, master)| (id, master.address))
-    }
-
-    /// Frees them all.
-    pub fn release(&mut self, memory: &dyn Memory) {
-        for (_, master) in self.0.drain() {
-            // SAFETY: this is the allocation that `get` made, and it is forgotten here.
-            unsafe { memory.free(master.address, master.bytes.max(1)) }
-        }
+        self.iter().map(|(id, master)| (id, master.allocation.block.address))
     }
 }

@@ -1,14 +1,34 @@
 //! What the host calls: devices, their memory, and launches.
 
+pub mod allocation;
+pub mod args;
 pub mod buffer;
+pub mod catalog;
+pub mod connection;
 pub mod constant;
 pub mod device;
 pub mod device_copy;
+pub mod event;
+pub mod globals;
+pub mod graph;
 pub mod grid;
+pub mod handle;
+pub mod info;
 pub mod launch;
+pub mod loan;
 pub mod masters;
+pub mod occupancy;
+pub mod packer;
 pub mod param;
+pub mod pinned;
+pub mod pointer;
+pub mod prepared;
 pub mod print;
+pub mod program;
+pub mod queue;
 pub mod registry;
+pub mod self_test;
 pub mod slice;
+pub mod stream;
+pub mod table;
 pub mod view;

@@ -5,9 +5,11 @@ use std::sync::atomic::{
     AtomicU32, AtomicU64, AtomicUsize,
 };
 
+use super::args::{Kind, Passing};
+use super::packer::Packer;
 use crate::kernel::intrinsics;
 use crate::{
-    AtomicF32, AtomicF64, Buffer, Device, DeviceCopy, DevicePtr, DeviceSlice, Disjoint, Pod,
+    AtomicF32, AtomicF64, Buffer, DeviceCopy, DevicePtr, DeviceSlice, Disjoint, Pinned, Pod,
     Result, Shareable, Slot, View, ViewMut,
 };
 
@@ -24,6 +26,8 @@ use crate::{
     note = "a struct of plain values derives `DeviceCopy`, and one with buffers `KernelArgs`"
 )]
 pub unsafe trait Param {
+    /// What the host passes, for a check at run time.
+    const KIND: Kind;
     /// What the host passes.
     type Host<'a>;
     /// What is copied to the device.
@@ -31,8 +35,8 @@ pub unsafe trait Param {
     /// What the kernel receives.
     type Kernel<'a>;
 
-    /// Packs an argument for a launch on `device`.
-    fn pack(argument: Self::Host<'_>, device: &Device) -> Result<Self::Packed>;
+    /// Packs an argument for a launch.
+    fn pack(argument: Self::Host<'_>, packer: &mut Packer<'_>) -> Result<Self::Packed>;
 
     /// Unpacks an argument. It must be inlined into the entry point.
     ///
@@ -50,8 +54,8 @@ pub unsafe trait Param {
             and the value itself for the rest"
 )]
 pub trait Arg<P: Param> {
-    /// Packs the argument for a launch on `device`.
-    fn pack(self, device: &Device) -> Result<P::Packed>;
+    /// Packs the argument for a launch.
+    fn pack(self, packer: &mut Packer<'_>) -> Result<P::Packed>;
 }
 
 /// Names a type with `'static` for its elided lifetimes, even hidden ones as in `Disjoint<f32>`:
@@ -75,11 +79,12 @@ pub const fn require_param<P: Param>() -> bool {
 // SAFETY: each thread gets its own copy, which holds no pointer.
 #[diagnostic::do_not_recommend]
 unsafe impl<T: DeviceCopy> Param for T {
+    const KIND: Kind = Kind::of::<T>(Passing::Value);
     type Host<'a> = T;
     type Packed = T;
     type Kernel<'a> = T;
 
-    fn pack(argument: T, _: &Device) -> Result<T> {
+    fn pack(argument: T, _: &mut Packer<'_>) -> Result<T> {
         Ok(argument)
     }
 
@@ -91,21 +96,27 @@ unsafe impl<T: DeviceCopy> Param for T {
 
 #[diagnostic::do_not_recommend]
 impl<T: DeviceCopy> Arg<T> for T {
-    fn pack(self, _: &Device) -> Result<T> {
+    fn pack(self, _: &mut Packer<'_>) -> Result<T> {
         Ok(self)
     }
 }
 
-/// A buffer among the packed arguments.
+/// A buffer among the packed arguments. A C++ kernel reads only the address.
 #[derive(Clone, Copy)]
+#[repr(C)]
 pub struct PackedSlice {
-    address: usize,
-    len: usize,
+    pub(super) address: usize,
+    pub(super) len: usize,
 }
 
 impl PackedSlice {
-    fn new<T>(slice: &DeviceSlice<T>, device: &Device) -> Result<Self> {
-        device.check_owns(slice.device())?;
+    #[inline]
+    pub(super) fn new<T>(
+        slice: &DeviceSlice<T>,
+        passing: Passing,
+        packer: &mut Packer<'_>,
+    ) -> Result<Self> {
+        packer.add(slice, passing == Passing::Write)?;
         Ok(Self { address: slice.as_ptr().addr(), len: slice.len() })
     }
 }
@@ -128,7 +139,14 @@ macro_rules! sources {
     )*};
 }
 
-sources!(DeviceSlice<T>, Buffer<T>, View<'_, T>, ViewMut<'_, T>, std::sync::Arc<Buffer<T>>);
+sources!(
+    DeviceSlice<T>,
+    Buffer<T>,
+    Pinned<T>,
+    View<'_, T>,
+    ViewMut<'_, T>,
+    std::sync::Arc<Buffer<T>>
+);
 
 impl<T, S: Source<T> + ?Sized> Source<T> for &S {
     fn slice(&self) -> &DeviceSlice<T> {
@@ -144,8 +162,18 @@ impl<T, S: Source<T> + ?Sized> Source<T> for &mut S {
 
 impl<T> Destination<T> for DeviceSlice<T> {}
 impl<T> Destination<T> for Buffer<T> {}
+impl<T> Destination<T> for Pinned<T> {}
 impl<T> Destination<T> for ViewMut<'_, T> {}
 impl<T, D: Destination<T> + ?Sized> Destination<T> for &mut D {}
+
+macro_rules! passing {
+    () => {
+        Passing::Read
+    };
+    (mut) => {
+        Passing::Write
+    };
+}
 
 /// Implements a buffer parameter: `$borrow` is how the host lends it, through `$lender`.
 macro_rules! buffer_param {
@@ -157,12 +185,13 @@ macro_rules! buffer_param {
         // this one, and the kernel's type rules out conflicts between threads.
         #[diagnostic::do_not_recommend]
         unsafe impl<$($generics)*> Param for $param {
+            const KIND: Kind = Kind::of::<$element>(passing!($($borrow)?));
             type Host<'a> = &'a $($borrow)? DeviceSlice<$element>;
             type Packed = PackedSlice;
             type Kernel<'a> = $kernel;
 
-            fn pack(argument: Self::Host<'_>, device: &Device) -> Result<PackedSlice> {
-                PackedSlice::new(argument, device)
+            fn pack(argument: Self::Host<'_>, packer: &mut Packer<'_>) -> Result<PackedSlice> {
+                PackedSlice::new(argument, passing!($($borrow)?), packer)
             }
 
             #[inline(always)]
@@ -174,8 +203,8 @@ macro_rules! buffer_param {
 
         #[diagnostic::do_not_recommend]
         impl<B: $lender<$element> + ?Sized, $($generics)*> Arg<$param> for &$($borrow)? B {
-            fn pack(self, device: &Device) -> Result<PackedSlice> {
-                PackedSlice::new(B::slice(self), device)
+            fn pack(self, packer: &mut Packer<'_>) -> Result<PackedSlice> {
+                PackedSlice::new(B::slice(self), passing!($($borrow)?), packer)
             }
         }
     };
@@ -187,7 +216,7 @@ macro_rules! buffer_param {
 ///
 /// As for `slice::from_raw_parts`.
 #[inline(always)]
-unsafe fn borrow<'a, T>(start: *const T, len: usize) -> &'a [T] {
+pub(super) unsafe fn borrow<'a, T>(start: *const T, len: usize) -> &'a [T] {
     // SAFETY: the caller's contract is the same.
     unsafe { &*std::ptr::slice_from_raw_parts(start, len) }
 }
@@ -231,11 +260,12 @@ macro_rules! pointer_params {
         // SAFETY: only unsafe code can use a raw pointer.
         #[diagnostic::do_not_recommend]
         unsafe impl<T: 'static> Param for $pointer {
+            const KIND: Kind = Kind::of::<T>(Passing::Pointer);
             type Host<'a> = DevicePtr<T>;
             type Packed = usize;
             type Kernel<'a> = $pointer;
 
-            fn pack(argument: DevicePtr<T>, _: &Device) -> Result<usize> {
+            fn pack(argument: DevicePtr<T>, _: &mut Packer<'_>) -> Result<usize> {
                 Ok(argument.addr())
             }
 
@@ -248,7 +278,7 @@ macro_rules! pointer_params {
 
         #[diagnostic::do_not_recommend]
         impl<T: 'static> Arg<$pointer> for DevicePtr<T> {
-            fn pack(self, _: &Device) -> Result<usize> {
+            fn pack(self, _: &mut Packer<'_>) -> Result<usize> {
                 Ok(self.addr())
             }
         }

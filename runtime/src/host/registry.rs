@@ -2,6 +2,7 @@
 
 use std::any::TypeId;
 use std::collections::HashMap;
+use std::hash::{BuildHasherDefault, Hasher};
 use std::sync::LazyLock;
 
 use kernite_abi::{IdBytes, id_bytes};
@@ -18,6 +19,10 @@ inventory::collect!(Bundle);
 pub struct Compiled {
     /// The `TypeId` of the instance.
     pub id: IdBytes,
+    /// Its path, with its generic arguments.
+    pub name: &'static str,
+    /// Names the `#[kernel]` that it is an instance of.
+    pub definition: u64,
     /// The name of the entry point in each image.
     pub symbol: &'static str,
     /// Where in the packed arguments the address of each buffer parameter is.
@@ -54,13 +59,38 @@ pub struct Image {
     pub code: &'static [u8],
 }
 
+/// A map from the `TypeId` of a kernel or a constant.
+pub(crate) type IdMap<V> = HashMap<IdBytes, V, BuildHasherDefault<IdHasher>>;
+
+/// An identity is a hash already, and every launch looks one up.
+#[derive(Default)]
+pub(crate) struct IdHasher(u64);
+
+impl Hasher for IdHasher {
+    #[inline]
+    fn write(&mut self, bytes: &[u8]) {
+        self.0 ^= bytes.first_chunk().copied().map_or(0, u64::from_ne_bytes);
+    }
+
+    #[inline]
+    fn finish(&self) -> u64 {
+        self.0
+    }
+}
+
+static BY_ID: LazyLock<IdMap<&Compiled>> = LazyLock::new(|| {
+    let kernels = inventory::iter::<Bundle>().filter_map(|bundle| bundle.kernels).flatten();
+    kernels.map(|kernel| (kernel.id, kernel)).collect()
+});
+
 /// The compiled form of the kernel instance `id`.
 pub(crate) fn find(id: TypeId) -> Option<&'static Compiled> {
-    static BY_ID: LazyLock<HashMap<IdBytes, &Compiled>> = LazyLock::new(|| {
-        let kernels = inventory::iter::<Bundle>().filter_map(|bundle| bundle.kernels).flatten();
-        kernels.map(|kernel| (kernel.id, kernel)).collect()
-    });
     BY_ID.get(&id_bytes(id)).copied()
+}
+
+/// Every compiled instance, once.
+pub(crate) fn all() -> impl Iterator<Item = &'static Compiled> {
+    BY_ID.values().copied()
 }
 
 /// Whether some crate of the program has kernels that were not compiled for GPUs.

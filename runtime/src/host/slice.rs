@@ -4,13 +4,19 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::ops::{Bound, RangeBounds};
 use std::ptr;
+use std::sync::Arc;
 
+use super::allocation::Allocation;
 use super::view::{View, ViewMut};
-use crate::backend::out_of_memory;
-use crate::{Device, Error, ErrorKind, Pod, Result};
+use crate::backend::{Access, Backend, Lane, MAIN_LANE, Placement, Work, out_of_memory};
+use crate::{Buffer, Device, DevicePtr, Error, ErrorKind, Pod, Result};
+
+/// The most that a copy between two kinds of device holds on the host at once.
+const STAGING_BYTES: usize = 16 << 20;
 
 /// A run of elements, with no claim on them.
-pub(super) struct Region<T> {
+pub(crate) struct Region<T> {
+    pub allocation: Arc<Allocation>,
     device: Device,
     address: usize,
     len: usize,
@@ -18,8 +24,8 @@ pub(super) struct Region<T> {
 }
 
 impl<T> Region<T> {
-    pub fn new(device: Device, address: usize, len: usize) -> Self {
-        Self { device, address, len, element: PhantomData }
+    pub fn new(device: Device, allocation: Arc<Allocation>, address: usize, len: usize) -> Self {
+        Self { allocation, device, address, len, element: PhantomData }
     }
 
     pub fn as_slice(&self) -> &DeviceSlice<T> {
@@ -62,6 +68,9 @@ impl<T> DeviceSlice<T> {
     }
 
     /// The device address of the first element, for an `unsafe fn` kernel.
+    ///
+    /// Kernite does not know who uses an address, so it orders such work on the default stream
+    /// only. On others, and for other libraries, take it from a [`Loan`](crate::Loan).
     pub fn as_ptr(&self) -> DevicePtr<T> {
         DevicePtr::from_addr(self.region.address)
     }
@@ -86,6 +95,34 @@ impl<T> DeviceSlice<T> {
         self.len() * size_of::<T>()
     }
 
+    pub(crate) fn allocation(&self) -> &Arc<Allocation> {
+        &self.region.allocation
+    }
+
+    #[inline]
+    pub(crate) fn access(&self, writes: bool) -> Access {
+        self.allocation().access(self.region.address, self.bytes(), writes)
+    }
+
+    /// Calls `operation` with an access to the elements, unless they have no bytes.
+    fn operate(
+        &self,
+        writes: bool,
+        operation: impl FnOnce(&dyn Backend, Access) -> Result<()>,
+    ) -> Result<()> {
+        if self.bytes() == 0 {
+            return Ok(());
+        }
+        self.device().connection().hear(operation(self.device().backend(), self.access(writes)))
+    }
+
+    /// Waits for the default stream and for the work that writes the elements.
+    fn wait_for_writers(&self) -> Result<()> {
+        let connection = self.device().connection();
+        connection.wait_for_all_faults(Work::Lane(MAIN_LANE))?;
+        connection.wait(Work::Touching(self.access(false)))
+    }
+
     fn part(&self, range: impl RangeBounds<usize>) -> Result<Region<T>> {
         let start = match range.start_bound() {
             Bound::Included(&start) => start,
@@ -102,7 +139,7 @@ impl<T> DeviceSlice<T> {
             return Err(Error::new(ErrorKind::OutOfRange, message));
         }
         let address = self.region.address + start * size_of::<T>();
-        Ok(Region::new(self.device().clone(), address, end - start))
+        Ok(Region::new(self.device().clone(), self.allocation().clone(), address, end - start))
     }
 
     fn check_len(&self, other: usize) -> Result<()> {
@@ -118,9 +155,9 @@ impl<T> DeviceSlice<T> {
 }
 
 impl<T: Copy> DeviceSlice<T> {
-    /// Waits for the device and copies the elements to the host.
+    /// Copies the elements to the host, after the default stream and the work that writes them.
     ///
-    /// Like [`Device::wait`], this returns a fault that no earlier call has returned.
+    /// This returns a fault of that work, if no earlier call has.
     pub fn to_vec(&self) -> Result<Vec<T>> {
         let mut values = Vec::new();
         values
@@ -144,84 +181,93 @@ impl<T: Copy> DeviceSlice<T> {
     /// Overwrites the elements with a slice of the same length.
     pub fn write(&mut self, values: &[T]) -> Result<()> {
         self.check_len(values.len())?;
-        let memory = self.device().memory();
         // SAFETY: both sides have this many bytes, and the borrow is exclusive.
-        unsafe { memory.upload(self.region.address, values.as_ptr().cast(), self.bytes()) }
+        self.operate(true, |backend, to| unsafe { backend.upload(to, values.as_ptr().cast()) })
     }
 
     /// Overwrites the elements with as many from the same device, without touching the host.
     pub fn copy_from(&mut self, source: &Self) -> Result<()> {
+        self.copy_on(MAIN_LANE, source)
+    }
+
+    /// Overwrites the elements with as many from any device, and waits.
+    ///
+    /// Between GPUs of one vendor the driver copies, directly if it can. Like
+    /// [`to_vec`](Self::to_vec), this returns a fault of the work that wrote `source`.
+    pub fn transfer_from(&mut self, source: &Self) -> Result<()> {
+        self.check_len(source.len())?;
+        source.wait_for_writers()?;
+        if self.device() == source.device() {
+            self.copy_from(source)?;
+            return self.wait_for_writers();
+        }
+        let is_pinned = |slice: &Self| slice.allocation().block.placement == Placement::Pinned;
+        if let (Some(ours), Some(theirs)) =
+            (self.device().backend().gpu(), source.device().backend().gpu())
+            && self.device().kind() == source.device().kind()
+            && !(is_pinned(self) || is_pinned(source))
+        {
+            // SAFETY: both sides have this many bytes, and are on different devices.
+            return self.operate(true, |_, to| unsafe {
+                ours.copy_from_peer(to, theirs, source.access(false))
+            });
+        }
+        let step = STAGING_BYTES.checked_div(size_of::<T>()).map_or(usize::MAX, |step| step.max(1));
+        (0..self.len()).step_by(step).try_for_each(|start| {
+            let part = start..source.len().min(start.saturating_add(step));
+            self.view_mut(part.clone())?.write(&source.view(part)?.to_vec()?)
+        })
+    }
+
+    /// Makes a copy on `device`, as [`transfer_from`](Self::transfer_from) does.
+    pub fn to_device(&self, device: &Device) -> Result<Buffer<T>> {
+        // SAFETY: the next line writes every element.
+        let mut copy = unsafe { Buffer::allocate(device, Placement::Device, self.len())? };
+        copy.transfer_from(self).map(|()| copy)
+    }
+
+    /// Sets every element to `value`.
+    pub fn fill(&mut self, value: T) -> Result<()> {
+        self.fill_on(MAIN_LANE, value)
+    }
+
+    pub(crate) fn copy_on(&mut self, lane: Lane, source: &Self) -> Result<()> {
         self.device().check_owns(source.device())?;
         self.check_len(source.len())?;
-        let memory = self.device().memory();
         // SAFETY: both sides have this many bytes, and the borrows keep them apart.
-        unsafe { memory.copy(self.region.address, source.region.address, self.bytes()) }
+        self.operate(true, |backend, to| unsafe { backend.copy(lane, to, source.access(false)) })
+    }
+
+    pub(crate) fn fill_on(&mut self, lane: Lane, value: T) -> Result<()> {
+        let pattern = (&raw const value).cast();
+        // SAFETY: the pattern is one element, and the borrow is exclusive.
+        self.operate(true, |backend, to| unsafe { backend.fill(lane, to, pattern, size_of::<T>()) })
     }
 
     /// # Safety
     ///
     /// `to` must have room for the elements.
     unsafe fn download(&self, to: *mut T) -> Result<()> {
-        self.device().wait()?;
+        self.wait_for_writers()?;
         // SAFETY: the caller vouches for `to`, and the region is live.
-        unsafe { self.device().memory().download(to.cast(), self.region.address, self.bytes()) }
+        self.operate(false, |backend, from| unsafe { backend.download(to.cast(), from) })
     }
 }
 
 impl<T: Pod> DeviceSlice<T> {
     /// Sets every byte to zero.
     pub fn zero(&mut self) -> Result<()> {
-        // SAFETY: the region is live, the borrow is exclusive, and zeros are a valid `Pod`.
-        unsafe { self.device().memory().zero(self.region.address, self.bytes()) }
+        self.zero_on(MAIN_LANE)
+    }
+
+    pub(crate) fn zero_on(&mut self, lane: Lane) -> Result<()> {
+        // SAFETY: zeros are a valid `Pod`, and the borrow is exclusive.
+        self.operate(true, |backend, to| unsafe { backend.fill(lane, to, &0, 1) })
     }
 }
 
 impl<T> fmt::Debug for DeviceSlice<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "[{}; {}] on {}", std::any::type_name::<T>(), self.len(), self.device())
-    }
-}
-
-/// An address on a device: what the host passes for a kernel's `*const T` or `*mut T`.
-///
-/// It keeps nothing alive.
-pub struct DevicePtr<T>(usize, PhantomData<fn() -> T>);
-
-impl<T> DevicePtr<T> {
-    /// Wraps an address, such as one from another library.
-    pub const fn from_addr(address: usize) -> Self {
-        Self(address, PhantomData)
-    }
-
-    /// The address as a number.
-    pub const fn addr(self) -> usize {
-        self.0
-    }
-
-    /// The same address, as a pointer to another type.
-    pub const fn cast<U>(self) -> DevicePtr<U> {
-        DevicePtr::from_addr(self.0)
-    }
-}
-
-impl<T> Clone for DevicePtr<T> {
-    fn clone(&self) -> Self {
-        *self
-    }
-}
-
-impl<T> Copy for DevicePtr<T> {}
-
-impl<T> PartialEq for DevicePtr<T> {
-    fn eq(&self, other: &Self) -> bool {
-        self.0 == other.0
-    }
-}
-
-impl<T> Eq for DevicePtr<T> {}
-
-impl<T> fmt::Debug for DevicePtr<T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "DevicePtr({:#x})", self.0)
     }
 }

@@ -2,52 +2,91 @@
 
 use std::alloc::{self, Layout};
 use std::ptr::{self, with_exposed_provenance, with_exposed_provenance_mut};
+use std::sync::atomic::Ordering::Relaxed;
 
+use super::Cpu;
 use crate::Result;
-use crate::backend::{MEMORY_ALIGN, Memory, out_of_memory};
+use crate::backend::{Access, Block, Lane, MEMORY_ALIGN, Memory, Placement, out_of_memory};
 
-pub struct HostMemory;
+/// The bytes in the pages that the system counts under `name`.
+pub fn system_bytes(name: libc::c_int) -> usize {
+    // SAFETY: the call takes no pointer.
+    let get = |name| usize::try_from(unsafe { libc::sysconf(name) }).unwrap_or(0);
+    get(name) * get(libc::_SC_PAGESIZE)
+}
 
-impl Memory for HostMemory {
-    fn allocate(&self, bytes: usize) -> Result<usize> {
-        // SAFETY: the size is not 0.
-        let start =
-            Layout::from_size_align(bytes, MEMORY_ALIGN).map(|l| unsafe { alloc::alloc(l) });
-        match start {
-            Ok(start) if !start.is_null() => Ok(start.expose_provenance()),
-            _ => Err(out_of_memory("the CPU", bytes as u128)),
+impl Cpu {
+    /// Runs `operation`, apart from launches if one could use the memory without borrowing it.
+    fn exclusively(&self, accesses: &[Access], operation: impl FnOnce()) -> Result<()> {
+        let _no_launch = accesses.iter().any(|access| access.retained).then(|| self.mailbox.lock());
+        operation();
+        Ok(())
+    }
+}
+
+impl Memory for Cpu {
+    fn free_bytes(&self) -> Result<usize> {
+        Ok(system_bytes(libc::_SC_AVPHYS_PAGES))
+    }
+
+    fn allocate(&self, placement: Placement, bytes: usize) -> Result<Block> {
+        let address = match (placement, Layout::from_size_align(bytes, MEMORY_ALIGN)) {
+            (Placement::Tracked(address), _) => Some(address),
+            // SAFETY: the size is not 0.
+            (_, Ok(layout)) => {
+                Some(unsafe { alloc::alloc(layout) }.expose_provenance()).filter(|&at| at != 0)
+            }
+            (_, Err(_)) => None,
+        };
+        let address = address.ok_or_else(|| out_of_memory("the CPU", bytes as u128))?;
+        Ok(Block { address, bytes, placement, ledger: self.allocations.fetch_add(1, Relaxed) })
+    }
+
+    unsafe fn free(&self, block: &Block) -> Result<()> {
+        if !matches!(block.placement, Placement::Tracked(_)) {
+            // SAFETY: `allocate` made the block with this layout, and launches here are done when
+            // they return.
+            unsafe {
+                let layout = Layout::from_size_align_unchecked(block.bytes, MEMORY_ALIGN);
+                alloc::dealloc(with_exposed_provenance_mut(block.address), layout);
+            }
         }
-    }
-
-    unsafe fn free(&self, address: usize, bytes: usize) {
-        // SAFETY: `allocate` made the allocation with this layout, and launches here are done when
-        // they return.
-        unsafe {
-            let layout = Layout::from_size_align_unchecked(bytes, MEMORY_ALIGN);
-            alloc::dealloc(with_exposed_provenance_mut(address), layout);
-        }
-    }
-
-    unsafe fn upload(&self, to: usize, from: *const u8, bytes: usize) -> Result<()> {
-        // SAFETY: the caller vouches for the ranges.
-        unsafe { ptr::copy_nonoverlapping(from, with_exposed_provenance_mut(to), bytes) };
         Ok(())
     }
 
-    unsafe fn download(&self, to: *mut u8, from: usize, bytes: usize) -> Result<()> {
+    unsafe fn upload(&self, to: Access, from: *const u8) -> Result<()> {
         // SAFETY: the caller vouches for the ranges.
-        unsafe { ptr::copy_nonoverlapping(with_exposed_provenance(from), to, bytes) };
-        Ok(())
+        self.exclusively(&[to], || unsafe { start(to).copy_from_nonoverlapping(from, to.bytes) })
     }
 
-    unsafe fn copy(&self, to: usize, from: usize, bytes: usize) -> Result<()> {
+    unsafe fn download(&self, to: *mut u8, from: Access) -> Result<()> {
         // SAFETY: the caller vouches for the ranges.
-        unsafe { self.upload(to, with_exposed_provenance(from), bytes) }
+        self.exclusively(&[from], || unsafe {
+            to.copy_from_nonoverlapping(start(from), from.bytes)
+        })
     }
 
-    unsafe fn zero(&self, to: usize, bytes: usize) -> Result<()> {
-        // SAFETY: the caller vouches for the range.
-        unsafe { ptr::write_bytes(with_exposed_provenance_mut::<u8>(to), 0, bytes) };
-        Ok(())
+    unsafe fn copy(&self, _: Lane, to: Access, from: Access) -> Result<()> {
+        // SAFETY: the caller vouches for the ranges.
+        self.exclusively(&[to, from], || unsafe {
+            ptr::copy_nonoverlapping(with_exposed_provenance(from.address), start(to), to.bytes);
+        })
     }
+
+    unsafe fn fill(&self, _: Lane, to: Access, pattern: *const u8, size: usize) -> Result<()> {
+        // SAFETY: each range is within the pattern or the destination.
+        self.exclusively(&[to], || unsafe {
+            start(to).copy_from_nonoverlapping(pattern, size);
+            let mut filled = size;
+            while filled < to.bytes {
+                let more = filled.min(to.bytes - filled);
+                start(to).add(filled).copy_from_nonoverlapping(start(to), more);
+                filled += more;
+            }
+        })
+    }
+}
+
+fn start(access: Access) -> *mut u8 {
+    with_exposed_provenance_mut(access.address)
 }

@@ -2,34 +2,39 @@
 
 mod block;
 pub mod intrinsics;
+mod lanes;
 mod memory;
 mod panics;
 mod stacks;
 
 use std::num::NonZero;
+use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{LazyLock, OnceLock, mpsc};
-use std::time::{Duration, Instant};
 
-use kernite_abi::IdBytes;
+use kernite_abi::{IdBytes, MAX_BLOCK_THREADS};
 use parking_lot::Mutex;
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use self::block::Worker;
-use self::memory::HostMemory;
-use super::{Backend, Launch, Memory, Properties};
+use super::gpu::Gpu;
+use super::library::Handle;
+use super::{Access, Backend, Call, EntryPoint, Lane, Launch, Loaded};
 use crate::host::masters::Masters;
 use crate::host::print;
+use crate::host::registry::Compiled;
 use crate::kernel::mailbox::Mailbox;
-use crate::{DeviceKind, Dim3, Error, ErrorKind, Result};
+use crate::{DeviceInfo, DeviceKind, Dim3, Error, ErrorKind, Resources, Result};
 
 /// More than any GPU gives a block, so that what runs on one runs here.
 const MAX_SHARED_BYTES: usize = 256 << 10;
 
 pub struct Cpu {
-    properties: Properties,
+    info: DeviceInfo,
+    /// Locked for the whole of a launch.
     mailbox: Mutex<Box<Mailbox>>,
+    allocations: AtomicUsize,
 }
 
 /// What the blocks of one launch share.
@@ -46,28 +51,55 @@ unsafe impl Sync for Running<'_> {}
 
 impl Cpu {
     pub fn new() -> Self {
-        let threads = std::thread::available_parallelism().map_or(1, NonZero::get);
-        let properties = Properties {
-            name: format!("CPU ({threads} {})", if threads == 1 { "thread" } else { "threads" }),
-            kind: DeviceKind::Cpu,
-            max_shared_bytes: MAX_SHARED_BYTES,
-        };
         // SAFETY: all zeros is an empty mailbox.
-        let mailbox = unsafe { Box::new_zeroed().assume_init() };
-        Self { properties, mailbox: Mutex::new(mailbox) }
+        let mailbox = Mutex::new(unsafe { Box::new_zeroed().assume_init() });
+        Self { info: Self::describe(), mailbox, allocations: AtomicUsize::new(0) }
+    }
+
+    pub fn describe() -> DeviceInfo {
+        let threads = std::thread::available_parallelism().map_or(1, NonZero::get);
+        DeviceInfo {
+            kind: DeviceKind::Cpu,
+            ordinal: 0,
+            name: format!("CPU ({threads} {})", if threads == 1 { "thread" } else { "threads" }),
+            target: std::env::consts::ARCH.into(),
+            total_bytes: memory::system_bytes(libc::_SC_PHYS_PAGES),
+            multiprocessors: threads,
+            warp_size: 32,
+            max_shared_bytes: MAX_SHARED_BYTES,
+            max_axis_threads: u64::MAX,
+        }
     }
 }
 
 impl Backend for Cpu {
-    fn properties(&self) -> &Properties {
-        &self.properties
+    fn info(&self) -> &DeviceInfo {
+        &self.info
     }
 
-    fn memory(&self) -> &dyn Memory {
-        &HostMemory
+    fn gpu(&self) -> Option<&Gpu> {
+        None
     }
 
-    unsafe fn launch(&self, launch: &Launch, masters: &mut Masters) -> Result<()> {
+    fn load(&self, _: &'static str, compiled: Option<&'static Compiled>) -> Result<Loaded> {
+        let resources = Resources {
+            registers: 0,
+            shared_bytes: compiled.map_or(0, |compiled| compiled.shared_bytes),
+            local_bytes: 0,
+            max_block_threads: MAX_BLOCK_THREADS,
+        };
+        let entry = EntryPoint { handle: Handle::NULL, resources };
+        Ok(Loaded { entry, tag: 0, constant_copies: Vec::new() })
+    }
+
+    unsafe fn launch(
+        &self,
+        _: Lane,
+        call: &Call<'_>,
+        _: &[Access],
+        masters: &Masters,
+    ) -> Result<()> {
+        let Call::Rust(launch) = call else { unreachable!("only a GPU loads a `Program`") };
         panics::install_hook();
         let mailbox = self.mailbox.lock();
         let constants = masters.addresses().collect();
@@ -86,16 +118,6 @@ impl Backend for Cpu {
         let lines = mailbox.lines.iter().take(claimed as usize);
         print::flush(&lines.map(|word| word.swap(0, Relaxed)).collect::<Vec<_>>(), claimed);
         running.failure.into_inner().map_or(Ok(()), Err)
-    }
-
-    fn wait(&self) -> Result<()> {
-        Ok(())
-    }
-
-    fn time(&self, work: &mut dyn FnMut() -> Result<()>) -> Result<Duration> {
-        let start = Instant::now();
-        work()?;
-        Ok(start.elapsed())
     }
 }
 

@@ -1,201 +1,223 @@
 //! NVIDIA GPUs, through the [driver API](https://docs.nvidia.com/cuda/cuda-driver-api/).
 
-mod call;
-mod memory;
-mod module;
+mod api;
+#[cfg(feature = "cudarc-0_19")]
+pub mod interop;
+mod nvrtc;
 
-use std::ffi::{CStr, c_int, c_void};
-use std::ptr::null_mut;
-use std::time::Duration;
+use std::ffi::c_int;
+use std::ptr::{null_mut, without_provenance_mut};
+use std::sync::Arc;
 
-use cudarc::driver::sys::{self, CUdevice_attribute as Attribute};
+use cudarc::driver::sys::{
+    self, CUdevice_attribute as Attribute, CUfunc_cache, CUfunction_attribute, CUjit_option,
+};
+use cudarc::driver::{CudaContext, CudaStream};
+use parking_lot::Mutex;
 
-use self::call::call;
-use self::module::Module;
-use super::gpu::Driver;
-use super::{Properties, Shape};
-use crate::host::registry::{Compiled, Image};
-use crate::{DeviceKind, Error, ErrorKind, Result};
+use self::api::{api, call};
+use super::gpu::api::Api;
+use super::gpu::compiler::Compiler;
+use super::gpu::vendor::{Platform, Vendor, downcast};
+use super::library::{Handle, text};
+use super::{EntryPoint, Shape};
+use crate::host::registry::Image;
+use crate::{CachePreference, DeviceInfo, DeviceKind, Error, Result};
 
-/// One stream on the primary context of one GPU.
-pub struct Cuda {
-    context: Context,
-    stream: sys::CUstream,
-    /// The compute capability, as in `sm_90`.
-    capability: u32,
-    target: String,
-    properties: Properties,
-}
+pub struct CudaPlatform;
 
-// SAFETY: the driver's handles may be used from any thread.
-unsafe impl Send for Cuda {}
-// SAFETY: the driver synchronises calls on one handle.
-unsafe impl Sync for Cuda {}
-
-/// One reference to a GPU's primary context.
-struct Context {
-    device: sys::CUdevice,
-    handle: sys::CUcontext,
-}
-
-impl Context {
-    /// Makes this the context of the calling thread, as each call that uses it needs.
-    fn enter(&self) -> Result<()> {
-        // SAFETY: the context is retained.
-        unsafe { call!(cuCtxSetCurrent(self.handle)) }
+impl Platform for CudaPlatform {
+    fn kind(&self) -> DeviceKind {
+        DeviceKind::Cuda
     }
 
-    fn attribute(&self, attribute: Attribute) -> Result<u32> {
-        let mut value = 0;
-        // SAFETY: the device exists, and the pointer is valid.
-        unsafe { call!(cuDeviceGetAttribute(&mut value, attribute, self.device))? };
-        Ok(value as u32)
-    }
-}
-
-impl Drop for Context {
-    fn drop(&mut self) {
-        // SAFETY: this gives up the one reference that this value holds.
-        let _ = unsafe { call!(cuDevicePrimaryCtxRelease_v2(self.device)) };
-    }
-}
-
-impl Cuda {
-    /// The number of GPUs, or why CUDA cannot be used.
-    pub fn count() -> Result<usize> {
-        let absent = |why| Error::new(ErrorKind::NoDevice, format!("CUDA is unavailable: {why}"));
-        // SAFETY: loading the driver's library has no precondition. cudarc panics without it.
-        if !unsafe { sys::is_culib_present() } {
-            return Err(absent("the NVIDIA driver's libcuda.so was not found".to_owned()));
-        }
+    fn count(&self) -> Result<usize> {
+        api()?;
         let mut count = 0;
         // SAFETY: the pointer is valid.
-        let counted =
-            unsafe { call!(cuInit(0)).and_then(|()| call!(cuDeviceGetCount(&mut count))) };
-        counted.map_err(|error| absent(error.to_string()))?;
+        unsafe { call!(cuInit(0)).and_then(|()| call!(cuDeviceGetCount(&mut count))) }
+            .map_err(api::unavailable)?;
         Ok(count as usize)
     }
 
-    pub fn open(ordinal: usize) -> Result<Self> {
-        let count = Self::count()?;
-        if ordinal >= count {
-            let message = format!("there is no CUDA device {ordinal}; the machine has {count}");
-            return Err(Error::new(ErrorKind::NoDevice, message));
-        }
-        let (mut device, mut handle, mut name) = (0, null_mut(), [0_u8; 256]);
-        // SAFETY: the ordinal is in range, and the pointers are valid.
+    fn describe(&self, ordinal: usize) -> Result<DeviceInfo> {
+        let (mut device, mut name, mut total_bytes) = (0, [0_u8; 256], 0);
+        // SAFETY: the pointers are valid.
         unsafe {
             call!(cuDeviceGet(&mut device, ordinal as c_int))?;
             call!(cuDeviceGetName(name.as_mut_ptr().cast(), name.len() as c_int - 1, device))?;
-            call!(cuDevicePrimaryCtxRetain(&mut handle, device))?;
+            call!(cuDeviceTotalMem_v2(&mut total_bytes, device))?;
         }
-        let context = Context { device, handle };
-        let major = context.attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?;
-        let minor = context.attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
-        let shared = Attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN;
-        let properties = Properties {
-            name: call::text(&name),
+        let get = |name| attribute(device, name);
+        let major = get(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?;
+        let minor = get(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
+        Ok(DeviceInfo {
             kind: DeviceKind::Cuda,
-            max_shared_bytes: context.attribute(shared)? as usize,
-        };
-
-        context.enter()?;
-        let mut stream = null_mut();
-        let flags = sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32;
-        // SAFETY: the context is current, and the pointer is valid.
-        unsafe { call!(cuStreamCreate(&mut stream, flags))? };
-        let capability = major * 10 + minor;
-        Ok(Self { context, stream, capability, target: format!("sm_{capability}"), properties })
+            ordinal,
+            name: text(&name),
+            target: format!("sm_{major}{minor}"),
+            total_bytes,
+            multiprocessors: get(Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
+            warp_size: get(Attribute::CU_DEVICE_ATTRIBUTE_WARP_SIZE)?,
+            max_shared_bytes: get(
+                Attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN,
+            )?,
+            max_axis_threads: u64::MAX,
+        })
     }
 
-    fn record(&self) -> Result<Event> {
-        self.context.enter()?;
-        let mut handle = null_mut();
-        // SAFETY: the context is current, and the handles are live.
+    fn open(&self, info: &DeviceInfo) -> Result<Box<dyn Vendor>> {
+        let api = api()?;
+        let context = CudaContext::new(info.ordinal)
+            .map_err(|error| api::error("cuDevicePrimaryCtxRetain", error.0 as c_int))?;
+        let capability = capability(&info.target).unwrap_or_default();
+        Ok(Box::new(Cuda { api, context, capability, streams: Mutex::default() }))
+    }
+
+    fn compiler(&self, target: &str) -> Option<Result<&'static Compiler>> {
+        target.starts_with("sm_").then(nvrtc::compiler)
+    }
+}
+
+/// The 90 of `sm_90`.
+fn capability(target: &str) -> Option<u32> {
+    target.strip_prefix("sm_")?.parse().ok()
+}
+
+fn attribute(device: sys::CUdevice, attribute: Attribute) -> Result<usize> {
+    let mut value = 0;
+    // SAFETY: the pointer is valid.
+    unsafe { call!(cuDeviceGetAttribute(&mut value, attribute, device))? };
+    Ok(value as usize)
+}
+
+/// The primary context of one GPU. cudarc owns it and the streams, so they can be handed out.
+struct Cuda {
+    api: &'static Api,
+    context: Arc<CudaContext>,
+    capability: u32,
+    streams: Mutex<Vec<Arc<CudaStream>>>,
+}
+
+impl Vendor for Cuda {
+    fn api(&self) -> &'static Api {
+        self.api
+    }
+
+    fn enter(&self) -> Result<()> {
+        let (mut current, own) = (null_mut(), self.context.cu_ctx());
+        // SAFETY: the pointer is valid, and the context is retained.
         unsafe {
-            call!(cuEventCreate(&mut handle, 0))?;
-            let event = Event(handle);
-            call!(cuEventRecord(event.0, self.stream))?;
-            Ok(event)
+            call!(cuCtxGetCurrent(&mut current))?;
+            if current == own { Ok(()) } else { call!(cuCtxSetCurrent(own)) }
         }
     }
-}
 
-impl Drop for Cuda {
-    fn drop(&mut self) {
-        // SAFETY: the stream is not used again.
-        let _ =
-            self.context.enter().and_then(|()| unsafe { call!(cuStreamDestroy_v2(self.stream)) });
-    }
-}
-
-struct Event(sys::CUevent);
-
-impl Drop for Event {
-    fn drop(&mut self) {
-        // SAFETY: the event is not used again.
-        let _ = unsafe { call!(cuEventDestroy_v2(self.0)) };
-    }
-}
-
-impl Driver for Cuda {
-    type Kernel = Module;
-
-    fn properties(&self) -> &Properties {
-        &self.properties
+    fn error(&self, function: &str, status: c_int) -> Error {
+        api::error(function, status)
     }
 
-    fn target(&self) -> &str {
-        &self.target
+    fn has_memory_pool(&self) -> Result<bool> {
+        Ok(self.context.has_async_alloc())
+    }
+
+    fn create_stream(&self) -> Result<Handle> {
+        let created = self.context.new_stream();
+        let stream = created.map_err(|error| api::error("cuStreamCreate", error.0 as c_int))?;
+        let handle = Handle(stream.cu_stream().cast());
+        self.streams.lock().push(stream);
+        Ok(handle)
+    }
+
+    unsafe fn copy(&self, to: usize, from: usize, bytes: usize, stream: Handle) -> Result<()> {
+        // SAFETY: the caller's contract is the same.
+        unsafe { call!(cuMemcpyAsync(to as u64, from as u64, bytes, stream.0.cast())) }
+    }
+
+    unsafe fn copy_from_peer(
+        &self,
+        to: usize,
+        (source, from): (&dyn Vendor, usize),
+        bytes: usize,
+        stream: Handle,
+    ) -> Result<()> {
+        let source: &Self = downcast(source).expect("peers have one vendor");
+        let (ours, theirs) = (self.context.cu_ctx(), source.context.cu_ctx());
+        // SAFETY: the caller's contract is the same.
+        unsafe {
+            call!(cuMemcpyPeerAsync(to as u64, ours, from as u64, theirs, bytes, stream.0.cast()))
+        }
     }
 
     fn choose(&self, images: &'static [Image]) -> Option<&'static Image> {
         // PTX runs on its own architecture and on every later one.
-        let runnable = images.iter().filter_map(|image| {
-            let capability: u32 = image.target.strip_prefix("sm_")?.parse().ok()?;
-            (capability <= self.capability).then_some((capability, image))
-        });
+        let built = images.iter().filter_map(|image| Some((capability(image.target)?, image)));
+        let runnable = built.filter(|&(capability, _)| capability <= self.capability);
         runnable.max_by_key(|&(capability, _)| capability).map(|(_, image)| image)
     }
 
-    fn load(&self, image: &Image, kernel: &Compiled) -> Result<Module> {
-        self.context.enter()?;
-        Module::load(image, kernel, self.properties.max_shared_bytes)
+    unsafe fn load(&self, code: &[u8]) -> Result<Handle> {
+        let (mut module, mut log) = (null_mut(), vec![0_u8; 4096]);
+        let mut options = [
+            CUjit_option::CU_JIT_ERROR_LOG_BUFFER,
+            CUjit_option::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES,
+        ];
+        let mut values = [log.as_mut_ptr().cast(), without_provenance_mut(log.len() - 1)];
+        let (options, values, code) = (options.as_mut_ptr(), values.as_mut_ptr(), code.as_ptr());
+        // SAFETY: the caller vouches for the code, and each of the two options has a value.
+        unsafe { call!(cuModuleLoadDataEx(&mut module, code.cast(), 2, options, values)) }
+            .map_err(|error| {
+                Error::new(error.kind(), format!("{error}\n{}", text(&log)).trim_end())
+            })?;
+        Ok(Handle(module.cast()))
     }
 
-    fn variable(&self, kernel: &Module, symbol: &CStr) -> Result<usize> {
-        self.context.enter()?;
-        kernel.variable(symbol)
+    fn allow_dynamic_shared(&self, entry: &EntryPoint, bytes: usize) -> Result<()> {
+        // Without asking, a block gets 48 KiB at most.
+        let attribute = CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+        // SAFETY: the function is loaded.
+        unsafe { call!(cuFuncSetAttribute(entry.handle.0.cast(), attribute, bytes as c_int)) }
     }
 
-    unsafe fn launch(
+    fn prefer_cache(&self, entry: &EntryPoint, preference: CachePreference) -> Result<()> {
+        let setting = match preference {
+            CachePreference::Default => CUfunc_cache::CU_FUNC_CACHE_PREFER_NONE,
+            CachePreference::Shared => CUfunc_cache::CU_FUNC_CACHE_PREFER_SHARED,
+            CachePreference::L1 => CUfunc_cache::CU_FUNC_CACHE_PREFER_L1,
+            CachePreference::Equal => CUfunc_cache::CU_FUNC_CACHE_PREFER_EQUAL,
+        };
+        // SAFETY: the function is loaded.
+        unsafe { call!(cuFuncSetCacheConfig(entry.handle.0.cast(), setting)) }
+    }
+
+    unsafe fn add_launch(
         &self,
-        name: &str,
-        kernel: &Module,
-        shape: Shape,
-        parameters: *mut *mut c_void,
-    ) -> Result<()> {
-        self.context.enter()?;
-        // SAFETY: the context is current, and the caller vouches for the parameters.
-        unsafe { kernel.launch(name, self.stream, shape, parameters) }
-    }
-
-    fn synchronize(&self) -> Result<()> {
-        self.context.enter()?;
-        // SAFETY: the stream is live.
-        unsafe { call!(cuStreamSynchronize(self.stream)) }
-    }
-
-    fn time(&self, work: &mut dyn FnMut() -> Result<()>) -> Result<Duration> {
-        let start = self.record()?;
-        work()?;
-        let end = self.record()?;
-        let mut milliseconds = 0.0;
-        // SAFETY: both events were recorded, and the pointer is valid.
+        graph: Handle,
+        after: &[Handle],
+        function: Handle,
+        Shape { blocks, threads, shared_bytes }: Shape,
+        parameters: *const *const u8,
+    ) -> Result<Handle> {
+        let launch = sys::CUDA_KERNEL_NODE_PARAMS {
+            func: function.0.cast(),
+            gridDimX: blocks[0],
+            gridDimY: blocks[1],
+            gridDimZ: blocks[2],
+            blockDimX: threads[0],
+            blockDimY: threads[1],
+            blockDimZ: threads[2],
+            sharedMemBytes: shared_bytes as u32,
+            kernelParams: parameters.cast_mut().cast(),
+            extra: null_mut(),
+            kern: null_mut(),
+            ctx: null_mut(),
+        };
+        let (mut node, count) = (null_mut(), after.len());
+        let after = after.first().map_or(std::ptr::null(), |_| after.as_ptr().cast());
+        // SAFETY: the caller's contract is the same.
         unsafe {
-            call!(cuEventSynchronize(end.0))?;
-            call!(cuEventElapsedTime(&mut milliseconds, start.0, end.0))?;
-        }
-        Ok(Duration::from_secs_f64(f64::from(milliseconds).max(0.0) / 1e3))
+            call!(cuGraphAddKernelNode_v2(&mut node, graph.0.cast(), after, count, &launch))?
+        };
+        Ok(Handle(node.cast()))
     }
 }

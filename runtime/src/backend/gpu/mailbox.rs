@@ -1,68 +1,61 @@
-//! The host's side of a mailbox in GPU memory.
+//! The host's side of a lane's mailbox in GPU memory.
 
-use std::mem::offset_of;
+use std::mem::{MaybeUninit, offset_of};
 use std::sync::atomic::AtomicU32;
 
-use crate::backend::Memory;
+use super::driver::{Driver, call};
+use crate::backend::library::Handle;
 use crate::host::print;
 use crate::host::registry::Site;
 use crate::kernel::mailbox::{Header, Mailbox, PRINT_WORDS};
-use crate::{Dim3, Fault, Result};
+use crate::{Dim3, Error, ErrorKind, Fault, Result};
 
+/// The name and the sites of each kernel, by its tag less one.
+pub type Senders = [(&'static str, &'static [Site])];
+
+#[derive(Clone, Copy)]
 pub struct DeviceMailbox {
-    address: usize,
-    /// The name and the sites of each kernel, by its tag less one.
-    kernels: Vec<(&'static str, &'static [Site])>,
-    /// Whether a launch has had the address since the last collection.
-    lent: bool,
+    pub address: usize,
 }
 
 impl DeviceMailbox {
-    pub fn new(memory: &dyn Memory) -> Result<Self> {
-        let bytes = size_of::<Mailbox>();
-        let address = memory.allocate(bytes)?;
-        // SAFETY: the allocation is new and has this size.
-        unsafe { memory.zero(address, bytes).inspect_err(|_| memory.free(address, bytes))? };
-        Ok(Self { address, kernels: Vec::new(), lent: false })
+    pub fn new(driver: &Driver, stream: Handle) -> Result<Self> {
+        let mut mailbox = Self { address: 0 };
+        // SAFETY: the pointer is valid.
+        unsafe { call!(driver, allocate(&mut mailbox.address, size_of::<Mailbox>()))? };
+        mailbox
+            .clear(driver, stream, size_of::<Mailbox>())
+            .inspect_err(|_| mailbox.free(driver))?;
+        Ok(mailbox)
     }
 
-    /// Returns the tag under which a kernel reports its faults.
-    pub fn register(&mut self, name: &'static str, sites: &'static [Site]) -> u32 {
-        self.kernels.push((name, sites));
-        self.kernels.len() as u32
+    /// Whether a kernel has left something. Kernels may be running meanwhile.
+    pub fn has_mail(self, driver: &Driver, stream: Handle) -> Result<bool> {
+        let header = self.header(driver, stream)?;
+        Ok(header.faulted.into_inner() != 0 || header.printed_words.into_inner() != 0)
     }
 
-    /// The address, for a launch.
-    pub fn lend(&mut self) -> usize {
-        self.lent = true;
-        self.address
-    }
-
-    /// Empties the mailbox: prints its lines and returns its fault.
-    pub fn collect(&mut self, memory: &dyn Memory) -> Result<()> {
-        if !std::mem::take(&mut self.lent) {
-            return Ok(());
-        }
-        let mut header = Header::default();
-        // SAFETY: the mailbox opens with a header, for which any bits are valid.
-        unsafe { memory.download((&raw mut header).cast(), self.address, size_of::<Header>())? };
+    /// Empties the mailbox of an idle lane: prints its lines and returns its fault.
+    pub fn collect(self, driver: &Driver, stream: Handle, senders: &Senders) -> Result<()> {
+        let header = self.header(driver, stream)?;
         let (tag, claimed) = (header.faulted.into_inner(), header.printed_words.into_inner());
-        if tag == 0 && claimed == 0 {
-            return Ok(());
-        }
-
         let mut words = vec![0_u64; PRINT_WORDS.min(claimed as usize)];
-        let (start, bytes) = (offset_of!(Mailbox, lines), size_of_val(&*words));
-        // SAFETY: both ranges are within the mailbox.
-        unsafe {
-            memory.download(words.as_mut_ptr().cast(), self.address + start, bytes)?;
-            memory.zero(self.address, start + bytes)?;
+        let start = offset_of!(Mailbox, lines);
+        if !words.is_empty() {
+            // SAFETY: the range is within the mailbox.
+            unsafe { driver.read(&mut *words, self.address + start, stream)? };
         }
+        self.clear(driver, stream, start + size_of_val(&*words))?;
         print::flush(&words, claimed);
 
         let Some(index) = tag.checked_sub(1) else { return Ok(()) };
-        let (kernel, sites) = self.kernels[index as usize];
-        let site = &sites[header.site.into_inner() as usize];
+        let site = header.site.into_inner() as usize;
+        let sender = senders.get(index as usize);
+        let Some((kernel, site)) = sender.and_then(|(name, sites)| Some((name, sites.get(site)?)))
+        else {
+            let message = "a stray write by unsafe code has damaged the device's fault record";
+            return Err(Error::new(ErrorKind::Driver, message));
+        };
         let fault = Fault {
             kernel,
             message: site.message.into(),
@@ -75,11 +68,23 @@ impl DeviceMailbox {
         Err(fault.into())
     }
 
-    /// # Safety
-    ///
-    /// The mailbox must not be used again.
-    pub unsafe fn free(&mut self, memory: &dyn Memory) {
-        // SAFETY: this is the allocation that `new` made.
-        unsafe { memory.free(self.address, size_of::<Mailbox>()) }
+    fn header(self, driver: &Driver, stream: Handle) -> Result<Header> {
+        let mut header = Header::default();
+        // SAFETY: the mailbox opens with a header, for which any bits are valid.
+        unsafe { driver.read(&mut header, self.address, stream)? };
+        Ok(header)
+    }
+
+    /// Waits, so that `has_mail` on another stream never sees what was cleared.
+    fn clear(self, driver: &Driver, stream: Handle, bytes: usize) -> Result<()> {
+        // SAFETY: the range is within the mailbox.
+        unsafe { call!(driver, fill_8(self.address, MaybeUninit::new(0), bytes, stream))? };
+        driver.synchronize(stream)
+    }
+
+    /// Frees the mailbox of a lane that is gone.
+    pub(super) fn free(self, driver: &Driver) {
+        // SAFETY: this is the allocation that `new` made. A failure means a broken context.
+        let _ = unsafe { call!(driver, free(self.address)) };
     }
 }

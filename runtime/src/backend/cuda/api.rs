@@ -1,0 +1,147 @@
+//! The functions of NVIDIA's driver.
+
+use std::ffi::{CStr, c_int};
+use std::sync::LazyLock;
+
+use cudarc::driver::sys::{self, CUresult};
+
+use crate::backend::gpu::api::Api;
+use crate::backend::gpu::vendor::driver_error;
+use crate::backend::library::{Resolver, Symbol, address_in, bind};
+use crate::{Error, ErrorKind, Result};
+
+/// Calls a function that only CUDA has, through cudarc.
+macro_rules! call {
+    ($function:ident($($argument:expr),* $(,)?)) => {
+        $crate::backend::cuda::api::check(
+            stringify!($function),
+            cudarc::driver::sys::$function($($argument),*),
+        )
+    };
+}
+pub(super) use call;
+
+type Describe = Symbol<unsafe extern "C" fn(c_int, *mut *const std::ffi::c_char) -> c_int>;
+
+/// cudarc panics at a missing library or function, so nothing calls it before this has succeeded.
+static TABLE: LazyLock<Result<(Api, Describe), String>> = LazyLock::new(|| {
+    // SAFETY: loading the driver's library has no precondition, and the names are its own.
+    unsafe {
+        if !sys::is_culib_present() {
+            return Err("the NVIDIA driver's libcuda.so was not found".into());
+        }
+        let library = sys::culib();
+        // The newest function that is called through cudarc.
+        let is_recent = address_in(library, "cuGraphAddKernelNode_v2").is_some();
+        if !is_recent {
+            return Err("the NVIDIA driver is older than CUDA 12".into());
+        }
+        fill(&mut |name, _| address_in(library, name))
+    }
+});
+
+/// The driver's functions, or why CUDA cannot be used.
+pub fn api() -> Result<&'static Api> {
+    TABLE.as_ref().map(|(api, _)| api).map_err(unavailable)
+}
+
+pub fn unavailable(why: impl std::fmt::Display) -> Error {
+    Error::new(ErrorKind::NoDevice, format!("CUDA is unavailable: {why}"))
+}
+
+/// # Safety
+///
+/// `resolve` must give the driver's functions.
+pub unsafe fn fill(resolve: Resolver<'_>) -> Result<(Api, Describe), String> {
+    // SAFETY: a test compares each type with `cuda.h`.
+    unsafe {
+        let api = bind!(
+            resolve,
+            Api {
+                memory_info: cuMemGetInfo_v2,
+                allocate: cuMemAlloc_v2,
+                free: cuMemFree_v2,
+                allocate_async: cuMemAllocAsync,
+                free_async: cuMemFreeAsync,
+                allocate_pinned: cuMemHostAlloc,
+                free_pinned: cuMemFreeHost,
+                default_pool: cuDeviceGetDefaultMemPool,
+                pool_attribute: cuMemPoolGetAttribute,
+                set_pool_attribute: cuMemPoolSetAttribute,
+                fill_8: cuMemsetD8Async,
+                fill_16: cuMemsetD16Async,
+                fill_32: cuMemsetD32Async,
+                stream_synchronize: cuStreamSynchronize,
+                stream_wait_event: cuStreamWaitEvent,
+                event_create: cuEventCreate,
+                event_destroy: cuEventDestroy_v2,
+                event_record: cuEventRecord,
+                event_query: cuEventQuery,
+                event_synchronize: cuEventSynchronize,
+                event_elapsed: cuEventElapsedTime,
+                module_unload: cuModuleUnload,
+                module_function: cuModuleGetFunction,
+                module_variable: cuModuleGetGlobal_v2,
+                function_attribute: cuFuncGetAttribute,
+                resident_blocks: cuOccupancyMaxActiveBlocksPerMultiprocessor,
+                limit: cuCtxGetLimit,
+                set_limit: cuCtxSetLimit,
+                launch: cuLaunchKernel,
+                graph_create: cuGraphCreate,
+                graph_destroy: cuGraphDestroy,
+                graph_instantiate: cuGraphInstantiateWithFlags,
+                graph_launch: cuGraphLaunch,
+                executable_destroy: cuGraphExecDestroy,
+            }
+        );
+        Ok((api, Symbol::find("cuGetErrorString", resolve)?))
+    }
+}
+
+#[inline]
+pub fn check(function: &str, status: CUresult) -> Result<()> {
+    match status as c_int {
+        0 => Ok(()),
+        status => Err(error(function, status)),
+    }
+}
+
+#[cold]
+pub fn error(function: &str, status: c_int) -> Error {
+    let mut text = std::ptr::null();
+    // SAFETY: the pointer is valid, and is left null or set to a static string.
+    let description = unsafe {
+        let _ = TABLE.as_ref().map(|(_, describe)| (describe.function)(status, &mut text));
+        if text.is_null() { c"unknown error" } else { CStr::from_ptr(text) }
+    };
+    driver_error(function, status, &description.to_string_lossy())
+}
+
+#[test]
+#[ignore = "needs the folders of cuda.h and nvrtc.h in KERNITE_CUDA_HEADERS"]
+fn tables_match_the_headers() {
+    crate::backend::gpu::headers::check(
+        "KERNITE_CUDA_HEADERS",
+        "#include <cuda.h>\n#include <nvrtc.h>",
+        // SAFETY: the functions are not called.
+        |resolve| unsafe {
+            fill(resolve).unwrap();
+            super::nvrtc::fill(resolve).unwrap();
+        },
+        [
+            "CUDA_ERROR_OUT_OF_MEMORY",
+            "CUDA_ERROR_NOT_FOUND",
+            "CUDA_ERROR_NOT_READY",
+            "CU_EVENT_DISABLE_TIMING",
+            "CU_MEMHOSTALLOC_PORTABLE",
+            "CU_MEMHOSTALLOC_DEVICEMAP",
+            "CU_MEMPOOL_ATTR_RELEASE_THRESHOLD",
+            "CU_LIMIT_STACK_SIZE",
+            "CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK",
+            "CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES",
+            "CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES",
+            "CU_FUNC_ATTRIBUTE_NUM_REGS",
+        ],
+        &[],
+    );
+}

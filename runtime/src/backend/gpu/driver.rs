@@ -1,0 +1,83 @@
+//! Calls to one GPU's driver, which fail with an error that names the call.
+
+use std::ffi::c_uint;
+
+use super::api::{Api, ERROR_NOT_READY};
+use super::vendor::Vendor;
+use crate::Result;
+use crate::backend::library::Handle;
+
+pub struct Driver {
+    pub api: &'static Api,
+    pub vendor: Box<dyn Vendor>,
+}
+
+/// Calls a function of the [`Api`] on a [`Driver`]'s GPU.
+macro_rules! call {
+    ($driver:expr, $function:ident($($argument:expr),* $(,)?)) => {{
+        let driver: &$crate::backend::gpu::driver::Driver = &$driver;
+        let symbol = &driver.api.$function;
+        driver.vendor.enter().and_then(|()| match (symbol.function)($($argument),*) {
+            0 => Ok(()),
+            status => Err(driver.vendor.error(symbol.name, status)),
+        })
+    }};
+}
+pub(super) use call;
+
+/// Streams last as long as the driver, and each event's owner keeps it live while it is used.
+impl Driver {
+    /// The vendor, ready for a call from this thread.
+    pub fn entered(&self) -> Result<&dyn Vendor> {
+        self.vendor.enter().map(|()| &*self.vendor)
+    }
+
+    pub fn synchronize(&self, stream: Handle) -> Result<()> {
+        // SAFETY: the stream is live.
+        unsafe { call!(self, stream_synchronize(stream)) }
+    }
+
+    pub fn create_event(&self, flags: c_uint) -> Result<Handle> {
+        let mut event = Handle::NULL;
+        // SAFETY: the pointer is valid.
+        unsafe { call!(self, event_create(&mut event, flags))? };
+        Ok(event)
+    }
+
+    pub fn record(&self, event: Handle, stream: Handle) -> Result<()> {
+        // SAFETY: both are live.
+        unsafe { call!(self, event_record(event, stream)) }
+    }
+
+    pub fn wait_on_stream(&self, stream: Handle, event: Handle) -> Result<()> {
+        // SAFETY: both are live.
+        unsafe { call!(self, stream_wait_event(stream, event, 0)) }
+    }
+
+    pub fn wait_on_host(&self, event: Handle) -> Result<()> {
+        // SAFETY: the event is live.
+        unsafe { call!(self, event_synchronize(event)) }
+    }
+
+    pub fn has_happened(&self, event: Handle) -> Result<bool> {
+        let (vendor, query) = (self.entered()?, &self.api.event_query);
+        // SAFETY: the event is live.
+        match unsafe { (query.function)(event) } {
+            0 => Ok(true),
+            ERROR_NOT_READY => Ok(false),
+            status => Err(vendor.error(query.name, status)),
+        }
+    }
+
+    /// Copies to the host, and waits.
+    ///
+    /// # Safety
+    ///
+    /// `from` must be the address of as many bytes as `to` has, which make a valid `T`.
+    pub unsafe fn read<T: ?Sized>(&self, to: &mut T, from: usize, stream: Handle) -> Result<()> {
+        let (bytes, to) = (size_of_val(to), std::ptr::from_mut(to).expose_provenance());
+        // SAFETY: the caller vouches for the ranges, which outlast the wait.
+        unsafe { self.entered()?.copy(to, from, bytes, stream)? };
+        self.synchronize(stream)
+    }
+}

@@ -1,0 +1,151 @@
+//! A GPU's streams and events, and the host's waits for them.
+
+use std::time::{Duration, Instant};
+
+use super::Gpu;
+use super::driver::call;
+use super::mailbox::DeviceMailbox;
+use super::timeline::{Checkpoint, Clock};
+use crate::Result;
+use crate::backend::library::Handle;
+use crate::backend::{Access, Lane, Lanes, Mark, Work};
+
+impl Gpu {
+    pub fn stream(&self, lane: Lane) -> Handle {
+        self.timeline.lock().lanes[lane].stream
+    }
+
+    /// Waits for `lane`, and leaves its mail for a later wait.
+    pub fn finish(&self, lane: Lane) -> Result<()> {
+        self.driver.synchronize(self.stream(lane))
+    }
+
+    /// Counts as an operation of `lane` whatever another library gave or will give its stream.
+    pub fn note_external(&self, lane: Lane, accesses: &[Access]) -> Result<()> {
+        self.timeline.lock().submit(&self.driver, lane, accesses, |_| Ok(()))
+    }
+
+    /// Waits for the work that conflicts with `access`, and returns the clock at each wait's end.
+    pub(super) fn finish_conflicts(&self, access: Access) -> Result<Vec<Clock>> {
+        let checkpoints: Vec<Checkpoint> = {
+            let mut timeline = self.timeline.lock();
+            let uses: Vec<_> = timeline.pending(access).collect();
+            let after = uses.iter().map(|it| timeline.checkpoint(&self.driver, it.lane, it.tick));
+            after.collect::<Result<_>>()?
+        };
+        let finish =
+            |point: Checkpoint| self.driver.wait_on_host(point.event).map(|()| point.clock);
+        checkpoints.into_iter().map(finish).collect()
+    }
+
+    /// The waiting happens without the lock, so that other threads can launch.
+    fn wait_for_lane(&self, lane: Lane) -> Result<()> {
+        let (stream, clock) = {
+            let state = &self.timeline.lock().lanes[lane];
+            (state.stream, state.clock.clone())
+        };
+        self.driver.synchronize(stream)?;
+        self.settle(&clock)
+    }
+
+    /// Looks for mail from the operations before `clock`, which are done.
+    fn settle(&self, clock: &[u64]) -> Result<()> {
+        let mut timeline = self.timeline.lock();
+        for (lane, &tick) in clock.iter().enumerate() {
+            let state = &timeline.lanes[lane];
+            if state.settled < tick.min(state.last_launch) {
+                // The lane may have later work, which a look through its own stream would wait for.
+                let mailbox = state.mailbox;
+                drop(timeline);
+                let has_mail = mailbox.has_mail(&self.driver, self.spare_stream)?;
+                timeline = self.timeline.lock();
+                if has_mail {
+                    let state = &mut timeline.lanes[lane];
+                    self.driver.synchronize(state.stream)?;
+                    state.settled = state.clock[lane];
+                    mailbox.collect(&self.driver, state.stream, &self.senders.lock())?;
+                }
+            }
+            let settled = &mut timeline.lanes[lane].settled;
+            *settled = tick.max(*settled);
+        }
+        Ok(())
+    }
+}
+
+impl Lanes for Gpu {
+    fn open_lane(&self) -> Result<Lane> {
+        let mut timeline = self.timeline.lock();
+        if let Some(lane) = timeline.lanes.iter().position(|lane| !lane.is_open) {
+            timeline.lanes[lane].is_open = true;
+            return Ok(lane);
+        }
+        let mailbox = DeviceMailbox::new(&self.driver, self.spare_stream)?;
+        let stream =
+            self.driver.vendor.create_stream().inspect_err(|_| mailbox.free(&self.driver))?;
+        Ok(timeline.add_lane(stream, mailbox))
+    }
+
+    fn close_lane(&self, lane: Lane) {
+        self.timeline.lock().lanes[lane].is_open = false;
+    }
+
+    fn wait(&self, work: Work<'_>) -> Result<()> {
+        match work {
+            Work::All => {
+                let lanes = self.timeline.lock().lanes.len();
+                // A fault on one lane must not leave the others running.
+                (1..lanes).try_for_each(|lane| self.finish(lane))?;
+                (0..lanes).try_for_each(|lane| self.wait_for_lane(lane))
+            }
+            Work::Lane(lane) => self.wait_for_lane(lane),
+            Work::Before(mark) => {
+                self.driver.wait_on_host(mark.event)?;
+                self.settle(&mark.clock)
+            }
+            Work::Touching(access) => {
+                self.finish_conflicts(access)?.iter().try_for_each(|clock| self.settle(clock))
+            }
+        }
+    }
+
+    fn mark(&self, lane: Lane, after_all: bool) -> Result<Mark> {
+        let mut timeline = self.timeline.lock();
+        for other in (0..timeline.lanes.len()).filter(|&other| after_all && other != lane) {
+            let state = &timeline.lanes[other];
+            let tick = state.clock[other];
+            if tick > state.settled {
+                let checkpoint = timeline.checkpoint(&self.driver, other, tick)?;
+                timeline.follow(&self.driver, lane, checkpoint.event, &checkpoint.clock)?;
+            }
+        }
+        let state = &timeline.lanes[lane];
+        let event = self.driver.create_event(0)?;
+        let mark = Mark { event, clock: state.clock.to_vec(), made: Instant::now() };
+        // SAFETY: the mark is dropped with the error.
+        self.driver
+            .record(event, state.stream)
+            .inspect_err(|_| drop(unsafe { self.forget(&mark) }))?;
+        Ok(mark)
+    }
+
+    fn follow(&self, lane: Lane, mark: &Mark) -> Result<()> {
+        self.timeline.lock().follow(&self.driver, lane, mark.event, &mark.clock)
+    }
+
+    fn has_reached(&self, mark: &Mark) -> Result<bool> {
+        self.driver.has_happened(mark.event)
+    }
+
+    fn between(&self, start: &Mark, end: &Mark) -> Result<Duration> {
+        let mut milliseconds = 0.0;
+        // SAFETY: both events are live, and the pointer is valid.
+        unsafe { call!(self.driver, event_elapsed(&mut milliseconds, start.event, end.event))? };
+        Ok(Duration::try_from_secs_f64(f64::from(milliseconds) / 1e3).unwrap_or_default())
+    }
+
+    unsafe fn forget(&self, mark: &Mark) -> Result<()> {
+        // SAFETY: the event is not used again.
+        unsafe { call!(self.driver, event_destroy(mark.event)) }
+    }
+}

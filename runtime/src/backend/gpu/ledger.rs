@@ -1,0 +1,116 @@
+//! Which lanes have used which parts of one allocation.
+
+use crate::backend::{Access, Lane};
+
+/// Past this many uses, those of one lane merge, which can only add waits.
+const MAX_USES: usize = 64;
+
+/// How many operations after a handover between lanes are expected to lead to another.
+const HANDOVER_MEMORY: u8 = 8;
+
+#[derive(Clone, Copy)]
+pub struct Use {
+    pub access: Access,
+    pub lane: Lane,
+    /// The operation's number in its lane.
+    pub tick: u64,
+}
+
+/// The uses that a new one may have to wait for, the latest last.
+pub struct Ledger {
+    uses: Vec<Use>,
+    handover_countdown: u8,
+}
+
+impl Ledger {
+    pub fn new() -> Self {
+        Self { uses: Vec::with_capacity(4), handover_countdown: 0 }
+    }
+
+    pub fn clear(&mut self) {
+        self.uses.clear();
+        self.handover_countdown = 0;
+    }
+
+    #[inline]
+    pub fn conflicts(&self, access: Access) -> impl DoubleEndedIterator<Item = Use> {
+        self.uses.iter().copied().filter(move |earlier| earlier.access.conflicts_with(&access))
+    }
+
+    /// Notes that one lane had to wait for another.
+    pub fn note_handover(&mut self) {
+        self.handover_countdown = HANDOVER_MEMORY;
+    }
+
+    /// Adds a use that comes after its conflicts. Returns whether another lane may well need it.
+    #[inline]
+    pub fn add(&mut self, new: Use) -> bool {
+        let end = |access: &Access| access.address + access.bytes;
+        // Whatever would have to wait for a use that goes also waits for the new one.
+        self.uses.retain(|Use { access, lane, .. }| {
+            let covered = new.access.address <= access.address && end(access) <= end(&new.access);
+            !(covered && (new.access.writes || (!access.writes && *lane == new.lane)))
+        });
+        if self.uses.len() >= MAX_USES {
+            self.merge();
+        }
+        self.uses.push(new);
+        self.handover_countdown = self.handover_countdown.saturating_sub(1);
+        self.handover_countdown > 0
+    }
+
+    /// Leaves one read and one write for each lane.
+    #[cold]
+    fn merge(&mut self) {
+        let group = |entry: &Use| (entry.lane, entry.access.writes);
+        self.uses.sort_unstable_by_key(group);
+        self.uses.dedup_by(|gone, kept| {
+            let merges = group(gone) == group(kept);
+            if merges {
+                let (a, b) = (gone.access, &mut kept.access);
+                let end = (a.address + a.bytes).max(b.address + b.bytes);
+                b.address = a.address.min(b.address);
+                b.bytes = end - b.address;
+                kept.tick = kept.tick.max(gone.tick);
+            }
+            merges
+        });
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn access(address: usize, bytes: usize, writes: bool) -> Access {
+        Access { ledger: 0, address, bytes, writes, retained: false }
+    }
+
+    fn blockers(ledger: &Ledger, access: Access) -> Vec<(Lane, u64)> {
+        ledger.conflicts(access).map(|earlier| (earlier.lane, earlier.tick)).collect()
+    }
+
+    #[test]
+    fn a_write_waits_for_every_reader_and_a_read_for_the_writer() {
+        let mut ledger = Ledger::new();
+        for (lane, writes) in [(0, true), (1, false), (2, false), (0, false)] {
+            ledger.add(Use { access: access(0, 8, writes), lane, tick: 1 + u64::from(!writes) });
+        }
+        assert_eq!(blockers(&ledger, access(4, 1, false)), [(0, 1)]);
+        assert_eq!(blockers(&ledger, access(4, 1, true)), [(0, 1), (1, 2), (2, 2), (0, 2)]);
+        assert_eq!(blockers(&ledger, access(8, 8, true)), []);
+    }
+
+    #[test]
+    fn merging_forgets_no_use() {
+        let mut ledger = Ledger::new();
+        for n in 0..1000 {
+            ledger.add(Use { access: access(n, 1, true), lane: n % 3, tick: n as u64 });
+        }
+        assert!(ledger.uses.len() <= MAX_USES);
+        for n in 0..1000 {
+            let blockers = blockers(&ledger, access(n, 1, false));
+            assert!(blockers.iter().any(|&(lane, tick)| lane == n % 3 && tick >= n as u64));
+        }
+    }
+}

@@ -1,0 +1,174 @@
+//! Orders the operations of different lanes that touch the same memory.
+//!
+//! Each lane counts its operations, and keeps a vector clock of what it comes after. Work that
+//! stays on one lane costs no event. When a lane needs another's result, it waits for the earliest
+//! checkpoint after that result, and memory that has just changed lanes gets a checkpoint after
+//! each use, so that the stages of a pipeline overlap.
+
+use std::collections::VecDeque;
+
+use smallvec::SmallVec;
+
+use super::api::EVENT_DISABLE_TIMING;
+use super::driver::{Driver, call};
+use super::ledger::{Ledger, Use};
+use super::mailbox::DeviceMailbox;
+use crate::Result;
+use crate::backend::library::Handle;
+use crate::backend::{Access, Lane, MAIN_LANE};
+
+const MAX_CHECKPOINTS: usize = 32;
+
+/// For each lane, a number of its operations.
+pub type Clock = SmallVec<[u64; 16]>;
+
+pub struct LaneState {
+    pub stream: Handle,
+    pub mailbox: DeviceMailbox,
+    pub is_open: bool,
+    /// What the lane's next operation comes after, its own operations included.
+    pub clock: Clock,
+    /// The operations that are known to be done, and to have left the mailbox empty.
+    pub settled: u64,
+    /// The latest operation that can use the mailbox.
+    pub last_launch: u64,
+    checkpoints: VecDeque<Checkpoint>,
+}
+
+/// An event in a lane, and the lane's clock there. Reuse only moves the event later.
+#[derive(Clone)]
+pub struct Checkpoint {
+    pub event: Handle,
+    pub clock: Clock,
+}
+
+#[derive(Default)]
+pub struct Timeline {
+    pub lanes: Vec<LaneState>,
+    ledgers: Vec<Ledger>,
+    unused_ledgers: Vec<usize>,
+}
+
+impl Timeline {
+    pub fn add_lane(&mut self, stream: Handle, mailbox: DeviceMailbox) -> Lane {
+        let (clock, checkpoints) = Default::default();
+        let (settled, last_launch, is_open) = (0, 0, true);
+        self.lanes.push(LaneState {
+            stream,
+            mailbox,
+            is_open,
+            clock,
+            settled,
+            last_launch,
+            checkpoints,
+        });
+        let count = self.lanes.len();
+        self.lanes.iter_mut().for_each(|lane| lane.clock.resize(count, 0));
+        count - 1
+    }
+
+    pub fn open_ledger(&mut self) -> usize {
+        self.unused_ledgers.pop().unwrap_or_else(|| {
+            self.ledgers.push(Ledger::new());
+            self.ledgers.len() - 1
+        })
+    }
+
+    pub fn close_ledger(&mut self, ledger: usize) {
+        self.ledgers[ledger].clear();
+        self.unused_ledgers.push(ledger);
+    }
+
+    /// The uses that conflict with `access` and may still be running.
+    pub fn pending(&self, access: Access) -> impl DoubleEndedIterator<Item = Use> {
+        let conflicts = self.ledgers[access.ledger].conflicts(access);
+        conflicts.filter(|earlier| earlier.tick > self.lanes[earlier.lane].settled)
+    }
+
+    /// The lane on which `access` ties the fewest lanes together.
+    pub fn nearest_lane(&self, access: Access) -> Lane {
+        self.pending(access).next_back().map_or(MAIN_LANE, |latest| latest.lane)
+    }
+
+    /// Calls `enqueue` to give `lane` an operation, after those that conflict with `accesses`.
+    #[inline]
+    pub fn submit<R>(
+        &mut self,
+        driver: &Driver,
+        lane: Lane,
+        accesses: &[Access],
+        enqueue: impl FnOnce(&mut LaneState) -> Result<R>,
+    ) -> Result<R> {
+        if self.lanes.len() > 1 {
+            accesses.iter().try_for_each(|&access| self.order(driver, lane, access))?;
+        }
+        let state = &mut self.lanes[lane];
+        state.clock[lane] += 1;
+        let tick = state.clock[lane];
+        let mut is_awaited = false;
+        for &access in accesses {
+            is_awaited |= self.ledgers[access.ledger].add(Use { access, lane, tick });
+        }
+        let result = enqueue(state)?;
+        if is_awaited {
+            self.checkpoint(driver, lane, tick)?;
+        }
+        Ok(result)
+    }
+
+    #[inline]
+    fn order(&mut self, driver: &Driver, lane: Lane, access: Access) -> Result<()> {
+        loop {
+            let clock = &self.lanes[lane].clock;
+            let unordered = self.pending(access).rfind(|other| other.tick > clock[other.lane]);
+            let Some(other) = unordered else { return Ok(()) };
+            self.ledgers[access.ledger].note_handover();
+            let checkpoint = self.checkpoint(driver, other.lane, other.tick)?;
+            self.follow(driver, lane, checkpoint.event, &checkpoint.clock)?;
+        }
+    }
+
+    /// Puts `lane`'s later work after `event`, which was recorded at `clock`.
+    pub fn follow(
+        &mut self,
+        driver: &Driver,
+        lane: Lane,
+        event: Handle,
+        clock: &[u64],
+    ) -> Result<()> {
+        let state = &mut self.lanes[lane];
+        driver.wait_on_stream(state.stream, event)?;
+        for (own, &theirs) in state.clock.iter_mut().zip(clock) {
+            *own = theirs.max(*own);
+        }
+        Ok(())
+    }
+
+    /// The earliest checkpoint after the operation `tick` of `lane`.
+    pub fn checkpoint(&mut self, driver: &Driver, lane: Lane, tick: u64) -> Result<Checkpoint> {
+        let LaneState { stream, clock, checkpoints, .. } = &mut self.lanes[lane];
+        if let Some(found) = checkpoints.iter().find(|point| point.clock[lane] >= tick) {
+            return Ok(found.clone());
+        }
+        let event = if checkpoints.len() < MAX_CHECKPOINTS {
+            driver.create_event(EVENT_DISABLE_TIMING)?
+        } else {
+            checkpoints.pop_front().expect("the list is full").event
+        };
+        driver.record(event, *stream)?;
+        let checkpoint = Checkpoint { event, clock: clock.clone() };
+        checkpoints.push_back(checkpoint.clone());
+        Ok(checkpoint)
+    }
+
+    /// Frees what the lanes hold, once their work is done.
+    pub fn release(&mut self, driver: &Driver) {
+        for lane in self.lanes.drain(..) {
+            lane.mailbox.free(driver);
+            for checkpoint in lane.checkpoints {
+                // SAFETY: the event is not used again.
+                let _ = unsafe { call!(driver, event_destroy(checkpoint.event)) };
+            }
+        }
+    }
+}

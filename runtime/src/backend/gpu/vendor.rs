@@ -1,0 +1,108 @@
+//! What a GPU vendor must supply.
+
+use std::any::Any;
+use std::ffi::c_int;
+
+use super::api::{Api, ERROR_NOT_FOUND, ERROR_OUT_OF_MEMORY};
+use super::compiler::Compiler;
+use crate::backend::library::Handle;
+use crate::backend::{EntryPoint, Shape};
+use crate::host::registry::Image;
+use crate::{CachePreference, DeviceInfo, DeviceKind, Error, ErrorKind, Result};
+
+/// A vendor's software on this machine.
+pub trait Platform: Sync {
+    fn kind(&self) -> DeviceKind;
+
+    /// The number of GPUs, or why the driver cannot be used.
+    fn count(&self) -> Result<usize>;
+
+    /// Describes a GPU that exists, without starting it.
+    fn describe(&self, ordinal: usize) -> Result<DeviceInfo>;
+
+    /// Starts a GPU that exists.
+    fn open(&self, info: &DeviceInfo) -> Result<Box<dyn Vendor>>;
+
+    /// The C++ compiler, if `target` names one of this vendor's architectures.
+    fn compiler(&self, target: &str) -> Option<Result<&'static Compiler>>;
+}
+
+/// One GPU. Every method but `enter` needs `enter` to have been called on the same thread.
+pub trait Vendor: Any + Send + Sync {
+    fn api(&self) -> &'static Api;
+
+    /// Makes this the GPU that the calling thread's driver calls go to.
+    fn enter(&self) -> Result<()>;
+
+    /// The error for a call that returned `status`, which is not 0.
+    fn error(&self, function: &str, status: c_int) -> Error;
+
+    fn has_memory_pool(&self) -> Result<bool>;
+
+    /// Makes a stream that lasts as long as this value, and does not wait for the null stream.
+    fn create_stream(&self) -> Result<Handle>;
+
+    /// Copies in any direction.
+    ///
+    /// # Safety
+    ///
+    /// The ranges must be live until the copy is done, and must not overlap.
+    unsafe fn copy(&self, to: usize, from: usize, bytes: usize, stream: Handle) -> Result<()>;
+
+    /// Copies from `source`, a GPU of the same vendor.
+    ///
+    /// # Safety
+    ///
+    /// As for `copy`.
+    unsafe fn copy_from_peer(
+        &self,
+        to: usize,
+        source: (&dyn Vendor, usize),
+        bytes: usize,
+        stream: Handle,
+    ) -> Result<()>;
+
+    /// The best of `images` that this GPU can run.
+    fn choose(&self, images: &'static [Image]) -> Option<&'static Image>;
+
+    /// Loads a module.
+    ///
+    /// # Safety
+    ///
+    /// `code` must be a whole ELF file or end with a NUL, and must outlast the module.
+    unsafe fn load(&self, code: &[u8]) -> Result<Handle>;
+
+    /// Lets a loaded function have up to `bytes` of dynamic shared memory.
+    fn allow_dynamic_shared(&self, entry: &EntryPoint, bytes: usize) -> Result<()>;
+
+    fn prefer_cache(&self, entry: &EntryPoint, preference: CachePreference) -> Result<()>;
+
+    /// Adds a launch to `graph`, after the nodes `after`, and returns its node.
+    ///
+    /// # Safety
+    ///
+    /// The handles must be live, and `parameters` must suit the function.
+    unsafe fn add_launch(
+        &self,
+        graph: Handle,
+        after: &[Handle],
+        function: Handle,
+        shape: Shape,
+        parameters: *const *const u8,
+    ) -> Result<Handle>;
+}
+
+/// The error for a driver call that returned `status`, which the driver calls `description`.
+pub fn driver_error(function: &str, status: c_int, description: &str) -> Error {
+    let kind = match status {
+        ERROR_OUT_OF_MEMORY => ErrorKind::OutOfMemory,
+        ERROR_NOT_FOUND => ErrorKind::NotFound,
+        _ => ErrorKind::Driver,
+    };
+    Error::new(kind, format!("{function} failed: {description} (error {status})"))
+}
+
+/// `vendor` as the type that the caller knows it to have.
+pub fn downcast<V: Vendor>(vendor: &dyn Vendor) -> Option<&V> {
+    (vendor as &dyn Any).downcast_ref()
+}

@@ -1,0 +1,188 @@
+//! AMD GPUs, through [HIP](https://rocm.docs.amd.com/projects/HIP/).
+
+mod api;
+mod hiprtc;
+
+use std::ffi::c_int;
+
+use parking_lot::Mutex;
+
+use self::api::{HipApi, LaunchNode, Properties, api, call};
+use super::gpu::api::Api;
+use super::gpu::compiler::Compiler;
+use super::gpu::vendor::{Platform, Vendor, downcast};
+use super::library::{Handle, Location, text};
+use super::{EntryPoint, Shape};
+use crate::host::registry::Image;
+use crate::{CachePreference, DeviceInfo, DeviceKind, Error, Result};
+
+/// Where ROCm keeps the library that has one of `names`.
+fn in_rocm(names: &'static [&'static str]) -> Location {
+    let root_variables = &["ROCM_PATH", "HIP_PATH"];
+    Location { names, root_variables, default_root: "/opt/rocm", folder: "lib" }
+}
+
+pub struct HipPlatform;
+
+impl Platform for HipPlatform {
+    fn kind(&self) -> DeviceKind {
+        DeviceKind::Hip
+    }
+
+    fn count(&self) -> Result<usize> {
+        let (api, mut count) = (api()?, 0);
+        // SAFETY: the pointer is valid.
+        let counted = unsafe {
+            match (api.init.function)(0) {
+                0 => call!(api, device_count(&mut count)),
+                api::ERROR_NO_DEVICE | api::ERROR_INVALID_DEVICE => Ok(()),
+                status => Err(api.error(api.init.name, status)),
+            }
+        };
+        counted.map(|()| count as usize).map_err(api::unavailable)
+    }
+
+    fn describe(&self, ordinal: usize) -> Result<DeviceInfo> {
+        let api = api()?;
+        // SAFETY: zeros are valid properties, and the pointer is valid.
+        let properties = unsafe {
+            let mut properties: Properties = std::mem::zeroed();
+            call!(api, properties(&mut properties, ordinal as c_int))?;
+            properties
+        };
+        // What follows a colon are settings, and an image that names none runs under any.
+        let architecture = text(&properties.architecture);
+        let target = architecture.split(':').next().unwrap_or_default().to_owned();
+        let get = |name| attribute(api, ordinal as c_int, name);
+        Ok(DeviceInfo {
+            kind: DeviceKind::Hip,
+            ordinal,
+            name: Some(text(&properties.name))
+                .filter(|name| !name.is_empty())
+                .unwrap_or(architecture),
+            target,
+            total_bytes: properties.total_bytes,
+            multiprocessors: get(api::ATTRIBUTE_MULTIPROCESSORS)?,
+            warp_size: get(api::ATTRIBUTE_WARP_SIZE)?,
+            max_shared_bytes: get(api::ATTRIBUTE_SHARED_BYTES)?,
+            // A dispatch counts threads in 32 bits, and HIP does not always check.
+            max_axis_threads: u32::MAX.into(),
+        })
+    }
+
+    fn open(&self, info: &DeviceInfo) -> Result<Box<dyn Vendor>> {
+        let (device, target) = (info.ordinal as c_int, info.target.clone());
+        Ok(Box::new(Hip { api: api()?, device, target, streams: Mutex::default() }))
+    }
+
+    fn compiler(&self, target: &str) -> Option<Result<&'static Compiler>> {
+        target.starts_with("gfx").then(hiprtc::compiler)
+    }
+}
+
+fn attribute(api: &HipApi, device: c_int, attribute: c_int) -> Result<usize> {
+    let mut value = 0;
+    // SAFETY: the pointer is valid.
+    unsafe { call!(api, attribute(&mut value, attribute, device))? };
+    Ok(value as usize)
+}
+
+struct Hip {
+    api: &'static HipApi,
+    device: c_int,
+    target: String,
+    streams: Mutex<Vec<Handle>>,
+}
+
+impl Vendor for Hip {
+    fn api(&self) -> &'static Api {
+        &self.api.common
+    }
+
+    fn enter(&self) -> Result<()> {
+        // SAFETY: the call takes no pointer.
+        unsafe { call!(self.api, set_device(self.device)) }
+    }
+
+    fn error(&self, function: &str, status: c_int) -> Error {
+        self.api.error(function, status)
+    }
+
+    fn has_memory_pool(&self) -> Result<bool> {
+        Ok(attribute(self.api, self.device, api::ATTRIBUTE_MEMORY_POOLS)? != 0)
+    }
+
+    fn create_stream(&self) -> Result<Handle> {
+        let mut stream = Handle::NULL;
+        // SAFETY: the pointer is valid.
+        unsafe { call!(self.api, stream_create(&mut stream, api::STREAM_NON_BLOCKING))? };
+        self.streams.lock().push(stream);
+        Ok(stream)
+    }
+
+    unsafe fn copy(&self, to: usize, from: usize, bytes: usize, stream: Handle) -> Result<()> {
+        // SAFETY: the caller's contract is the same.
+        unsafe { call!(self.api, copy(to, from, bytes, api::COPY_ANY_DIRECTION, stream)) }
+    }
+
+    unsafe fn copy_from_peer(
+        &self,
+        to: usize,
+        (source, from): (&dyn Vendor, usize),
+        bytes: usize,
+        stream: Handle,
+    ) -> Result<()> {
+        let source: &Self = downcast(source).expect("peers have one vendor");
+        // SAFETY: the caller's contract is the same.
+        unsafe {
+            call!(self.api, copy_from_peer(to, self.device, from, source.device, bytes, stream))
+        }
+    }
+
+    fn choose(&self, images: &'static [Image]) -> Option<&'static Image> {
+        images.iter().find(|image| image.target == self.target)
+    }
+
+    unsafe fn load(&self, code: &[u8]) -> Result<Handle> {
+        let (mut module, code) = (Handle::NULL, Handle(code.as_ptr().cast_mut().cast()));
+        // SAFETY: the caller vouches for the code.
+        unsafe { call!(self.api, module_load(&mut module, code))? };
+        Ok(module)
+    }
+
+    /// A block can have all of the shared memory without asking.
+    fn allow_dynamic_shared(&self, _: &EntryPoint, _: usize) -> Result<()> {
+        Ok(())
+    }
+
+    /// Shared memory and the cache are separate hardware.
+    fn prefer_cache(&self, _: &EntryPoint, _: CachePreference) -> Result<()> {
+        Ok(())
+    }
+
+    unsafe fn add_launch(
+        &self,
+        graph: Handle,
+        after: &[Handle],
+        function: Handle,
+        Shape { blocks, threads, shared_bytes }: Shape,
+        parameters: *const *const u8,
+    ) -> Result<Handle> {
+        let (mut node, extra, shared_bytes) = (Handle::NULL, std::ptr::null(), shared_bytes as u32);
+        let launch = LaunchNode { threads, extra, function, blocks, parameters, shared_bytes };
+        // SAFETY: the caller's contract is the same.
+        unsafe {
+            call!(self.api, add_launch(&mut node, graph, after.as_ptr(), after.len(), &launch))?
+        };
+        Ok(node)
+    }
+}
+
+impl Drop for Hip {
+    fn drop(&mut self) {
+        for stream in std::mem::take(self.streams.get_mut()) {
+            // SAFETY: the stream is not used again. A failure means a broken device.
+            let _ = self.enter().and_then(|()| unsafe { call!(self.api, stream_destroy(stream)) });
+        }
+    }
+}

@@ -1,0 +1,163 @@
+//! Tables of a vendor's C functions.
+//!
+//! A missing function is an error when the table is filled, not a panic when it is called. Status
+//! codes stay integers, as a newer library has codes that no older enum lists.
+
+use std::ffi::{CStr, c_void};
+use std::mem::MaybeUninit;
+use std::path::PathBuf;
+use std::ptr;
+
+use libloading::Library;
+
+/// An object of a vendor's library: a stream, an event, a module…
+#[derive(Clone, Copy, PartialEq)]
+#[repr(transparent)]
+pub struct Handle(pub *mut c_void);
+
+// SAFETY: the vendors' objects may be used from any thread.
+unsafe impl Send for Handle {}
+// SAFETY: the vendors synchronise calls on one object.
+unsafe impl Sync for Handle {}
+
+impl Handle {
+    pub const NULL: Self = Self(ptr::null_mut());
+}
+
+/// A function and the vendor's name for it.
+pub struct Symbol<F> {
+    pub name: &'static str,
+    pub function: F,
+}
+
+/// The size of a C type, and that of what it points to, or 0 if that is opaque.
+pub type Width = (usize, usize);
+
+/// Gives the address of a function, from its name and the widths of its result and parameters.
+pub type Resolver<'a> = &'a mut dyn FnMut(&'static str, &[Width]) -> Option<*const c_void>;
+
+impl<F: Prototype> Symbol<F> {
+    /// # Safety
+    ///
+    /// The address that `resolve` gives must be that of an `F`, which stays loaded.
+    pub unsafe fn find(name: &'static str, resolve: Resolver<'_>) -> Result<Self, String> {
+        let address = resolve(name, F::WIDTHS).filter(|address| !address.is_null());
+        let address = address.ok_or_else(|| format!("it has no function {name}"))?;
+        // SAFETY: the caller vouches for the type.
+        Ok(Self { name, function: unsafe { std::mem::transmute_copy(&address) } })
+    }
+}
+
+/// Fills a table of [`Symbol`]s, under the contract of [`Symbol::find`].
+macro_rules! bind {
+    ($resolve:expr, $table:ident { $($field:ident: $name:ident),* $(,)? $(; $($others:tt)*)? }) => {
+        $table {
+            $($field: $crate::backend::library::Symbol::find(stringify!($name), $resolve)?,)*
+            $($($others)*)?
+        }
+    };
+}
+pub(super) use bind;
+
+/// Declares a table of [`Symbol`]s that return a status.
+macro_rules! table {
+    (
+        $(#[$doc:meta])*
+        $table:ident { $($field:ident($($parameter:ty),*),)* $(; $($others:tt)*)? }
+    ) => {
+        $(#[$doc])*
+        pub struct $table {
+            $(pub $field: $crate::backend::library::Symbol<
+                unsafe extern "C" fn($($parameter),*) -> std::ffi::c_int
+            >,)*
+            $($($others)*)?
+        }
+    };
+}
+pub(super) use table;
+
+/// A type in a C prototype.
+pub trait CType: Sized {
+    const WIDTH: Width = (size_of::<Self>(), 0);
+}
+
+impl CType for Handle {}
+impl CType for i32 {}
+impl CType for u32 {}
+impl CType for u64 {}
+impl CType for usize {}
+impl<T: Copy> CType for MaybeUninit<T> {}
+impl<T> CType for *const T {
+    const WIDTH: Width = (size_of::<Self>(), size_of::<T>());
+}
+impl<T> CType for *mut T {
+    const WIDTH: Width = <*const T>::WIDTH;
+}
+
+/// A pointer to a C function. The tests compare its widths with the vendor's headers.
+pub trait Prototype: Copy {
+    const WIDTHS: &[Width];
+}
+
+macro_rules! prototypes {
+    () => {};
+    ($first:ident $($rest:ident)*) => {
+        impl<R: CType, $first: CType, $($rest: CType),*> Prototype
+            for unsafe extern "C" fn($first, $($rest),*) -> R
+        {
+            const WIDTHS: &[Width] = &[R::WIDTH, $first::WIDTH, $($rest::WIDTH),*];
+        }
+        prototypes!($($rest)*);
+    };
+}
+
+prototypes!(A B C D E F G H I J K);
+
+/// Where a vendor installs a library.
+pub struct Location {
+    /// The file's names, the best first.
+    pub names: &'static [&'static str],
+    /// The variables that can name the installation, and its usual place.
+    pub root_variables: &'static [&'static str],
+    pub default_root: &'static str,
+    pub folder: &'static str,
+}
+
+impl Location {
+    /// Loads the library for good: from a named installation, the loader's path or the usual place.
+    pub fn open(&self) -> Result<&'static Library, String> {
+        let named = self.root_variables.iter().filter_map(std::env::var_os);
+        let named = named.filter(|root| !root.is_empty()).map(PathBuf::from);
+        let folders = named
+            .map(|root| root.join(self.folder))
+            .chain([PathBuf::new(), PathBuf::from(self.default_root).join(self.folder)]);
+        let mut unusable = None;
+        for path in folders.flat_map(|folder| self.names.iter().map(move |name| folder.join(name)))
+        {
+            // SAFETY: the vendors' libraries have no precondition for being loaded.
+            match unsafe { Library::new(&path) } {
+                Ok(library) => return Ok(Box::leak(Box::new(library))),
+                Err(error) if path.is_absolute() && path.exists() => {
+                    let cause = std::error::Error::source(&error).unwrap_or(&error);
+                    unusable.get_or_insert(format!("cannot load {}: {cause}", path.display()));
+                }
+                Err(_) => {}
+            }
+        }
+        Err(unusable.unwrap_or_else(|| {
+            let (names, variable) = (self.names.join(" or "), self.root_variables[0]);
+            format!("{names} was not found; install it, or set {variable} to its installation")
+        }))
+    }
+}
+
+/// The address of a function of `library`.
+pub fn address_in(library: &'static Library, name: &str) -> Option<*const c_void> {
+    // SAFETY: any symbol has an address.
+    unsafe { library.get::<*const c_void>(name).ok().map(|symbol| *symbol) }
+}
+
+/// The text that a library wrote into a zeroed buffer.
+pub fn text(buffer: &[u8]) -> String {
+    CStr::from_bytes_until_nul(buffer).unwrap_or_default().to_string_lossy().into()
+}

@@ -1,0 +1,82 @@
+//! A list of the kernels that a program holds.
+
+use std::fmt;
+
+use super::registry::{self, Compiled, Image};
+
+/// The source text of one `#[kernel]`.
+pub struct Definition {
+    /// The `definition` of its instances.
+    pub id: u64,
+    /// The function, as it is written.
+    pub source: &'static str,
+}
+
+inventory::collect!(Definition);
+
+/// Every kernel instance that was compiled into the program, sorted by name.
+pub fn kernels() -> Vec<KernelInfo> {
+    let mut kernels: Vec<_> = registry::all().map(KernelInfo).collect();
+    kernels.sort_by_key(|kernel| kernel.name());
+    kernels
+}
+
+/// What the program holds of one kernel instance, from [`kernels`].
+#[derive(Clone, Copy)]
+pub struct KernelInfo(pub(crate) &'static Compiled);
+
+impl KernelInfo {
+    /// The kernel's path, with its generic arguments.
+    pub fn name(self) -> &'static str {
+        self.0.name
+    }
+
+    /// The name of the entry point in each image, which profilers show.
+    pub fn symbol(self) -> &'static str {
+        self.0.symbol
+    }
+
+    /// The Rust text of the kernel's function. Kernite's own kernels have none.
+    pub fn source(self) -> Option<&'static str> {
+        let mut definitions = inventory::iter::<Definition>();
+        definitions.find(|definition| definition.id == self.0.definition).map(|it| it.source)
+    }
+
+    /// One image for each of `KERNITE_TARGETS`.
+    pub fn images(self) -> impl ExactSizeIterator<Item = ImageInfo> {
+        self.0.images.iter().map(ImageInfo)
+    }
+}
+
+impl fmt::Debug for KernelInfo {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {:?}", self.name(), self.images().collect::<Vec<_>>())
+    }
+}
+
+/// A kernel's code for one target.
+#[derive(Clone, Copy)]
+pub struct ImageInfo(&'static Image);
+
+impl ImageInfo {
+    /// The target, such as `sm_90` or `gfx942`.
+    pub fn target(self) -> &'static str {
+        self.0.target
+    }
+
+    /// What the driver loads: PTX with a closing NUL, or an HSACO.
+    pub fn code(self) -> &'static [u8] {
+        self.0.code
+    }
+
+    /// The code as text, if it is PTX.
+    pub fn text(self) -> Option<&'static str> {
+        std::ffi::CStr::from_bytes_with_nul(self.0.code).ok()?.to_str().ok()
+    }
+}
+
+impl fmt::Debug for ImageInfo {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} ({} bytes)", self.target(), self.code().len())
+    }
+}

@@ -1,0 +1,56 @@
+//! Points in a stream's work.
+
+use std::fmt;
+use std::time::Duration;
+
+use crate::backend::{Lane, Mark, Work};
+use crate::{Device, Error, ErrorKind, Result};
+
+/// A point in a stream's work, made by [`Stream::record`](crate::Stream::record).
+pub struct Event {
+    pub(crate) device: Device,
+    pub(crate) mark: Mark,
+}
+
+impl Event {
+    pub(crate) fn record(device: &Device, lane: Lane, after_all: bool) -> Result<Self> {
+        let mark = device.connection().hear(device.backend().mark(lane, after_all))?;
+        Ok(Self { device: device.clone(), mark })
+    }
+
+    /// Waits for the work before the event, and returns its fault if no earlier call has.
+    pub fn wait(&self) -> Result<()> {
+        self.device.connection().wait(Work::Before(&self.mark))
+    }
+
+    /// Whether the work before the event is done. If so, this is also a [`wait`](Self::wait).
+    pub fn is_done(&self) -> Result<bool> {
+        let reached =
+            self.device.connection().hear(self.device.backend().has_reached(&self.mark))?;
+        if reached { self.wait().map(|()| true) } else { Ok(false) }
+    }
+
+    /// Waits for both events and returns the device's time between them, or 0 if this came first.
+    pub fn duration_since(&self, start: &Self) -> Result<Duration> {
+        if self.device != start.device {
+            let message = "events of two devices have no clock in common";
+            return Err(Error::new(ErrorKind::WrongDevice, message));
+        }
+        self.wait()?;
+        start.wait()?;
+        self.device.connection().hear(self.device.backend().between(&start.mark, &self.mark))
+    }
+}
+
+impl Drop for Event {
+    fn drop(&mut self) {
+        // SAFETY: the mark is not used again.
+        let _ = self.device.connection().hear(unsafe { self.device.backend().forget(&self.mark) });
+    }
+}
+
+impl fmt::Debug for Event {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "event of {}", self.device)
+    }
+}

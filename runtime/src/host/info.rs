@@ -1,0 +1,98 @@
+//! What does not change about a device.
+
+use std::fmt;
+
+/// The kind of hardware behind a [`Device`](crate::Device).
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum DeviceKind {
+    /// The host's cores, which run a kernel as the native function that it is.
+    Cpu,
+    /// An NVIDIA GPU.
+    Cuda,
+    /// An AMD GPU.
+    Hip,
+}
+
+impl DeviceKind {
+    /// How the names of such devices begin.
+    pub(crate) fn prefix(self) -> &'static str {
+        match self {
+            Self::Cpu => "cpu",
+            Self::Cuda => "cuda",
+            Self::Hip => "hip",
+        }
+    }
+}
+
+/// A device's properties, from [`Device::list`](crate::Device::list) or
+/// [`Device::info`](crate::Device::info).
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct DeviceInfo {
+    pub(crate) kind: DeviceKind,
+    pub(crate) ordinal: usize,
+    pub(crate) name: String,
+    pub(crate) target: String,
+    pub(crate) total_bytes: usize,
+    pub(crate) multiprocessors: usize,
+    pub(crate) warp_size: usize,
+    pub(crate) max_shared_bytes: usize,
+    /// The most threads that a grid can have along one axis.
+    pub(crate) max_axis_threads: u64,
+}
+
+impl DeviceInfo {
+    /// What [`Device::open`](crate::Device::open) and `KERNITE_DEVICE` take, such as `cuda:0`.
+    pub fn id(&self) -> String {
+        match self.kind {
+            DeviceKind::Cpu => self.kind.prefix().into(),
+            kind => format!("{}:{}", kind.prefix(), self.ordinal),
+        }
+    }
+
+    /// The kind of hardware.
+    pub fn kind(&self) -> DeviceKind {
+        self.kind
+    }
+
+    /// The driver's number for the device.
+    pub fn ordinal(&self) -> usize {
+        self.ordinal
+    }
+
+    /// The hardware's name, such as `NVIDIA H100 80GB HBM3`.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The architecture: for a GPU its name in `KERNITE_TARGETS`, such as `sm_90` or `gfx942`.
+    pub fn target(&self) -> &str {
+        &self.target
+    }
+
+    /// The size of the device's memory.
+    pub fn total_bytes(&self) -> usize {
+        self.total_bytes
+    }
+
+    /// The number of multiprocessors, compute units or CPU threads.
+    pub fn multiprocessors(&self) -> usize {
+        self.multiprocessors
+    }
+
+    /// The threads of a warp or wave. Blocks are best a multiple of it.
+    pub fn warp_size(&self) -> usize {
+        self.warp_size
+    }
+
+    /// The most shared memory that a block can have, static and dynamic together.
+    pub fn max_shared_bytes(&self) -> usize {
+        self.max_shared_bytes
+    }
+}
+
+impl fmt::Display for DeviceInfo {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&format!("{}: {}", self.id(), self.name))
+    }
+}

@@ -1,0 +1,164 @@
+//! What a kernel needs of a device, and the launch shapes that follow from it.
+
+use std::borrow::Cow;
+
+use parking_lot::Mutex;
+
+use super::grid::DynamicShared;
+use crate::backend::{EntryPoint, Shape};
+use crate::{Device, Dim3, Error, ErrorKind, Grid, Result};
+
+/// Of the blocks that fill a multiprocessor equally well, the nearest to this wins. Larger ones
+/// leave more of it idle while their last threads finish.
+const FAVOURITE_BLOCK_THREADS: usize = 256;
+
+const MAX_REMEMBERED_BLOCKS: usize = 16;
+
+/// What a kernel uses on one device. The CPU has no registers or local memory to count.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Resources {
+    /// The registers of each thread. On AMD, the vector registers.
+    pub registers: usize,
+    /// The static shared memory of each block.
+    pub shared_bytes: usize,
+    /// The local memory of each thread: its stack frame and spills.
+    pub local_bytes: usize,
+    /// The largest block that can be launched.
+    pub max_block_threads: usize,
+}
+
+/// The launch shape that keeps the most threads of a kernel running at once.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Occupancy {
+    /// The threads of a block. [`Grid::cover`] uses this.
+    pub block_threads: usize,
+    /// The fewest such blocks that fill the device.
+    pub min_blocks: usize,
+}
+
+/// How a multiprocessor divides its memory between shared memory and the L1 cache.
+///
+/// It is a hint, which only NVIDIA GPUs have a use for.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum CachePreference {
+    /// The driver chooses.
+    #[default]
+    Default,
+    /// More shared memory.
+    Shared,
+    /// More cache.
+    L1,
+    /// As much of each.
+    Equal,
+}
+
+/// What Rust kernels and a `Program`'s have in common on one device.
+pub(crate) struct Runnable {
+    pub name: Cow<'static, str>,
+    pub entry: EntryPoint,
+    /// The only block that the kernel accepts.
+    required: Option<Dim3>,
+    best_blocks: Mutex<Vec<(DynamicShared, usize)>>,
+}
+
+impl Runnable {
+    pub fn new(name: Cow<'static, str>, entry: EntryPoint, required: Option<Dim3>) -> Self {
+        Self { name, entry, required, best_blocks: Mutex::new(Vec::with_capacity(1)) }
+    }
+
+    pub fn fresh_copy(&self) -> Self {
+        Self::new(self.name.clone(), self.entry, self.required)
+    }
+
+    /// The shape of `grid` for this kernel, or `None` if it is empty.
+    #[inline]
+    pub fn shape(&self, device: &Device, grid: Grid) -> Result<Option<Shape>> {
+        let (blocks, threads) = grid.divide(|| match self.required {
+            Some(block) => Ok(block),
+            None => self.best_block(device, grid.shared).map(Dim3::from),
+        })?;
+        if blocks.to_array().contains(&0) || threads.to_array().contains(&0) {
+            return Ok(None);
+        }
+        if let Some(required) = self.required.filter(|&required| required != threads) {
+            return Err(
+                self.refuse(format!("it needs blocks of {required} threads, not {threads}"))
+            );
+        }
+        let info = device.info();
+        let shape = grid.shape(blocks, threads, info).map_err(|why| self.refuse(why))?;
+        let Resources { max_block_threads, shared_bytes: fixed, .. } = self.entry.resources;
+        if threads.volume() > max_block_threads {
+            return Err(self.refuse(format!(
+                "its registers or bounds allow {max_block_threads} threads in a block, not {}; \
+                 use a smaller block, or declare this one with `#[kernel(block = …)]`",
+                threads.volume()
+            )));
+        }
+        if fixed.saturating_add(shape.shared_bytes) > info.max_shared_bytes {
+            return Err(self.too_much_shared(device, shape.shared_bytes));
+        }
+        Ok(Some(shape))
+    }
+
+    fn best_block(&self, device: &Device, shared: DynamicShared) -> Result<usize> {
+        let mut known = self.best_blocks.lock();
+        if let Some(&(_, threads)) = known.iter().find(|(key, _)| *key == shared) {
+            return Ok(threads);
+        }
+        let threads = self.occupancy(device, &|threads| shared.for_block(threads))?.block_threads;
+        known.truncate(MAX_REMEMBERED_BLOCKS - 1);
+        known.insert(0, (shared, threads));
+        Ok(threads)
+    }
+
+    /// `shared` gives the dynamic shared memory of a block of so many threads.
+    pub fn occupancy(&self, device: &Device, shared: &dyn Fn(usize) -> usize) -> Result<Occupancy> {
+        let (info, resources) = (device.info(), self.entry.resources);
+        let (smallest, largest) = match self.required.map(Dim3::volume) {
+            Some(threads) => (threads, threads),
+            None => (info.warp_size.min(resources.max_block_threads), resources.max_block_threads),
+        };
+        let mut candidates = Vec::new();
+        for threads in (smallest..=largest).step_by(info.warp_size) {
+            let bytes = shared(threads);
+            if resources.shared_bytes.saturating_add(bytes) <= info.max_shared_bytes {
+                // A CPU thread runs one block at a time, and is as busy with one size as another.
+                let (blocks, busy) = match device.backend().gpu() {
+                    Some(gpu) => gpu
+                        .resident_blocks(&self.entry, threads, bytes)
+                        .map(|n| (n, n * threads))?,
+                    None => (1, 0),
+                };
+                candidates.push((busy, threads, blocks.max(1)));
+            }
+        }
+        let best = candidates.into_iter().max_by_key(|&(busy, threads, _)| {
+            (busy, usize::MAX - threads.abs_diff(FAVOURITE_BLOCK_THREADS))
+        });
+        let (_, block_threads, blocks) =
+            best.ok_or_else(|| self.too_much_shared(device, shared(smallest)))?;
+        Ok(Occupancy { block_threads, min_blocks: blocks * info.multiprocessors })
+    }
+
+    pub fn prefer_cache(&self, device: &Device, preference: CachePreference) -> Result<()> {
+        device.backend().gpu().map_or(Ok(()), |gpu| gpu.prefer_cache(&self.entry, preference))
+    }
+
+    #[cold]
+    fn too_much_shared(&self, device: &Device, dynamic: usize) -> Error {
+        let (fixed, limit) = (self.entry.resources.shared_bytes, device.max_shared_bytes());
+        self.refuse(format!(
+            "it needs {fixed} bytes of static and {dynamic} of dynamic shared memory, \
+             and {device} gives a block {limit}"
+        ))
+    }
+
+    #[cold]
+    fn refuse(&self, reason: String) -> Error {
+        Error::new(ErrorKind::InvalidLaunch, format!("cannot launch `{}`: {reason}", self.name))
+    }
+}

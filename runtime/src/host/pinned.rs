@@ -1,0 +1,69 @@
+//! Host memory that a device can reach by itself.
+
+use std::fmt;
+use std::ops::{Deref, DerefMut};
+use std::ptr::with_exposed_provenance_mut;
+
+use crate::backend::{Placement, Work};
+use crate::{Buffer, Device, DeviceSlice, Pod, Result};
+
+/// An array in page-locked host memory, made by [`Device::pinned`].
+///
+/// [`Stream::copy`](crate::Stream::copy) moves it to and from the device at the full rate of the
+/// bus, while the host and other streams go on. It dereferences to [`DeviceSlice`], so it has
+/// views, and a kernel can use it directly. Dropping it waits for the work that uses it.
+pub struct Pinned<T>(Buffer<T>);
+
+impl Device {
+    /// Makes `len` zeros in page-locked host memory, for copies to and from this device.
+    pub fn pinned<T: Pod>(&self, len: usize) -> Result<Pinned<T>> {
+        // SAFETY: the memory is the host's and is new, and zeros are a valid `Pod`.
+        unsafe {
+            let pinned = Pinned(Buffer::<T>::allocate(self, Placement::Pinned, len)?);
+            pinned.start().write_bytes(0, len);
+            Ok(pinned)
+        }
+    }
+}
+
+impl<T: Pod> Pinned<T> {
+    /// Waits for the work that writes the elements, and lends them to the host.
+    ///
+    /// This returns that work's fault, if no earlier call has.
+    pub fn host(&self) -> Result<&[T]> {
+        self.device().connection().wait(Work::Touching(self.access(false)))?;
+        // SAFETY: no write is in flight, and a new one needs `&mut`, as nothing retains the memory.
+        Ok(unsafe { std::slice::from_raw_parts(self.start(), self.len()) })
+    }
+
+    /// Like [`host`](Self::host), for writing. It also waits for the work that reads the elements.
+    pub fn host_mut(&mut self) -> Result<&mut [T]> {
+        self.device().connection().wait(Work::Touching(self.access(true)))?;
+        // SAFETY: no work is in flight, and new work needs a borrow, as nothing retains the memory.
+        Ok(unsafe { std::slice::from_raw_parts_mut(self.start(), self.len()) })
+    }
+
+    fn start(&self) -> *mut T {
+        with_exposed_provenance_mut(self.as_ptr().addr())
+    }
+}
+
+impl<T> Deref for Pinned<T> {
+    type Target = DeviceSlice<T>;
+
+    fn deref(&self) -> &DeviceSlice<T> {
+        &self.0
+    }
+}
+
+impl<T> DerefMut for Pinned<T> {
+    fn deref_mut(&mut self) -> &mut DeviceSlice<T> {
+        &mut self.0
+    }
+}
+
+impl<T> fmt::Debug for Pinned<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "pinned {:?}", self.0)
+    }
+}

@@ -1,0 +1,138 @@
+//! The kernels that a device has loaded, and the constants that they read.
+
+use std::collections::hash_map::Entry;
+
+use kernite_abi::{Descriptor, IdBytes, id_bytes};
+
+use super::allocation::Allocation;
+use super::masters::Masters;
+use super::occupancy::Runnable;
+use super::packer::Accesses;
+use super::registry::{self, Compiled, IdMap};
+use crate::backend::{Lane, Launch, Placement, Shape};
+use crate::{Device, Error, ErrorKind, Result};
+
+/// What a device's constant lock guards.
+#[derive(Default)]
+pub(crate) struct Contents {
+    pub kernels: Kernels,
+    pub masters: Masters,
+}
+
+#[derive(Default)]
+pub(crate) struct Kernels(IdMap<Prepared>);
+
+/// A Rust kernel that is ready to launch on one device.
+pub(crate) struct Prepared {
+    pub runnable: Runnable,
+    name: &'static str,
+    descriptor: &'static Descriptor,
+    compiled: Option<&'static Compiled>,
+    tag: u32,
+    copies: Vec<ConstantCopy>,
+}
+
+/// An image's own copy of a constant.
+struct ConstantCopy {
+    allocation: Allocation,
+    /// The version of the master copy that it equals, or 0.
+    version: u64,
+}
+
+impl Kernels {
+    /// The kernel that `descriptor` describes, which is loaded at its first use.
+    #[inline]
+    pub fn get(
+        &mut self,
+        device: &Device,
+        descriptor: &'static Descriptor,
+    ) -> Result<&mut Prepared> {
+        match self.0.entry(id_bytes(descriptor.id)) {
+            Entry::Occupied(entry) => Ok(entry.into_mut()),
+            Entry::Vacant(entry) => Ok(entry.insert(Prepared::load(device, descriptor)?)),
+        }
+    }
+}
+
+impl Prepared {
+    #[cold]
+    fn load(device: &Device, descriptor: &'static Descriptor) -> Result<Self> {
+        let (name, compiled) = ((descriptor.name)(), registry::find(descriptor.id));
+        // Refused on the CPU too, so that the mistake does not wait for a machine with a GPU.
+        if compiled.is_none() && !registry::has_uncompiled_crate() {
+            let message = format!(
+                "cannot launch `{name}`: this instance was not compiled; \
+                 add `kernite::embed_kernels!();` to the crate that instantiates it"
+            );
+            return Err(Error::new(ErrorKind::NoImage, message));
+        }
+        let loaded = device.backend().load(name, compiled)?;
+        let ids = compiled.iter().flat_map(|compiled| compiled.constants);
+        let copies = ids.zip(loaded.constant_copies).map(|(&id, address)| {
+            let bytes = super::constant::ConstantEntry::find(id).allocation().size;
+            let allocation =
+                Allocation::new(device.connection(), Placement::Tracked(address), bytes)?;
+            Ok(ConstantCopy { allocation, version: 0 })
+        });
+        let [x, y, z] = descriptor.options.block;
+        let runnable = Runnable::new(name.into(), loaded.entry, (x > 0).then(|| (x, y, z).into()));
+        let copies = copies.collect::<Result<_>>()?;
+        Ok(Self { runnable, name, descriptor, compiled, tag: loaded.tag, copies })
+    }
+
+    #[inline]
+    pub fn launch(&self, shape: Shape, arguments: *const u8) -> Launch {
+        let Self { name, descriptor, compiled, tag, .. } = *self;
+        let function = self.runnable.entry.handle;
+        Launch { name, descriptor, compiled, function, tag, shape, arguments }
+    }
+
+    /// Brings the kernel's constants up to date on `lane`, and adds them and the buffers that they
+    /// hold to `accesses`, which has those of the arguments.
+    #[inline]
+    pub fn gather_constants(
+        &mut self,
+        device: &Device,
+        lane: Lane,
+        masters: &mut Masters,
+        accesses: &mut Accesses,
+    ) -> Result<()> {
+        let arguments = accesses.len();
+        let everything: Vec<IdBytes>;
+        let ids = match self.compiled {
+            Some(compiled) => compiled.constants,
+            None => {
+                everything = masters.iter().map(|(id, _)| id).collect();
+                &everything
+            }
+        };
+        for (n, &id) in ids.iter().enumerate() {
+            let master = masters.get(id, device.connection())?;
+            if let Some(copy) = self.copies.get_mut(n) {
+                let to = copy.allocation.whole(true);
+                if copy.version != master.version && to.bytes > 0 {
+                    // SAFETY: the image's variable has the constant's size.
+                    unsafe { device.backend().copy(lane, to, master.part(0, to.bytes, false))? };
+                    copy.version = master.version;
+                }
+                accesses.push(copy.allocation.whole(false));
+            }
+            for binding in &master.bindings {
+                if accesses[..arguments].iter().any(|other| other.conflicts_with(&binding.access)) {
+                    return Err(overlap(self.name, master.name));
+                }
+                accesses.push(binding.access);
+            }
+        }
+        Ok(())
+    }
+}
+
+#[cold]
+fn overlap(kernel: &str, constant: &str) -> Error {
+    let message = format!(
+        "cannot launch `{kernel}`: an argument overlaps a buffer that it reaches through \
+         `{constant}`, and one of the two is written; use the buffer in one way only"
+    );
+    Error::new(ErrorKind::InvalidArguments, message)
+}

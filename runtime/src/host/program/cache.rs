@@ -1,0 +1,58 @@
+//! Compiled programs on disk. The cache only saves time, so no failure of it is an error.
+
+use std::env;
+use std::fs;
+use std::hash::{DefaultHasher, Hasher};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use nanoserde::{DeBin, SerBin};
+
+use crate::Binary;
+
+/// The key, the code, the log and the symbols. The file has a checksum before them.
+type Record = (String, Vec<u8>, String, Vec<(String, String)>);
+
+/// The user's cache folder.
+pub fn default_folder() -> Option<PathBuf> {
+    let named = |variable| env::var_os(variable).filter(|path| !path.is_empty()).map(PathBuf::from);
+    let own = named("KERNITE_CACHE_DIR").or_else(|| {
+        let caches = named("XDG_CACHE_HOME").or_else(|| Some(env::home_dir()?.join(".cache")))?;
+        Some(caches.join("kernite"))
+    });
+    own.map(|own| own.join("programs"))
+}
+
+/// The binary that was stored under `key`, unless its file is missing, damaged or another key's.
+pub fn load(folder: &Path, key: &str) -> Option<Binary> {
+    let file = fs::read(path(folder, key)).ok()?;
+    let (checksum, record) = file.split_first_chunk()?;
+    if u64::from_le_bytes(*checksum) != digest(record) {
+        return None;
+    }
+    let (stored_key, code, log, symbols) = Record::deserialize_bin(record).ok()?;
+    (stored_key == key).then_some(Binary { code, log, symbols, was_cached: true })
+}
+
+/// Readers, also in other processes, see the old file or the new one and never a part.
+pub fn store(folder: &Path, key: &str, binary: &Binary) -> io::Result<()> {
+    let Binary { code, log, symbols, .. } = binary.clone();
+    let record = Record::serialize_bin(&(key.into(), code, log, symbols));
+    fs::create_dir_all(folder)?;
+    let mut file = tempfile::NamedTempFile::new_in(folder)?;
+    file.write_all(&digest(&record).to_le_bytes())?;
+    file.write_all(&record)?;
+    file.persist(path(folder, key))?;
+    Ok(())
+}
+
+fn path(folder: &Path, key: &str) -> PathBuf {
+    folder.join(format!("{:016x}.v1", digest(key.as_bytes())))
+}
+
+/// Another Rust may hash in another way, which costs one more compilation.
+fn digest(bytes: &[u8]) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    hasher.write(bytes);
+    hasher.finish()
+}

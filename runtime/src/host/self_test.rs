@@ -1,0 +1,68 @@
+//! A quick check that a device, its driver and the program's images work together.
+
+use kernite_abi::{DEFAULT_RECURSION_BYTES, Descriptor, Options};
+
+use super::launch::{describe, launch};
+use super::packer::Packer;
+use super::param::{PackedSlice, Param};
+use crate::{Device, Disjoint, Error, ErrorKind, Grid, Result};
+
+/// Several blocks, the last of them not full.
+const LEN: u32 = 1000;
+
+type Values = Disjoint<'static, u32>;
+
+enum SelfTest {}
+
+#[inline]
+fn scramble(index: usize, value: u32) -> u32 {
+    value.wrapping_mul(0x9e37_79b9).wrapping_add(index as u32)
+}
+
+/// What `#[kernel]` would write. The macro itself would make building Kernite run the device pass.
+#[inline]
+unsafe fn entry(packed: &PackedSlice) {
+    // SAFETY: this is the launch's one argument, which each thread unpacks once.
+    for (index, value) in unsafe { Values::unpack(packed) } {
+        *value = scramble(index, *value);
+    }
+}
+
+impl Device {
+    /// Allocates, copies, launches a small kernel, and compares its results with the host's.
+    ///
+    /// The kernel is compiled with the calling crate, so this also tests `KERNITE_TARGETS`. A crate
+    /// with no kernel of its own needs [`embed_kernels!`](crate::embed_kernels).
+    #[inline]
+    pub fn self_test(&self) -> Result<()> {
+        const OPTIONS: Options = Options {
+            block: [0; 3],
+            recursion_bytes: DEFAULT_RECURSION_BYTES,
+            exact: false,
+            fast_math: false,
+        };
+        run(self, const { &describe::<SelfTest, (), _, ()>(entry, 0, OPTIONS) })
+    }
+}
+
+fn run(device: &Device, descriptor: &'static Descriptor) -> Result<()> {
+    let input: Vec<u32> = (0..LEN).map(|n| !n).collect();
+    let stream = device.new_stream()?;
+    let mut values = device.zeroed(input.len())?;
+    stream.copy(&*device.upload(&input)?, &mut values)?;
+    let mut packer = Packer::new(&stream);
+    let packed = Values::pack(&mut values, &mut packer)?;
+    // SAFETY: the argument is that of `entry`.
+    unsafe { launch(&mut packer, Grid::cover(input.len()), descriptor, &packed)? };
+
+    for (index, (found, input)) in values.to_vec()?.into_iter().zip(input).enumerate() {
+        let expected = scramble(index, input);
+        if found != expected {
+            let message = format!(
+                "{device} failed its self-test: element {index} is {found:#x}, not {expected:#x}"
+            );
+            return device.connection().hear(Err(Error::new(ErrorKind::Driver, message)));
+        }
+    }
+    Ok(())
+}

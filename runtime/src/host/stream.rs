@@ -1,0 +1,135 @@
+//! Queues of work that can run beside each other.
+
+use std::ffi::c_void;
+use std::fmt;
+
+use crate::backend::{Lane, MAIN_LANE, Placement, Work};
+use crate::{Buffer, Device, DeviceCopy, DeviceSlice, Event, Pod, Result};
+
+/// A queue of work on a device, made by [`Device::new_stream`]. A kernel's `launch` takes one.
+///
+/// Work on one stream runs in order, and work on different streams may overlap. Where two streams
+/// use the same elements or the same constant, and one of them writes, Kernite keeps the order of
+/// the calls. On the CPU each operation is done when its call returns.
+///
+/// Dropping a stream waits for its work. The device's next wait or read returns a fault from then.
+pub struct Stream {
+    pub(crate) device: Device,
+    pub(crate) lane: Lane,
+}
+
+impl Device {
+    /// Makes a stream.
+    pub fn new_stream(&self) -> Result<Stream> {
+        let lane = self.connection().hear(self.backend().open_lane())?;
+        Ok(Stream { device: self.clone(), lane })
+    }
+
+    /// The stream that work goes to when it is given to the device itself.
+    pub fn default_stream(&self) -> Stream {
+        Stream { device: self.clone(), lane: MAIN_LANE }
+    }
+}
+
+impl Stream {
+    /// The device that runs the work.
+    pub fn device(&self) -> &Device {
+        &self.device
+    }
+
+    /// Waits for this stream's work.
+    ///
+    /// This returns a fault of the stream, or of one that it had to wait for, once.
+    pub fn wait(&self) -> Result<()> {
+        self.device.connection().wait(Work::Lane(self.lane))
+    }
+
+    /// Marks the point after the work given so far.
+    pub fn record(&self) -> Result<Event> {
+        Event::record(&self.device, self.lane, false)
+    }
+
+    /// Makes later work start after `event`. For another device's event, the host waits.
+    pub fn wait_for(&self, event: &Event) -> Result<()> {
+        if event.device != self.device {
+            return event.wait();
+        }
+        self.device.connection().hear(self.device.backend().follow(self.lane, &event.mark))
+    }
+
+    /// Copies between buffers, [`Pinned`](crate::Pinned) arrays or views of one length, without
+    /// waiting.
+    pub fn copy<T: Copy>(&self, from: &DeviceSlice<T>, to: &mut DeviceSlice<T>) -> Result<()> {
+        self.device.check_owns(to.device())?;
+        to.copy_on(self.lane, from)
+    }
+
+    /// Sets every element to `value`, without waiting.
+    pub fn fill<T: Copy>(&self, elements: &mut DeviceSlice<T>, value: T) -> Result<()> {
+        self.device.check_owns(elements.device())?;
+        elements.fill_on(self.lane, value)
+    }
+
+    /// Sets every byte to zero, without waiting.
+    pub fn zero<T: Pod>(&self, elements: &mut DeviceSlice<T>) -> Result<()> {
+        self.device.check_owns(elements.device())?;
+        elements.zero_on(self.lane)
+    }
+
+    /// Makes a buffer of `len` zeros from the device's pool, in stream order.
+    ///
+    /// Neither making nor dropping such a buffer waits, so it suits temporaries.
+    pub fn zeroed<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
+        // SAFETY: `zero` writes every element.
+        unsafe { self.pooled(len, |buffer| self.zero(buffer)) }
+    }
+
+    /// Like [`zeroed`](Self::zeroed), with `value` in each element.
+    pub fn filled<T: DeviceCopy>(&self, len: usize, value: T) -> Result<Buffer<T>> {
+        // SAFETY: `fill` writes every element.
+        unsafe { self.pooled(len, |buffer| self.fill(buffer, value)) }
+    }
+
+    /// Like [`zeroed`](Self::zeroed), with a copy of a buffer, a pinned array or a view.
+    pub fn copy_of<T: DeviceCopy>(&self, source: &DeviceSlice<T>) -> Result<Buffer<T>> {
+        // SAFETY: `copy` writes every element.
+        unsafe { self.pooled(source.len(), |buffer| self.copy(source, buffer)) }
+    }
+
+    /// The `CUstream` or `hipStream_t`, which lasts as long as this stream. Null on the CPU.
+    ///
+    /// Work that another library gives it gets at buffers through [`lend`](Self::lend).
+    pub fn as_raw(&self) -> *mut c_void {
+        self.device.backend().gpu().map_or(std::ptr::null_mut(), |gpu| gpu.stream(self.lane).0)
+    }
+
+    /// # Safety
+    ///
+    /// `write` must write every element or fail.
+    unsafe fn pooled<T>(
+        &self,
+        len: usize,
+        write: impl FnOnce(&mut Buffer<T>) -> Result<()>,
+    ) -> Result<Buffer<T>> {
+        // SAFETY: the buffer is only returned once it is written.
+        let mut buffer =
+            unsafe { Buffer::allocate(&self.device, Placement::Pool(self.lane), len)? };
+        write(&mut buffer).map(|()| buffer)
+    }
+}
+
+impl Drop for Stream {
+    fn drop(&mut self) {
+        if self.lane != MAIN_LANE {
+            // The lane's next owner must not inherit a fault.
+            self.device.connection().drain(Work::Lane(self.lane));
+            self.device.backend().close_lane(self.lane);
+        }
+    }
+}
+
+impl fmt::Debug for Stream {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "stream {} of {}", self.lane, self.device)
+    }
+}

@@ -1,0 +1,14 @@
+//! Streams, graphs, tables, programs and interop, on every device present.
+
+mod common;
+mod devices;
+mod globals;
+mod graphs;
+mod interop;
+mod memory;
+mod occupancy;
+mod programs;
+mod sources;
+mod specialize;
+mod streams;
+mod tables;
