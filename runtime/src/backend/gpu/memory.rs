@@ -154,9 +154,8 @@ impl Memory for Gpu {
     unsafe fn free(&self, block: &Block) -> Result<()> {
         let (driver, all) = (&self.driver, whole(block));
         let freed = if let Placement::Pool(home) = block.placement {
-            let mut timeline = self.timeline.lock();
-            let lane = timeline.pending(all).next_back().map_or(home, |latest| latest.lane);
-            timeline.submit(driver, lane, &[all], |state| {
+            // HIP 6 hands a block out again on its own stream without waiting for a free on another.
+            self.timeline.lock().submit(driver, home, &[all], |state| {
                 // SAFETY: the stream is after every use of the block.
                 unsafe { call!(driver, free_async(block.address, state.stream)) }
             })
