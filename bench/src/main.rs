@@ -2,6 +2,7 @@
 //!
 //! Arguments choose groups by name. Without `nvcc`, or without an NVIDIA GPU, it times Kernite alone.
 
+mod accuracy;
 mod ceed;
 mod maths;
 mod timing;
@@ -14,7 +15,8 @@ use self::timing::Bench;
 
 type Group = (&'static str, fn(&Bench) -> Result<()>);
 
-const GROUPS: [Group; 2] = [("ceed", ceed::run), ("maths", maths::run)];
+const GROUPS: [Group; 3] =
+    [("ceed", ceed::run), ("maths", maths::run), ("accuracy", accuracy::run)];
 
 fn main() -> Result<()> {
     let chosen: Vec<_> = std::env::args().skip(1).map(|name| name.trim().to_lowercase()).collect();

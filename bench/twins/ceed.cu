@@ -31,7 +31,7 @@ template <int P, int Q, bool GRAD>
 __device__ __forceinline__ void basis(size_t elements, const double *__restrict__ u, double *__restrict__ v) {
     using T = Tile<P, Q>;
     __shared__ double tiles[(GRAD ? 3 : 1) * T::LEN];
-    double *plain = tiles, *along_x = tiles + T::LEN, *along_y = tiles + 2 * T::LEN;
+    double *plain = tiles, *along_x = tiles + GRAD * T::LEN, *along_y = along_x + GRAD * T::LEN;
     const unsigned thread = threadIdx.x;
     const size_t first = (size_t)blockIdx.x * T::ELEMENTS;
     double line[P];

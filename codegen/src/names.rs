@@ -82,7 +82,9 @@ pub fn short(path: &str) -> String {
         ["alloc", "fmt", "format", ..] => "format!".into(),
         ["alloc", "vec", "from_elem"] | ["alloc", "boxed", "box_new_uninit"] => "vec!".into(),
         [.., owner, name] if name.starts_with('{') => format!("{owner}::{{closure}}"),
-        [.., owner, name] if owner.starts_with(char::is_uppercase) => format!("{owner}::{name}"),
+        [.., owner, name] if owner.len() > 1 && owner.starts_with(char::is_uppercase) => {
+            format!("{owner}::{name}")
+        }
         ["std", module, .., name] => format!("std::{module}::{name}"),
         [.., name] => name.into(),
         [] => path.into(),

@@ -19,6 +19,9 @@ pub const LLVM_OPTIONS: &[&str] = &[
     // A loop over a local array must unroll for the array to stay in registers.
     "-unroll-threshold=12000",
     "-unroll-full-max-count=128",
+    // As under nvcc, a mid-sized body is repeated a few times, which spreads its constants' cost.
+    "-unroll-partial-threshold=300",
+    "-unroll-max-count=8",
     // These recast bounds checks as trip counts, which the ranges of the indices no longer decide.
     "-indvars-predicate-loops=false",
     "-disable-lftr",

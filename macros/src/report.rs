@@ -3,16 +3,16 @@
 use std::path::Path;
 
 use kernite_codegen::{Call, Diagnostic, Location};
-use proc_macro2::{Span, TokenStream, TokenTree};
-use quote::{quote, quote_spanned};
+use proc_macro2::{TokenStream, TokenTree};
+use quote::quote;
 
 /// An error at the last call on the way to the cause that is written in `source`, a kernel.
 pub fn compile_error(error: &Diagnostic, source: &TokenStream) -> TokenStream {
-    let mut spans = Vec::new();
-    collect_spans(source.clone(), &mut spans);
+    let mut tokens = Vec::new();
+    flatten(source.clone(), &mut tokens);
     let mut calls = error.calls.iter().enumerate().rev();
-    let found = calls.find_map(|(n, call)| Some((n, span_at(&spans, &call.location)?)));
-    let span = found.map(|(_, span)| span).or_else(|| name_of(source));
+    let found = calls.find_map(|(n, call)| Some((n, path_at(&tokens, &call.location)?)));
+    let place = found.map_or_else(|| name_of(source), |(_, path)| path.iter().cloned().collect());
 
     let mut lines = vec![error.message.clone()];
     let beyond = &error.calls[found.map_or(0, |(n, _)| n + 1)..];
@@ -25,8 +25,7 @@ pub fn compile_error(error: &Diagnostic, source: &TokenStream) -> TokenStream {
     }));
     lines.extend(error.notes.iter().map(|note| format!("= note: {note}")));
     lines.extend(error.help.iter().map(|help| format!("= help: {help}")));
-    let message = lines.join("\n");
-    quote_spanned!(span.unwrap_or_else(Span::call_site)=> compile_error!(#message);)
+    syn::Error::new_spanned(place, lines.join("\n")).into_compile_error()
 }
 
 /// An error that shows only if the crate has no other, for rustc finds it after type checking.
@@ -40,25 +39,34 @@ pub fn late_error(message: &str) -> TokenStream {
     }
 }
 
-fn collect_spans(tokens: TokenStream, spans: &mut Vec<proc_macro::Span>) {
-    for token in tokens {
-        spans.push(token.span().unwrap());
+fn flatten(stream: TokenStream, tokens: &mut Vec<TokenTree>) {
+    for token in stream {
+        tokens.push(token.clone());
         if let TokenTree::Group(group) = token {
-            collect_spans(group.stream(), spans);
+            flatten(group.stream(), tokens);
         }
     }
 }
 
-/// The token at `location`. Debug info counts bytes and spans count characters, so the nearest.
-fn span_at(spans: &[proc_macro::Span], location: &Location) -> Option<Span> {
-    let on_line = spans.iter().filter(|span| {
-        span.line() == location.line as usize && Path::new(&location.file).ends_with(span.file())
-    });
-    let nearest = on_line.min_by_key(|span| span.column().abs_diff(location.column as usize));
-    nearest.map(|&span| span.into())
+/// The token at `location`, with the rest of the path that it starts.
+fn path_at<'a>(tokens: &'a [TokenTree], location: &Location) -> Option<&'a [TokenTree]> {
+    let on_line =
+        tokens.iter().map(|token| token.span().unwrap()).enumerate().filter(|(_, span)| {
+            span.line() == location.line as usize
+                && Path::new(&location.file).ends_with(span.file())
+        });
+    // Debug info counts bytes and spans count characters.
+    let (start, _) =
+        on_line.min_by_key(|(_, span)| span.column().abs_diff(location.column as usize))?;
+    let continues = |step: &&[TokenTree]| {
+        matches!(step, [TokenTree::Punct(a), TokenTree::Punct(b), TokenTree::Ident(_)]
+            if a.as_char() == ':' && b.as_char() == ':')
+    };
+    Some(&tokens[start..][..1 + 3 * tokens[start + 1..].chunks(3).take_while(continues).count()])
 }
 
-fn name_of(function: &TokenStream) -> Option<Span> {
+/// The name of `function`, or no tokens, which stand for the macro's call.
+fn name_of(function: &TokenStream) -> TokenStream {
     let is_fn = |token: &TokenTree| matches!(token, TokenTree::Ident(ident) if ident == "fn");
-    function.clone().into_iter().skip_while(|token| !is_fn(token)).nth(1).map(|name| name.span())
+    function.clone().into_iter().skip_while(|token| !is_fn(token)).skip(1).take(1).collect()
 }

@@ -1,5 +1,6 @@
 //! Leaves each image and its IR under `target/<profile>/kernite/<crate>/`, for users to read.
 
+use std::collections::{HashMap, HashSet};
 use std::fs;
 
 use super::cache;
@@ -12,19 +13,22 @@ use crate::target::{Built, Target};
 pub struct Copies<'a> {
     folders: &'a Folders,
     written: Vec<String>,
+    ordinals: HashMap<(String, &'static str), usize>,
 }
 
 impl<'a> Copies<'a> {
     pub fn new(folders: &'a Folders) -> Self {
-        Self { folders, written: Vec::new() }
+        Self { folders, written: Vec::new(), ordinals: HashMap::new() }
     }
 
     pub fn write(&mut self, kernel: &Kernel, target: Target, built: &Built) -> Result<()> {
         let folder = folders::create(self.folders.copies.clone())?;
         let arguments = kernel.path.find('<').map_or("", |start| &kernel.path[start..]);
-        // Two modules can each have a kernel of one name, and two closures have one name.
-        let unique = u32::from_le_bytes(*kernel.id.first_chunk().expect("an id has 16 bytes"));
         let stem = names::plain(&(names::last(&kernel.path) + arguments));
+        // Two modules can each have a kernel of one name, and two closures have one name.
+        let ordinal = self.ordinals.entry((kernel.path.clone(), target.processor)).or_default();
+        let unique = cache::digest(format!("{} {ordinal}", kernel.path).as_bytes()) as u32;
+        *ordinal += 1;
         for (extension, contents) in [target.vendor.file(&built.code), ("ll", built.ir.as_bytes())]
         {
             let name = format!("{stem}-{unique:08x}.{target}.{extension}");
@@ -40,7 +44,7 @@ impl<'a> Copies<'a> {
     /// Removes what this unit's last build wrote and this one did not. A crate's tests share the folder.
     pub fn remove_stale(self) -> Result<()> {
         let list = self.folders.unit.join("copies");
-        let current: std::collections::HashSet<_> = self.written.iter().collect();
+        let current: HashSet<_> = self.written.iter().collect();
         for name in cache::load::<Vec<String>>(&list, "").unwrap_or_default() {
             if !current.contains(&name) {
                 let _ = fs::remove_file(self.folders.copies.join(name));

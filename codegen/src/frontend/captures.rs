@@ -23,24 +23,8 @@ pub fn find_pointers(kernels: &[Kernel], device_pass: &DevicePass) -> Result<Vec
             module.function(symbol).and_then(|it| it.first_parameter_type()?.base_type());
         let closures =
             closures.ok_or_else(|| Failure::Internal("a closure has no debug info".into()))?;
-        let captures = closures
-            .members()
-            .into_iter()
-            .filter_map(Metadata::base_type)
-            .flat_map(Metadata::members);
-        if let Some((capture, pointer)) =
-            captures.into_iter().find_map(|it| Some((it, pointer_in(it)?)))
-        {
-            let [capture, pointer] = [capture, pointer].map(|node| node.name().unwrap_or_default());
-            let capture = capture.trim_start_matches("_ref__").replace("__", ".");
-            let error = Diagnostic {
-                message: format!(
-                    "is given a closure that captures `{capture}`, which points to host memory"
-                ),
-                notes: vec![format!("the closure of `{}` holds a `{pointer}`", kernel.path)],
-                help: Some("capture plain values with `move`, and pass arrays in a buffer".into()),
-                ..Diagnostic::default()
-            };
+        let mut closures = closures.members().into_iter().filter_map(Metadata::base_type);
+        if let Some(error) = closures.find_map(|closure| refusal(kernel, closure)) {
             let name = names::last(&kernel.path);
             errors.extend(
                 Failure::Refused(vec![error]).diagnostics(Some((&name, kernel.definition))),
@@ -50,10 +34,41 @@ pub fn find_pointers(kernels: &[Kernel], device_pass: &DevicePass) -> Result<Vec
     Ok(errors)
 }
 
-/// A pointer type anywhere inside a type or a member.
-fn pointer_in(node: Metadata) -> Option<Metadata> {
+fn refusal(kernel: &Kernel, closure: Metadata) -> Option<Diagnostic> {
+    let pointer = pointer_in(closure)?;
+    let path = closure.path();
+    let owner = path.split_once("::{closure_env").filter(|_| !path.starts_with(['&', '*']));
+    let capture = closure.members().into_iter().find(|&it| pointer_in(it).is_some());
+    let (message, note, help) = if let (Some((owner, _)), Some(capture)) = (owner, capture) {
+        let capture =
+            capture.name().unwrap_or_default().trim_start_matches("_ref__").replace("__", ".");
+        (
+            format!("is given a closure that captures `{capture}`, which points to host memory"),
+            format!("that closure is in `{owner}`, and holds a `{pointer}`"),
+            "capture plain values with `move`, and pass arrays in a buffer",
+        )
+    } else {
+        (
+            "is given a pointer to the host's code or memory in place of a closure".into(),
+            format!("a launch of `{}` passes a `{pointer}`", kernel.path),
+            "pass the function or the closure itself",
+        )
+    };
+    Some(Diagnostic {
+        message,
+        notes: vec![note],
+        help: Some(help.into()),
+        ..Diagnostic::default()
+    })
+}
+
+/// The name of a pointer type anywhere inside a type or a member.
+fn pointer_in(node: Metadata) -> Option<String> {
+    let name = node.name().unwrap_or_default();
     if node.is_pointer_type() {
-        return node.has_bits().then_some(node);
+        return node.has_bits().then_some(name);
     }
-    node.base_type().into_iter().chain(node.members()).find_map(pointer_in)
+    let inner = node.base_type().into_iter().chain(node.members()).find_map(pointer_in)?;
+    // A slice or a `dyn` is a struct that has the reference's name.
+    Some(if name.starts_with(['&', '*']) { name } else { inner })
 }

@@ -6,7 +6,7 @@ use super::libraries::Libraries;
 use crate::failure::Result;
 use crate::kernel::Kernel;
 use crate::llvm::{Linkage, Module, Value};
-use crate::passes::indirect_calls::{Demand, Tables};
+use crate::passes::indirect_calls::Demand;
 use crate::passes::references::References;
 use crate::passes::{host_residue, host_statics, maths, panics};
 
@@ -72,7 +72,7 @@ fn export(module: &Module, names: &HashSet<String>) -> HashSet<String> {
 /// A function whose address is taken counts only if some indirect call could name it. Most such
 /// functions format the values of a panic, and finding their bodies can take a build.
 fn missing(module: &Module, roots: &HashSet<String>) -> HashSet<String> {
-    let (references, tables) = (References::new(module), Tables::new(module));
+    let references = References::new(module);
     let mut pending: Vec<_> = roots.iter().filter_map(|root| module.function(root)).collect();
     let mut reached: HashSet<_> = pending.iter().copied().collect();
     let (mut named, mut demands) = (HashSet::new(), HashSet::new());
@@ -96,7 +96,7 @@ fn missing(module: &Module, roots: &HashSet<String>) -> HashSet<String> {
             }
         }
         let callable =
-            named.iter().filter(|&&it| demands.iter().any(|&demand| tables.satisfies(it, demand)));
+            named.iter().filter(|&&it| demands.iter().any(|&demand| demand.is_met_by(it)));
         pending.extend(callable.filter(|&&function| reached.insert(function)));
     }
     reached.into_iter().filter(|&symbol| lacks_definition(symbol)).map(Value::name).collect()

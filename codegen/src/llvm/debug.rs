@@ -2,7 +2,9 @@
 
 use std::iter::successors;
 use std::marker::PhantomData;
+use std::path::{Path, PathBuf};
 use std::ptr::null_mut;
+use std::sync::LazyLock;
 
 use llvm_sys::core::*;
 use llvm_sys::debuginfo::*;
@@ -93,10 +95,16 @@ impl Metadata<'_> {
     fn frame(self) -> Option<Frame> {
         let scope = self.sibling(ffi!(LLVMDILocationGetScope(self.raw)))?;
         let file = self.sibling(ffi!(LLVMDIScopeGetFile(scope.raw)))?;
-        let mut len = 0;
-        let start = ffi!(LLVMDIFileGetFilename(file.raw, &mut len));
+        let (mut name_len, mut folder_len) = (0, 0);
+        let name = ffi!(LLVMDIFileGetFilename(file.raw, &mut name_len));
+        let folder = ffi!(LLVMDIFileGetDirectory(file.raw, &mut folder_len));
+        let path = Path::new(&copy_text(folder, folder_len as usize))
+            .join(copy_text(name, name_len as usize));
+        // As rustc does, name the files of the workspace from its root.
+        static ROOT: LazyLock<PathBuf> =
+            LazyLock::new(|| std::env::current_dir().unwrap_or_default());
         let location = Location {
-            file: copy_text(start, len as usize),
+            file: path.strip_prefix(&*ROOT).unwrap_or(&path).display().to_string(),
             line: ffi!(LLVMDILocationGetLine(self.raw)),
             column: ffi!(LLVMDILocationGetColumn(self.raw)),
         };
@@ -108,6 +116,14 @@ impl Metadata<'_> {
     /// The name of a function, a type or a member.
     pub fn name(self) -> Option<String> {
         self.text(NAME)
+    }
+
+    /// The name of a type, after those of the modules and functions that it is in.
+    pub fn path(self) -> String {
+        let scopes = successors(Some(self), |scope| scope.operand(SCOPE));
+        let mut names: Vec<_> = scopes.map_while(Self::name).collect();
+        names.reverse();
+        names.join("::")
     }
 
     pub fn is_pointer_type(self) -> bool {

@@ -15,7 +15,11 @@ pub fn unify(module: &Module, machine: &Machine) -> Result<()> {
     }
     fault.set_linkage(Linkage::Internal);
     fault.force_inline();
-    Ok(module.optimise("always-inline,globaldce", Some(machine), None)?)
+    Ok(module.optimise(
+        "always-inline,globaldce,function(unreachableblockelim)",
+        Some(machine),
+        None,
+    )?)
 }
 
 fn merge_calls<'c>(function: Value<'c>, fault: Value<'c>) {

@@ -59,7 +59,9 @@ pub fn remove(module: &Module) -> Result<()> {
             clean(module, function);
         }
     }
-    Ok(module.run("globaldce")?)
+    module.run("globaldce")?;
+    indirect_calls::note_table_entries(module);
+    Ok(())
 }
 
 fn clean<'c>(module: &Module<'c>, function: Value<'c>) {

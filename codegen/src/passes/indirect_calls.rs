@@ -3,7 +3,7 @@
 //! A function's address becomes a small number. The call graph is then complete, so recursion and
 //! barriers can be found, and what is in a vtable but is never called can go.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use super::panics::{Sites, user_location};
 use crate::kernel;
@@ -25,6 +25,19 @@ pub fn note_vtable_slot(call: Value) {
     }
 }
 
+/// Records on each function where in a table it lies. LLVM may fold the table and keep the call.
+pub fn note_table_entries(module: &Module) {
+    let tables = module.variables().into_iter().filter(|table| table.value_type().is_struct());
+    let entries = tables.filter_map(|table| module.contents(table)).flat_map(|it| it.addresses);
+    for (slot, function) in entries.filter(|(_, entry)| entry.is_function()) {
+        function.set_text_attribute(&slot_marker(slot), "");
+    }
+}
+
+fn slot_marker(slot: usize) -> String {
+    format!("{SLOT_ATTRIBUTE}-{slot}")
+}
+
 /// What an indirect call requires of its callee.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Demand<'c> {
@@ -37,23 +50,10 @@ impl<'c> Demand<'c> {
         let slot = call.text_attribute(SLOT_ATTRIBUTE).and_then(|slot| slot.parse().ok());
         Self { signature: call.signature(), slot }
     }
-}
 
-/// Where each function lies in the module's tables.
-pub struct Tables<'c>(HashSet<(usize, Value<'c>)>);
-
-impl<'c> Tables<'c> {
-    pub fn new(module: &Module<'c>) -> Self {
-        let holds_addresses = |table: &Value| table.value_type().is_struct();
-        let tables = module.variables().into_iter().filter(holds_addresses);
-        Self(
-            tables.filter_map(|table| module.contents(table)).flat_map(|it| it.addresses).collect(),
-        )
-    }
-
-    pub fn satisfies(&self, function: Value<'c>, demand: Demand<'c>) -> bool {
-        function.value_type() == demand.signature
-            && demand.slot.is_none_or(|slot| self.0.contains(&(slot, function)))
+    pub fn is_met_by(self, function: Value<'c>) -> bool {
+        function.value_type() == self.signature
+            && self.slot.is_none_or(|slot| function.has_attribute(&slot_marker(slot)))
     }
 }
 
@@ -64,12 +64,12 @@ pub fn resolve(module: &Module, sites: &mut Sites) -> bool {
     let mut calls: Vec<_> = module.definitions().into_iter().flat_map(Value::calls).collect();
     calls.retain(|call| call.is_indirect_call());
 
-    let (tables, mut dispatchers) = (Tables::new(module), HashMap::new());
+    let mut dispatchers = HashMap::new();
     for &call in &calls {
         let demand = Demand::of(call);
         let dispatcher = *dispatchers.entry(demand).or_insert_with(|| {
             let candidates = functions.iter().copied().enumerate();
-            let candidates = candidates.filter(|&(_, function)| tables.satisfies(function, demand));
+            let candidates = candidates.filter(|&(_, function)| demand.is_met_by(function));
             dispatcher(module, demand.signature, candidates)
         });
         let location = user_location(call.frames().into_iter().map(|frame| frame.location));

@@ -54,12 +54,14 @@ fn offence(cause: Cause, way: &[Reference]) -> Offence {
             && !paths[index].contains("::__kernite_entry")
     };
     let users: Vec<_> = (0..frames.len()).filter(|&index| is_users(index)).collect();
+    let is_static = matches!(cause, Cause::MutableStatic(_));
     let calls = users.iter().map(|&index| {
-        let (verb, callee) = if index + 1 == frames.len() {
-            cause.describe_use(target, &paths[index + 1])
-        } else {
-            ("calls", format!("`{}`", names::short(&paths[index + 1])))
-        };
+        let (verb, callee) =
+            if index + 1 == frames.len() || is_static && users.last() == Some(&index) {
+                cause.describe_use(target, &paths[frames.len()])
+            } else {
+                ("calls", format!("`{}`", names::short(&paths[index + 1])))
+            };
         let location = frames[index].location.clone();
         Call { caller: names::short(&paths[index]), verb: verb.into(), callee, location }
     });
@@ -79,6 +81,10 @@ fn one_for_each_mistake(mut offences: Vec<Offence>) -> Vec<Diagnostic> {
     // A `static` behind a lock is one mistake.
     if offences.iter().any(|offence| matches!(offence.cause, Cause::MutableStatic(_))) {
         offences.retain(|offence| offence.cause != Cause::Lock);
+    }
+    // A missing body is often only a part of another mistake.
+    if offences.iter().any(|offence| !matches!(offence.cause, Cause::Absent(..))) {
+        offences.retain(|offence| !matches!(offence.cause, Cause::Absent(..)));
     }
     let position = |call: &Call| (call.location.line, call.location.column);
     offences.sort_by_cached_key(|offence| offence.calls.iter().map(position).collect::<Vec<_>>());
