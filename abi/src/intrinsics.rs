@@ -3,6 +3,9 @@
 /// An intrinsic is a function of this name, inside a function that has the intrinsic's own name.
 pub const INTRINSIC_MARKER: &str = "__kernite_intrinsic";
 
+/// Where the user's code called an intrinsic. It is the last parameter, and only the CPU reads it.
+pub type Caller = &'static core::panic::Location<'static>;
+
 /// Hands the signature of every intrinsic to the macro `$consumer`.
 ///
 /// The runtime gives each a body for the CPU, which the code generator replaces.
@@ -36,7 +39,20 @@ macro_rules! for_each_intrinsic {
             fn grid_dim_z() -> u32;
 
             /// Waits for the block's other threads, and orders memory among them.
-            fn barrier() -> ();
+            fn barrier(at: $crate::Caller) -> ();
+            /// Orders this thread's accesses to memory, as the threads of its block see them.
+            fn block_fence() -> ();
+            /// Returns `atomic`. Operations through the result need be atomic in the block only.
+            fn block_scoped(atomic: *const u8) -> *const u8;
+
+            /// The lanes of a whole warp: 32 or 64.
+            fn warp_size() -> u32;
+            /// Waits for the warp's other lanes, and orders memory among them.
+            fn warp_barrier(at: $crate::Caller) -> ();
+            /// Waits for the other lanes, and returns the `value` of `lane`, which must exist.
+            fn shuffle(value: u32, lane: u32, at: $crate::Caller) -> u32;
+            /// Waits for the other lanes, and returns a bit for each whose `vote` is not 0.
+            fn ballot(vote: u32, at: $crate::Caller) -> u64;
 
             /// The block's copy of an allocation, which must be a constant.
             fn shared(allocation: &'static $crate::Allocation) -> *mut u8;
@@ -48,9 +64,9 @@ macro_rules! for_each_intrinsic {
             fn constant(header: *const $crate::ConstantHeader) -> *const u8;
 
             /// Copies out of memory that other threads may write. The layout must be constant.
-            fn read_cell(to: *mut u8, cell: *mut u8, size: usize, align: usize) -> ();
+            fn read_cell(to: *mut u8, cell: *mut u8, size: usize, align: usize, at: $crate::Caller) -> ();
             /// Copies into memory that other threads may use. The layout must be constant.
-            fn write_cell(cell: *mut u8, from: *const u8, size: usize, align: usize) -> ();
+            fn write_cell(cell: *mut u8, from: *const u8, size: usize, align: usize, at: $crate::Caller) -> ();
             /// Adds atomically, with relaxed ordering, and returns the old value.
             fn atomic_add_f32(cell: *mut f32, value: f32) -> f32;
             /// Adds atomically, with relaxed ordering, and returns the old value.
@@ -62,6 +78,15 @@ macro_rules! for_each_intrinsic {
             fn disjoint_buffer(address: &usize) -> *mut u8;
             /// The buffer at `address`, a packed argument. Any thread may write it.
             fn cell_buffer(address: &usize) -> *mut u8;
+
+            /// The processor, as [`target_code`]($crate::target_code) gives it, or 0 for the CPU.
+            fn target() -> u32;
+            /// Runs one vendor's `operation`, a constant, on the words at `operands`.
+            fn native(operation: &'static $crate::Native, operands: *mut u64) -> ();
+            /// Asks for `copies`, a constant, of the body of the loop that this is in. 0 means all.
+            fn unroll(copies: u32) -> ();
+            /// A count that grows with time.
+            fn clock() -> u64;
 
             /// Where the launch reports faults and printed lines.
             fn mailbox() -> *mut u8;
@@ -81,6 +106,10 @@ macro_rules! declare_symbols {
             /// Opens every such symbol.
             pub const PREFIX: &str = "kernite.";
             $($(#[$doc])* pub const $name: &str = concat!("kernite.", stringify!($name));)*
+
+            /// Those that take a [`Caller`](crate::Caller).
+            pub const LOCATED: &[&str] =
+                &[barrier, warp_barrier, shuffle, ballot, read_cell, write_cell];
         }
     };
 }

@@ -12,8 +12,10 @@
 use core::any::TypeId;
 
 mod intrinsics;
+mod native;
 
-pub use intrinsics::{INTRINSIC_MARKER, intrinsic};
+pub use intrinsics::{Caller, INTRINSIC_MARKER, intrinsic};
+pub use native::{Language, Native, Vendor, target_code};
 
 /// Sixteen bytes that open a record, so that it can be found among a crate's constants.
 pub type Marker = [u8; 16];

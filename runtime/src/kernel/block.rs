@@ -1,5 +1,7 @@
 //! The running block. These functions panic outside a launch.
 
+use core::panic::Location;
+
 use kernite_abi::DYNAMIC_SHARED_ALIGN;
 
 use super::intrinsics::{
@@ -26,9 +28,10 @@ pub fn dim() -> Dim3 {
 /// What any of them wrote before, all of them see after. A barrier that only some threads
 /// reach may hang or order nothing.
 #[inline(always)]
+#[track_caller]
 pub fn sync() {
     // SAFETY: this intrinsic takes no pointers.
-    unsafe { intrinsics::barrier() }
+    unsafe { intrinsics::barrier(Location::caller()) }
 }
 
 /// The shared memory that the launch asked for with [`Grid::shared_bytes`], as whole cells.

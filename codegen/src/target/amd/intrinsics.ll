@@ -76,7 +76,7 @@ define i32 @kernite.block_dim_z() {
   ret i32 %value
 }
 
-define void @kernite.barrier() convergent {
+define void @kernite.barrier(ptr) convergent {
   fence syncscope("workgroup") release
   call void @llvm.amdgcn.s.barrier()
   fence syncscope("workgroup") acquire

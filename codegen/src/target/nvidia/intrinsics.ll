@@ -61,7 +61,7 @@ define i32 @kernite.grid_dim_z() {
 }
 
 ; Not the aligned form, which is undefined if only some threads of a warp reach it.
-define void @kernite.barrier() convergent {
+define void @kernite.barrier(ptr) convergent {
   call void @llvm.nvvm.barrier.cta.sync.all(i32 0)
   ret void
 }

@@ -2,10 +2,12 @@
 
 use std::any::TypeId;
 use std::ptr;
-use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64};
+use std::sync::LazyLock;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, compiler_fence};
+use std::time::Instant;
 
-use kernite_abi::{Allocation, ConstantHeader, DYNAMIC_SHARED_ALIGN, id_bytes};
+use kernite_abi::{Allocation, Caller, ConstantHeader, DYNAMIC_SHARED_ALIGN, Native, id_bytes};
 
 use super::block::Worker;
 
@@ -28,8 +30,52 @@ axes! {
     grid_dim_x grid_dim_y grid_dim_z: |worker| worker.running.launch.shape.blocks;
 }
 
-pub fn barrier() {
+pub fn barrier(_: Caller) {
     Worker::with_current(|worker| worker.barrier());
+}
+
+#[inline]
+pub fn block_fence() {
+    // A block runs on one core.
+    compiler_fence(SeqCst);
+}
+
+#[inline(always)]
+pub fn block_scoped(atomic: *const u8) -> *const u8 {
+    atomic
+}
+
+pub fn warp_size() -> u32 {
+    32
+}
+
+pub fn warp_barrier(_: Caller) {
+    unimplemented!("warps on the CPU")
+}
+
+pub fn shuffle(_value: u32, _lane: u32, _: Caller) -> u32 {
+    unimplemented!("warps on the CPU")
+}
+
+pub fn ballot(_vote: u32, _: Caller) -> u64 {
+    unimplemented!("warps on the CPU")
+}
+
+#[inline(always)]
+pub fn target() -> u32 {
+    0
+}
+
+pub fn native(_: &Native, _: *mut u64) {
+    panic!("the CPU device cannot run a GPU's assembly; put it behind `target::current()`")
+}
+
+#[inline(always)]
+pub fn unroll(_copies: u32) {}
+
+pub fn clock() -> u64 {
+    static START: LazyLock<Instant> = LazyLock::new(Instant::now);
+    START.elapsed().as_nanos() as u64
 }
 
 pub fn shared(allocation: &Allocation) -> *mut u8 {
@@ -80,13 +126,13 @@ macro_rules! for_each_word {
 }
 
 #[inline(always)]
-pub unsafe fn read_cell(to: *mut u8, cell: *mut u8, size: usize, align: usize) {
+pub unsafe fn read_cell(to: *mut u8, cell: *mut u8, size: usize, align: usize, _: Caller) {
     // SAFETY: both places have this layout.
     unsafe { for_each_word!(cell, to, size, align, |from, to| to.write(from.load(Relaxed))) }
 }
 
 #[inline(always)]
-pub unsafe fn write_cell(cell: *mut u8, from: *const u8, size: usize, align: usize) {
+pub unsafe fn write_cell(cell: *mut u8, from: *const u8, size: usize, align: usize, _: Caller) {
     // SAFETY: both places have this layout.
     unsafe { for_each_word!(cell, from, size, align, |to, from| to.store(from.read(), Relaxed)) }
 }

@@ -1,0 +1,43 @@
+//! Operations that only one vendor has, and how code tells the targets apart.
+
+/// A maker of GPUs.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[repr(u8)]
+pub enum Vendor {
+    /// Its processors are numbered in decimal: 90 is `sm_90`.
+    Nvidia = 1,
+    /// Its processors are numbered in hexadecimal: `0x90a` is `gfx90a`.
+    Amd = 2,
+}
+
+/// What the `target` intrinsic returns for a GPU.
+pub const fn target_code(vendor: Vendor, processor: u16) -> u32 {
+    (vendor as u32) << 16 | processor as u32
+}
+
+/// What the text of a [`Native`] is.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[repr(u8)]
+pub enum Language {
+    /// The name of a function, less `kernite.native.`, in the vendor's `intrinsics.ll`.
+    Named = 0,
+    /// The user's PTX, with `$0` and so on for the operands.
+    Ptx = 1,
+    /// The user's AMDGPU assembly, likewise.
+    Amdgpu = 2,
+}
+
+/// An operation on words. The outputs come first, and the inputs after them.
+#[repr(C)]
+#[derive(Debug)]
+pub struct Native {
+    /// What `text` is.
+    pub language: Language,
+    /// The number of outputs.
+    pub outputs: usize,
+    /// The operation.
+    pub text: &'static str,
+    /// A letter for each operand's type: `h`, `r` and `l` for integers of 16, 32 and 64 bits,
+    /// `f` and `d` for floats of 32 and 64, and `p` for a pointer.
+    pub types: &'static [u8],
+}
