@@ -25,7 +25,6 @@ fn an_instance_that_the_library_launches_runs() {
 }
 
 #[test]
-#[ignore = "needs the code generator"]
 fn a_new_instance_asks_for_embed_kernels() {
     on_every_device(|device| {
         let launched = fill::launch(device, Grid::cover(1), 1.0_f32, &mut device.zeroed(1)?);

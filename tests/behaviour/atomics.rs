@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst};
 use std::sync::atomic::{self, AtomicBool, AtomicI8, AtomicI16, AtomicU8, AtomicU16};
 
 use kernite::prelude::*;
-use kernite_tests::on_every_device;
+use kernite_tests::{embedded_ptx, on_every_device};
 
 const THREADS: usize = 300;
 
@@ -143,6 +143,25 @@ fn the_last_block_sees_what_the_others_released() {
             publish::launch(device, Grid::cover(500), with_fences, &mut parts, done, &mut total)?;
             assert_eq!(total.to_vec()?, [500 * 501 / 2]);
         }
+        Ok(())
+    });
+}
+
+#[test]
+fn an_ordering_reaches_the_ptx() {
+    #[kernel]
+    fn add<const ORDERED: bool>(counter: &[AtomicU32]) {
+        counter[0].fetch_add(1, if ORDERED { AcqRel } else { Relaxed });
+    }
+
+    let orders = |ptx: &&str| ["fence", "membar", "acq_rel"].iter().any(|word| ptx.contains(word));
+    assert!(embedded_ptx("::add<true>").iter().all(orders));
+    assert!(!embedded_ptx("::add<false>").iter().any(orders));
+    on_every_device(|device| {
+        let mut counter = device.zeroed(1)?;
+        add::<true>::launch(device, Grid::new(2, 50), &mut counter)?;
+        add::<false>::launch(device, Grid::new(2, 50), &mut counter)?;
+        assert_eq!(counter.to_vec()?, [200]);
         Ok(())
     });
 }

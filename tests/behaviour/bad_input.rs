@@ -73,7 +73,6 @@ fn too_much_dynamic_shared_memory() {
 }
 
 #[test]
-#[ignore = "needs the code generator"]
 fn too_much_static_and_dynamic_shared_memory_together() {
     #[kernel]
     fn staged(values: Disjoint<u32>) {

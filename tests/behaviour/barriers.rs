@@ -3,13 +3,15 @@
 use kernite::prelude::*;
 use kernite_test_library::barriers::{self as library, THREADS};
 use kernite_test_library::define_broadcast;
-use kernite_tests::on_every_device;
+use kernite_tests::{embedded_ptx, on_every_device};
 
 const BLOCKS: usize = 3;
 
 /// Tests a kernel body in which each block must end up with its writer's input plus `$added`.
+///
+/// Its PTX must have no more than the `$barriers` that are written: a copy need not show in results.
 macro_rules! broadcast_test {
-    ($name:ident, $added:literal, |$is_writer:ident, $value:ident| $body:expr) => {
+    ($name:ident, adds = $added:literal, barriers = $barriers:literal, |$is_writer:ident, $value:ident| $body:expr) => {
         #[test]
         fn $name() {
             #[kernel(block = THREADS)]
@@ -19,6 +21,9 @@ macro_rules! broadcast_test {
                 out[i].set($body);
             }
 
+            for ptx in embedded_ptx(concat!("::", stringify!($name))) {
+                assert!((1..=$barriers).contains(&ptx.matches("barrier.sync").count()), "{ptx}");
+            }
             check_broadcast($added, |device, writer, inputs, out| {
                 $name::launch(device, Grid::new(BLOCKS, THREADS), writer, inputs, out)
             });
@@ -43,7 +48,7 @@ fn check_broadcast(
     });
 }
 
-broadcast_test!(two_sections_of_one_thread, 1, |is_writer, value| {
+broadcast_test!(two_sections_of_one_thread, adds = 1, barriers = 2, |is_writer, value| {
     let cell = shared!(Slot<u32>);
     if is_writer {
         cell.set(value);
@@ -56,7 +61,7 @@ broadcast_test!(two_sections_of_one_thread, 1, |is_writer, value| {
     cell.get()
 });
 
-broadcast_test!(opposite_conditions, 0, |is_writer, value| {
+broadcast_test!(opposite_conditions, adds = 0, barriers = 1, |is_writer, value| {
     let (cell, mut result) = (shared!(Slot<u32>), value);
     if is_writer {
         cell.set(value);
@@ -68,7 +73,7 @@ broadcast_test!(opposite_conditions, 0, |is_writer, value| {
     result
 });
 
-broadcast_test!(an_option_matched_twice, 0, |is_writer, value| {
+broadcast_test!(an_option_matched_twice, adds = 0, barriers = 1, |is_writer, value| {
     let cell = shared!(Slot<u32>);
     let own = if is_writer {
         cell.set(value);
@@ -83,7 +88,7 @@ broadcast_test!(an_option_matched_twice, 0, |is_writer, value| {
     }
 });
 
-broadcast_test!(three_roles_matched_twice, 3, |is_writer, value| {
+broadcast_test!(three_roles_matched_twice, adds = 3, barriers = 1, |is_writer, value| {
     enum Role {
         Writer,
         Even,
@@ -108,7 +113,7 @@ broadcast_test!(three_roles_matched_twice, 3, |is_writer, value| {
     }
 });
 
-broadcast_test!(two_barriers_in_a_row, 0, |is_writer, value| {
+broadcast_test!(two_barriers_in_a_row, adds = 0, barriers = 2, |is_writer, value| {
     let cell = shared!(Slot<u32>);
     let mut wrote = false;
     if is_writer {
@@ -120,7 +125,7 @@ broadcast_test!(two_barriers_in_a_row, 0, |is_writer, value| {
     if wrote { value } else { cell.get() }
 });
 
-broadcast_test!(in_a_loop, 3, |is_writer, value| {
+broadcast_test!(in_a_loop, adds = 3, barriers = 2, |is_writer, value| {
     let (cell, mut result) = (shared!(Slot<u32>), value);
     for _ in 0..grid::dim().x {
         if is_writer {
@@ -137,32 +142,42 @@ broadcast_test!(in_a_loop, 3, |is_writer, value| {
     result
 });
 
-broadcast_test!(in_a_loop_that_leaves_from_its_middle, 3, |is_writer, value| {
-    let (cell, mut rounds) = (shared!(Slot<u32>), 0);
-    if is_writer {
-        cell.set(value);
-    }
-    loop {
-        block::sync();
-        if rounds == grid::dim().x {
-            break cell.get();
-        }
+broadcast_test!(
+    in_a_loop_that_leaves_from_its_middle,
+    adds = 3,
+    barriers = 1,
+    |is_writer, value| {
+        let (cell, mut rounds) = (shared!(Slot<u32>), 0);
         if is_writer {
-            cell.set(cell.get() + 1);
+            cell.set(value);
         }
-        rounds += 1;
+        loop {
+            block::sync();
+            if rounds == grid::dim().x {
+                break cell.get();
+            }
+            if is_writer {
+                cell.set(cell.get() + 1);
+            }
+            rounds += 1;
+        }
     }
-});
+);
 
-broadcast_test!(in_a_branch_that_the_block_takes_together, 1, |is_writer, value| {
-    if block::index().x == 1 {
-        library::broadcast_inline(is_writer, value)
-    } else {
-        library::broadcast_with(is_writer, value + 3, |value| value - 2)
+broadcast_test!(
+    in_a_branch_that_the_block_takes_together,
+    adds = 1,
+    barriers = 4,
+    |is_writer, value| {
+        if block::index().x == 1 {
+            library::broadcast_inline(is_writer, value)
+        } else {
+            library::broadcast_with(is_writer, value + 3, |value| value - 2)
+        }
     }
-});
+);
 
-broadcast_test!(in_a_closure, 0, |is_writer, value| {
+broadcast_test!(in_a_closure, adds = 0, barriers = 1, |is_writer, value| {
     let (cell, wait) = (shared!(Slot<u32>), || block::sync());
     if is_writer {
         cell.set(value);
@@ -171,7 +186,7 @@ broadcast_test!(in_a_closure, 0, |is_writer, value| {
     if is_writer { value } else { cell.get() }
 });
 
-broadcast_test!(in_a_helper_that_is_never_inlined, 0, |is_writer, value| {
+broadcast_test!(in_a_helper_that_is_never_inlined, adds = 0, barriers = 1, |is_writer, value| {
     #[inline(never)]
     fn wait() {
         block::sync();
@@ -184,7 +199,7 @@ broadcast_test!(in_a_helper_that_is_never_inlined, 0, |is_writer, value| {
     if is_writer { value } else { cell.get() }
 });
 
-broadcast_test!(behind_a_trait_object, 0, |is_writer, value| {
+broadcast_test!(behind_a_trait_object, adds = 0, barriers = 3, |is_writer, value| {
     let waits: [&dyn Fn(); 2] = [&block::sync, &|| (0..2).for_each(|_| block::sync())];
     let (cell, wait) = (shared!(Slot<u32>), waits[block::index().x % 2]);
     if is_writer {
@@ -196,23 +211,27 @@ broadcast_test!(behind_a_trait_object, 0, |is_writer, value| {
 
 define_broadcast!(fn broadcast_from_macro);
 
-broadcast_test!(in_a_macros_output, 1, |is_writer, value| broadcast_from_macro(is_writer, value));
+broadcast_test!(in_a_macros_output, adds = 1, barriers = 2, |is_writer, value| {
+    broadcast_from_macro(is_writer, value)
+});
 
-broadcast_test!(in_a_library, 1, |is_writer, value| library::broadcast(is_writer, value));
+broadcast_test!(in_a_library, adds = 1, barriers = 2, |is_writer, value| library::broadcast(
+    is_writer, value
+));
 
-broadcast_test!(in_a_librarys_inline_function, 1, |is_writer, value| {
+broadcast_test!(in_a_librarys_inline_function, adds = 1, barriers = 2, |is_writer, value| {
     library::broadcast_inline(is_writer, value)
 });
 
-broadcast_test!(in_a_librarys_generic_function, 5, |is_writer, value| {
+broadcast_test!(in_a_librarys_generic_function, adds = 5, barriers = 2, |is_writer, value| {
     library::broadcast_with(is_writer, value, |value| value + 5)
 });
 
-broadcast_test!(in_a_librarys_macro_output, 1, |is_writer, value| {
+broadcast_test!(in_a_librarys_macro_output, adds = 1, barriers = 2, |is_writer, value| {
     library::broadcast_from_macro(is_writer, value)
 });
 
-broadcast_test!(in_a_library_called_twice, 2, |is_writer, value| {
+broadcast_test!(in_a_library_called_twice, adds = 2, barriers = 5, |is_writer, value| {
     let once = library::broadcast(is_writer, value);
     block::sync();
     library::broadcast(is_writer, once)

@@ -3,7 +3,7 @@
 use kernite::DeviceKind;
 use kernite::prelude::*;
 use kernite_tests::samples::{self, integers, pairs};
-use kernite_tests::{conforms, on_every_device, on_every_gpu};
+use kernite_tests::{conforms, embedded_ptx, on_every_device, on_every_gpu};
 
 macro_rules! float_tests {
     ($module:ident, $float:ident, $special:ident, $spread:ident) => {
@@ -126,6 +126,8 @@ fn exact_never_fuses() {
         square_plus(values);
     }
 
+    // Without `.rn`, the driver's assembler would be free to fuse them.
+    assert!(embedded_ptx("::unfused").iter().all(|ptx| ptx.contains("mul.rn.f64")));
     on_every_device(|device| {
         let mut values = device.upload(&CANCELLING)?;
         unfused::launch(device, Grid::new(1, 1), &mut values)?;
@@ -165,6 +167,7 @@ fn fast_math_stays_close_on_ordinary_arguments() {
         }
     }
 
+    assert!(embedded_ptx("::approximate").iter().all(|ptx| ptx.contains("sin.approx")));
     on_every_device(|device| {
         let inputs = Vec::from_iter((1..=600).map(|n| n as f32 / 100.0));
         let mut out = device.zeroed(inputs.len())?;

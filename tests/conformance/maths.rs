@@ -5,9 +5,9 @@
 
 use std::fmt::Debug;
 
-use kernite::{DeviceCopy, DeviceKind};
+use kernite::{DeviceCopy, DeviceKind, Disjoint, kernel};
 use kernite_tests::samples::{self, pairs};
-use kernite_tests::{Case, map_on, on_every_device};
+use kernite_tests::{Case, embedded_ptx, map_on, on_every_device};
 
 trait Float: DeviceCopy + Debug {
     /// How many floats lie between the two, or `u64::MAX` if a NaN, a sign or an infinity differs.
@@ -153,7 +153,8 @@ macro_rules! other_tests {
                         ("asinh", 3, $float::asinh),
                         ("acosh", 3, $float::acosh),
                         ("atanh", 2, $float::atanh),
-                        ("log", 3, |x| x.log(3.5)),
+                        // A quotient of two logarithms: each ulp of theirs can be two of its own.
+                        ("log", 5, |x| x.log(3.5)),
                         ("sin_cos.0", 2, |x| pxfm::f_sin(x.into()) as $float),
                         ("sin_cos.1", 2, |x| pxfm::f_cos(x.into()) as $float),
                     ],
@@ -182,3 +183,20 @@ macro_rules! other_tests {
 
 other_tests!(single, f32, special_f32, spread_f32, [4, 3, 3]);
 other_tests!(double, f64, special_f64, spread_f64, [2, 2, 2]);
+
+#[test]
+fn the_common_f32_functions_need_no_f64_no_stack_and_no_library() {
+    #[kernel]
+    fn common(values: Disjoint<[f32; 5]>) {
+        for (_, all) in values {
+            let [x, y, ..] = *all;
+            *all = [x.sin(), y.cos(), x.exp(), x.ln(), x.powf(y)];
+        }
+    }
+
+    for ptx in embedded_ptx("::common") {
+        for unwanted in [".f64", ".local", ".extern .func"] {
+            assert!(!ptx.contains(unwanted), "`{unwanted}` is in {ptx}");
+        }
+    }
+}

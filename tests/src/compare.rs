@@ -87,6 +87,10 @@ pub fn assert_message_matches(device: &Device, reported: &str, host: &str) {
     if device.kind() == DeviceKind::Cpu {
         return assert_eq!(reported, host);
     }
+    // `core` words these by the values, which a GPU does not report.
+    if reported.starts_with("range out of bounds") {
+        return assert!(host.contains("out of range") || host.contains("byte index"), "{host}");
+    }
     assert!(reported.contains(char::is_alphabetic), "`{reported}` says nothing of `{host}`");
     let mut rest = host;
     for literal in reported.split("{}") {

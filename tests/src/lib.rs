@@ -3,10 +3,12 @@
 mod child;
 mod compare;
 mod devices;
+mod images;
 mod panics;
 pub mod samples;
 
 pub use child::output_of;
 pub use compare::{Case, assert_message_matches, conforms, map_on, panics_alike};
 pub use devices::{assert_error, devices, fault_of, on_every_device, on_every_gpu};
+pub use images::embedded_ptx;
 pub use panics::{Panic, catch_panic};

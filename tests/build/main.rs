@@ -1,0 +1,5 @@
+//! What `cargo` does with a user's package.
+
+mod project;
+mod sources;
+mod targets;

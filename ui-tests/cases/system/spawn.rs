@@ -1,0 +1,8 @@
+use kernite::prelude::*;
+
+#[kernel]
+fn fork() {
+    std::thread::spawn(|| {});
+}
+
+fn main() {}
