@@ -26,7 +26,6 @@ use self::driver::{Driver, call};
 use self::module::Module;
 use self::timeline::Timeline;
 pub use self::vendor::Platform;
-use self::vendor::Vendor;
 use super::library::Handle;
 use super::{Access, Backend, Call, Lane, Lanes, Loaded, Shape};
 use crate::host::masters::Masters;
@@ -70,7 +69,8 @@ impl Gpu {
     }
 
     /// The vendor, ready for a call from this thread.
-    pub fn vendor(&self) -> Result<&dyn Vendor> {
+    #[cfg(feature = "cudarc-0_19")]
+    pub fn vendor(&self) -> Result<&dyn vendor::Vendor> {
         self.driver.entered()
     }
 
