@@ -209,6 +209,31 @@ broadcast_test!(behind_a_trait_object, adds = 0, barriers = 3, |is_writer, value
     if is_writer { value } else { cell.get() }
 });
 
+broadcast_test!(in_a_destructor, adds = 0, barriers = 1, |is_writer, value| {
+    struct Section;
+    impl Drop for Section {
+        fn drop(&mut self) {
+            block::sync();
+        }
+    }
+    let cell = shared!(Slot<u32>);
+    let own = {
+        let _section = Section;
+        is_writer.then(|| cell.set(value)).map(|()| value)
+    };
+    own.unwrap_or_else(|| cell.get())
+});
+
+broadcast_test!(in_recursion, adds = 3, barriers = 3, |is_writer, value| {
+    fn repeat(times: usize, is_writer: bool, value: u32) -> u32 {
+        let Some(times) = times.checked_sub(1) else { return value };
+        let value = repeat(times, is_writer, value);
+        block::sync();
+        library::broadcast_inline(is_writer, value)
+    }
+    repeat(grid::dim().x, is_writer, value)
+});
+
 define_broadcast!(fn broadcast_from_macro);
 
 broadcast_test!(in_a_macros_output, adds = 1, barriers = 2, |is_writer, value| {

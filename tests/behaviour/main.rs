@@ -10,4 +10,5 @@ mod generics;
 mod indices;
 mod macros;
 mod places;
+mod references;
 mod shared_memory;

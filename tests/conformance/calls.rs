@@ -1,7 +1,12 @@
 //! Traits, `dyn`, function pointers and recursion.
 
 use std::any::Any;
+use std::cell::Cell;
 use std::fmt::Debug;
+use std::future::poll_fn;
+use std::mem::ManuallyDrop;
+use std::pin::pin;
+use std::task::{Context, Poll, Waker};
 
 use kernite::prelude::*;
 use kernite_tests::samples::arrays;
@@ -181,5 +186,101 @@ fn recursion_past_the_stack_faults() {
         deep::launch(device, Grid::new(1, 1), 10, &mut out)?;
         assert_eq!(out.to_vec()?, [descend(10)]);
         Ok(())
+    });
+}
+
+#[test]
+fn upcasts_and_destructors_through_a_vtable() {
+    trait Named {
+        fn initial(&self) -> char;
+    }
+    trait Counted {
+        fn count(&self) -> u32;
+    }
+    trait Both: Named + Counted {}
+    struct Tally<'a, const INITIAL: char>(&'a Cell<u32>);
+    impl<const INITIAL: char> Named for Tally<'_, INITIAL> {
+        fn initial(&self) -> char {
+            INITIAL
+        }
+    }
+    impl<const INITIAL: char> Counted for Tally<'_, INITIAL> {
+        fn count(&self) -> u32 {
+            self.0.get() + INITIAL as u32
+        }
+    }
+    impl<const INITIAL: char> Both for Tally<'_, INITIAL> {}
+    impl<const INITIAL: char> Drop for Tally<'_, INITIAL> {
+        fn drop(&mut self) {
+            self.0.set(self.count());
+        }
+    }
+
+    conforms(0..4, |n: u32| {
+        let total = Cell::new(n);
+        let mut first = ManuallyDrop::new(Tally::<'a'>(&total));
+        let mut second = ManuallyDrop::new(Tally::<'z'>(&total));
+        let both: &mut dyn Both = if n < 2 { &mut *first } else { &mut *second };
+        let seen = ((both as &dyn Named).initial(), (both as &dyn Counted).count());
+        // SAFETY: the value is not used or dropped again.
+        unsafe { std::ptr::drop_in_place(both) };
+        (seen, total.get())
+    });
+}
+
+#[test]
+fn rust_functions_with_the_c_convention() {
+    #[derive(Clone, Copy)]
+    #[repr(C)]
+    struct Small(f32, f32, u8);
+    #[derive(Clone, Copy)]
+    #[repr(C)]
+    struct Large([u64; 5]);
+
+    #[inline(never)]
+    extern "C" fn mix(small: Small, mut large: Large, narrow: i8, wide: u128) -> Large {
+        large.0[usize::from(small.2)] = (small.0 * small.1) as u64 + narrow.unsigned_abs() as u64;
+        large.0[4] += (wide >> 64) as u64;
+        large
+    }
+
+    conforms(0..4, |n: u8| {
+        let (small, large) = (Small(n.into(), 2.5, n), Large([7; 5]));
+        (mix(small, large, -(n as i8), u128::from(n) << 65).0, large.0)
+    });
+}
+
+#[test]
+fn a_future_can_be_polled() {
+    async fn double_later(n: u32) -> u32 {
+        let mut polls = 0..n;
+        poll_fn(|_| polls.next().map_or(Poll::Ready(2 * n), |_| Poll::Pending)).await
+    }
+
+    conforms(0..5, |n| {
+        let mut future = pin!(async { double_later(n).await + double_later(n + 1).await });
+        let mut context = Context::from_waker(Waker::noop());
+        (1..).find_map(|polls: u32| match future.as_mut().poll(&mut context) {
+            Poll::Ready(value) => Some((polls, value)),
+            Poll::Pending => None,
+        })
+    });
+}
+
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn a_test_of_the_hosts_features_takes_the_portable_path() {
+    #[target_feature(enable = "bmi2")]
+    fn low_nibbles(word: u32) -> u32 {
+        std::arch::x86_64::_pext_u32(word, 0x0f0f)
+    }
+
+    conforms([0x1234, 0xffff_00ff], |word: u32| {
+        std::hint::spin_loop();
+        if is_x86_feature_detected!("bmi2") {
+            // SAFETY: the processor has the feature.
+            return unsafe { low_nibbles(word) };
+        }
+        word & 0xf | word >> 4 & 0xf0
     });
 }

@@ -105,3 +105,23 @@ fn a_helper_that_is_not_inlined_blames_each_caller() {
         first + second
     });
 }
+
+#[test]
+fn panics_in_callbacks_in_recursion_and_in_functions_that_never_return() {
+    #[inline(never)]
+    fn give_up(n: u32) -> ! {
+        panic!("gave up at {n}")
+    }
+    #[track_caller]
+    fn count_down(n: u32) -> u32 {
+        assert!(n != 5, "passed five");
+        if n == 0 { 1 } else { count_down(n - 1).rotate_left(n) }
+    }
+
+    panics_alike(0..7, |n: u32| {
+        let mut values = [3, n, 7, 0];
+        values.sort_unstable_by_key(|&value| if value == 1 { give_up(n) } else { value });
+        let checks: [fn(u32) -> u32; 2] = [|n| (n != 2).then_some(n).expect("two"), count_down];
+        (values, checks[usize::from(n > 2)](n))
+    });
+}

@@ -1,6 +1,7 @@
 //! `core`'s methods on slices and `str`.
 
 use std::fmt::Write;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use kernite_tests::conforms;
 use kernite_tests::samples::arrays;
@@ -128,5 +129,12 @@ fn formatting_into_an_array() {
         let mut bytes = [0; 20];
         let fits = write!(Cursor(&mut bytes), "{n:>6}|{n:#x}").is_ok();
         (bytes, fits)
+    });
+}
+
+#[test]
+fn hashing() {
+    conforms(0..TEXTS.len(), |i| {
+        BuildHasherDefault::<DefaultHasher>::new().hash_one((TEXTS[i], i))
     });
 }

@@ -72,3 +72,21 @@ fn a_librarys_functions_and_statics() {
 fn a_panic_in_a_library_names_the_librarys_line() {
     panics_alike([0, 7, 8], library::prime);
 }
+
+#[test]
+fn wide_integers_and_alignment_in_statics_and_locals() {
+    #[derive(Clone, Copy)]
+    #[repr(C)]
+    struct Mixed(u8, u128, u16);
+    #[repr(align(128))]
+    struct Aligned([Mixed; 2]);
+    static TABLE: Aligned = Aligned([Mixed(1, u128::MAX - 1, 2), Mixed(3, 1 << 70, 4)]);
+
+    conforms([(0, 0), (0, 1), (1, 0), (1, 1)], |(i, j): (usize, usize)| {
+        let mut local = Aligned(TABLE.0);
+        local.0[i].1 ^= 1 << 64;
+        let chosen = [&TABLE, &local][i];
+        let Mixed(a, b, c) = chosen.0[j];
+        (a, b, c, std::hint::black_box(std::ptr::from_ref(chosen).addr()) % 128)
+    });
+}
