@@ -42,6 +42,8 @@ macro_rules! for_each_intrinsic {
             fn barrier(at: $crate::Caller) -> ();
             /// Orders this thread's accesses to memory, as the threads of its block see them.
             fn block_fence() -> ();
+            /// Orders this thread's accesses to memory, as the threads of the whole grid see them.
+            fn grid_fence() -> ();
             /// Returns `atomic`. Operations through the result need be atomic in the block only.
             fn block_scoped(atomic: *const u8) -> *const u8;
 
@@ -78,6 +80,10 @@ macro_rules! for_each_intrinsic {
             fn disjoint_buffer(address: &usize) -> *mut u8;
             /// The buffer at `address`, a packed argument. Any thread may write it.
             fn cell_buffer(address: &usize) -> *mut u8;
+
+            /// The one index below `len` that is this thread's in a `Disjoint`, or `usize::MAX` if
+            /// that is not known, as on a GPU. Every thread must make the same calls, before any waits.
+            fn sole_index(len: usize) -> usize;
 
             /// The processor, as [`target_code`]($crate::target_code) gives it, or 0 for the CPU.
             fn target() -> u32;

@@ -14,6 +14,14 @@ pub fn on_every_device(test: impl Fn(&Device) -> Result<()>) {
     run_on(&devices(), &test);
 }
 
+/// Like [`on_every_device`], and then on the CPU with warps of 64 lanes.
+#[track_caller]
+pub fn on_every_warp_size(test: impl Fn(&Device) -> Result<()>) {
+    let mut devices = devices();
+    devices.push(Device::open("cpu:warp64").unwrap());
+    run_on(&devices, &test);
+}
+
 /// Like [`on_every_device`], without the CPU. It fails if there is no GPU.
 #[track_caller]
 pub fn on_every_gpu(test: impl Fn(&Device) -> Result<()>) {

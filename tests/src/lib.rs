@@ -9,6 +9,8 @@ pub mod samples;
 
 pub use child::output_of;
 pub use compare::{Case, assert_message_matches, conforms, map_on, panics_alike};
-pub use devices::{assert_error, devices, fault_of, on_every_device, on_every_gpu};
+pub use devices::{
+    assert_error, devices, fault_of, on_every_device, on_every_gpu, on_every_warp_size,
+};
 pub use images::embedded_ptx;
 pub use panics::{Panic, catch_panic};

@@ -11,6 +11,7 @@ use super::connection::Connection;
 use super::constant::ConstantGuard;
 use super::prepared::Contents;
 use crate::backend::cpu::Cpu;
+use crate::backend::cpu::options::CpuOptions;
 use crate::backend::gpu::Gpu;
 use crate::backend::{Backend, MAIN_LANE, PLATFORMS, Placement, Work};
 use crate::{Buffer, DeviceCopy, DeviceInfo, DeviceKind, Error, ErrorKind, Event, Pod, Result};
@@ -60,7 +61,7 @@ impl Device {
         let gpus = PLATFORMS.iter().flat_map(|platform| {
             (0..platform.count().unwrap_or(0)).map(|ordinal| platform.describe(ordinal))
         });
-        gpus.chain([Ok(Cpu::describe())]).collect()
+        gpus.chain([Ok(Cpu::describe(CpuOptions::default()))]).collect()
     }
 
     /// Opens every device of the machine: the GPUs, and then the CPU.
@@ -69,13 +70,19 @@ impl Device {
     }
 
     /// Opens the device `cpu`, `cuda[:N]` or `hip[:N]`. Case and blanks do not matter.
+    ///
+    /// `cpu:warp64` is the CPU with warps of 64 lanes.
     pub fn open(name: &str) -> Result<Self> {
         let lowered = name.to_lowercase();
         let (kind, ordinal) = lowered.split_once(':').unwrap_or((&lowered, "0"));
+        if let Some(options) =
+            CpuOptions::parse(kind.trim(), &ordinal.replace(char::is_whitespace, ""))
+        {
+            return Ok(Self::cpu_with(options));
+        }
         let platform = PLATFORMS.iter().find(|platform| platform.kind().prefix() == kind.trim());
         match (platform, ordinal.trim().parse()) {
             (Some(&platform), Ok(ordinal)) => Gpu::open(platform, ordinal).map(Self::new),
-            (None, Ok(0)) if kind.trim() == DeviceKind::Cpu.prefix() => Ok(Self::cpu()),
             _ => Err(Error::new(
                 ErrorKind::NoDevice,
                 format!("unknown device `{name}`; expected `cpu`, `cuda[:N]` or `hip[:N]`"),
@@ -85,7 +92,12 @@ impl Device {
 
     /// Opens the CPU.
     pub fn cpu() -> Self {
-        Self::new(Cpu::new())
+        Self::cpu_with(CpuOptions::default())
+    }
+
+    /// Opens a variant of the CPU.
+    pub(crate) fn cpu_with(options: CpuOptions) -> Self {
+        Self::new(Cpu::new(options))
     }
 
     /// Opens the NVIDIA GPU that the driver numbers `ordinal`.

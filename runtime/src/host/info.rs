@@ -45,6 +45,7 @@ impl DeviceInfo {
     /// What [`Device::open`](crate::Device::open) and `KERNITE_DEVICE` take, such as `cuda:0`.
     pub fn id(&self) -> String {
         match self.kind {
+            DeviceKind::Cpu if self.warp_size == 64 => "cpu:warp64".into(),
             DeviceKind::Cpu => self.kind.prefix().into(),
             kind => format!("{}:{}", kind.prefix(), self.ordinal),
         }

@@ -8,15 +8,13 @@ use std::cell::{Cell, RefCell};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::ptr;
 
-use corosensei::stack::DefaultStack;
-use corosensei::{Coroutine, CoroutineResult, Yielder};
+use corosensei::{CoroutineResult, Yielder};
 use kernite_abi::Allocation;
 
+use super::schedule::{Fiber, MAX_LANES, Stop, Waiting};
 use super::stacks::Stacks;
 use super::{Running, panics};
 use crate::{Dim3, Fault, Result};
-
-type Fiber = Coroutine<(), (), (), DefaultStack>;
 
 thread_local! {
     static CURRENT: Cell<*const Worker<'static>> = const { Cell::new(ptr::null()) };
@@ -25,12 +23,18 @@ thread_local! {
 /// One core's state while it runs blocks of one launch.
 pub struct Worker<'a> {
     pub(super) running: &'a Running<'a>,
+    /// The threads of a block.
+    pub threads: usize,
+    /// What each lane brought to the warp's last meeting.
+    pub exchanged: [Cell<u32>; MAX_LANES],
+    /// A bit for each of those values that is not 0.
+    pub votes: Cell<u64>,
     pub block: Cell<[u32; 3]>,
     pub thread: Cell<[u32; 3]>,
     /// The first thread of the block that has not started.
     unstarted: Cell<Option<[u32; 3]>>,
     /// Suspends the fiber that is running.
-    yielder: Cell<*const Yielder<(), ()>>,
+    yielder: Cell<*const Yielder<(), Stop>>,
     shared: RefCell<Vec<(TypeId, SharedBytes)>>,
     stacks: RefCell<Stacks>,
 }
@@ -39,6 +43,9 @@ impl<'a> Worker<'a> {
     pub(super) fn new(running: &'a Running<'a>) -> Self {
         Self {
             running,
+            threads: Dim3::from_u32(running.launch.shape.threads).volume(),
+            exchanged: [const { Cell::new(0) }; _],
+            votes: Cell::new(0),
             block: Cell::default(),
             thread: Cell::default(),
             unstarted: Cell::default(),
@@ -70,46 +77,43 @@ impl<'a> Worker<'a> {
         self.unstarted.set(Some([0; 3]));
         CURRENT.set(ptr::from_ref(self).cast());
 
-        let mut waiting = Vec::new();
+        let mut waiting = Waiting::new();
         if let Err(error) = self.start_all(&mut waiting) {
             self.unstarted.set(None);
             let _ = self.running.failure.set(error);
         }
-        // As on a GPU, a thread that has ended counts as having arrived.
-        while !waiting.is_empty() {
-            waiting = waiting.into_iter().filter_map(|fiber| self.resume(fiber)).collect();
-        }
+        waiting.finish(self);
         CURRENT.set(ptr::null());
     }
 
-    /// Runs every thread to its first barrier or its end.
-    fn start_all(&self, waiting: &mut Vec<Fiber>) -> Result<()> {
+    /// Runs every thread to its first stop or its end.
+    fn start_all(&self, waiting: &mut Waiting) -> Result<()> {
+        let size = Dim3::from_u32(self.running.launch.shape.threads);
         while self.unstarted.get().is_some() {
             let mut stacks = self.stacks.borrow_mut();
             if !waiting.is_empty() {
-                stacks.reserve(Dim3::from_u32(self.running.launch.shape.threads).volume());
+                stacks.reserve(self.threads);
             }
-            let fiber = Fiber::with_stack(stacks.take()?, |yielder, ()| {
+            let mut fiber = Fiber::with_stack(stacks.take()?, |yielder, ()| {
                 Worker::with_current(|worker| worker.run_threads(yielder));
             });
             drop(stacks);
-            waiting.extend(self.resume(fiber));
+            match fiber.resume(()) {
+                CoroutineResult::Yield(stop) => {
+                    waiting.add(self, Dim3::from_u32(self.thread.get()).rank_in(size), fiber, stop);
+                }
+                CoroutineResult::Return(()) => self.retire(fiber),
+            }
         }
         Ok(())
     }
 
-    /// Runs a fiber, and returns it if it stopped at a barrier.
-    fn resume(&self, mut fiber: Fiber) -> Option<Fiber> {
-        match fiber.resume(()) {
-            CoroutineResult::Yield(()) => Some(fiber),
-            CoroutineResult::Return(()) => {
-                self.stacks.borrow_mut().put(fiber.into_stack());
-                None
-            }
-        }
+    /// Keeps the stack of a fiber that has ended.
+    pub fn retire(&self, fiber: Fiber) {
+        self.stacks.borrow_mut().put(fiber.into_stack());
     }
 
-    fn run_threads(&self, yielder: &Yielder<(), ()>) {
+    fn run_threads(&self, yielder: &Yielder<(), Stop>) {
         self.yielder.set(yielder);
         let launch = self.running.launch;
         let outcome = catch_unwind(AssertUnwindSafe(|| {
@@ -135,11 +139,11 @@ impl<'a> Worker<'a> {
         }
     }
 
-    /// Lets the block's other threads run until each has reached a barrier or ended.
-    pub fn barrier(&self) {
+    /// Lets the block's other threads run until this one is released.
+    pub fn wait(&self, stop: Stop) {
         let (thread, yielder) = (self.thread.get(), self.yielder.get());
         // SAFETY: the yielder belongs to the fiber that is running this code.
-        unsafe { (*yielder).suspend(()) };
+        unsafe { (*yielder).suspend(stop) };
         self.thread.set(thread);
         self.yielder.set(yielder);
     }

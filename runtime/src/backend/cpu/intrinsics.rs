@@ -4,12 +4,13 @@ use std::any::TypeId;
 use std::ptr;
 use std::sync::LazyLock;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
-use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, compiler_fence};
+use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, compiler_fence, fence};
 use std::time::Instant;
 
 use kernite_abi::{Allocation, Caller, ConstantHeader, DYNAMIC_SHARED_ALIGN, Native, id_bytes};
 
 use super::block::Worker;
+use super::schedule::{MAX_LANES, Meeting, Stop};
 
 macro_rules! axes {
     ($($x:ident $y:ident $z:ident: |$worker:ident| $value:expr;)*) => {
@@ -31,7 +32,7 @@ axes! {
 }
 
 pub fn barrier(_: Caller) {
-    Worker::with_current(|worker| worker.barrier());
+    Worker::with_current(|worker| worker.wait(Stop { meeting: Meeting::Barrier, value: 0 }));
 }
 
 #[inline]
@@ -40,25 +41,42 @@ pub fn block_fence() {
     compiler_fence(SeqCst);
 }
 
+#[inline]
+pub fn grid_fence() {
+    fence(SeqCst);
+}
+
+#[inline(always)]
+pub fn sole_index(_len: usize) -> usize {
+    usize::MAX
+}
+
 #[inline(always)]
 pub fn block_scoped(atomic: *const u8) -> *const u8 {
     atomic
 }
 
+#[inline]
 pub fn warp_size() -> u32 {
-    32
+    Worker::with_current(|worker| worker.running.warp_size as u32)
 }
 
 pub fn warp_barrier(_: Caller) {
-    unimplemented!("warps on the CPU")
+    Worker::with_current(|worker| worker.wait(Stop { meeting: Meeting::WarpBarrier, value: 0 }));
 }
 
-pub fn shuffle(_value: u32, _lane: u32, _: Caller) -> u32 {
-    unimplemented!("warps on the CPU")
+pub fn shuffle(value: u32, lane: u32, _: Caller) -> u32 {
+    Worker::with_current(|worker| {
+        worker.wait(Stop { meeting: Meeting::Shuffle, value });
+        worker.exchanged[lane as usize % MAX_LANES].get()
+    })
 }
 
-pub fn ballot(_vote: u32, _: Caller) -> u64 {
-    unimplemented!("warps on the CPU")
+pub fn ballot(vote: u32, _: Caller) -> u64 {
+    Worker::with_current(|worker| {
+        worker.wait(Stop { meeting: Meeting::Ballot, value: vote });
+        worker.votes.get()
+    })
 }
 
 #[inline(always)]

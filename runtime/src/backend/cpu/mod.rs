@@ -4,7 +4,9 @@ mod block;
 pub mod intrinsics;
 mod lanes;
 mod memory;
+pub mod options;
 mod panics;
+mod schedule;
 mod stacks;
 
 use std::num::NonZero;
@@ -18,6 +20,7 @@ use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use self::block::Worker;
+use self::options::CpuOptions;
 use super::gpu::Gpu;
 use super::library::Handle;
 use super::{Access, Backend, Call, EntryPoint, Lane, Launch, Loaded};
@@ -41,6 +44,7 @@ pub struct Cpu {
 struct Running<'a> {
     launch: &'a Launch,
     mailbox: &'a Mailbox,
+    warp_size: usize,
     /// The constants that have a master copy. The others have their initial value.
     constants: Vec<(IdBytes, usize)>,
     failure: OnceLock<Error>,
@@ -50,22 +54,22 @@ struct Running<'a> {
 unsafe impl Sync for Running<'_> {}
 
 impl Cpu {
-    pub fn new() -> Self {
+    pub fn new(options: CpuOptions) -> Self {
         // SAFETY: all zeros is an empty mailbox.
         let mailbox = Mutex::new(unsafe { Box::new_zeroed().assume_init() });
-        Self { info: Self::describe(), mailbox, allocations: AtomicUsize::new(0) }
+        Self { info: Self::describe(options), mailbox, allocations: AtomicUsize::new(0) }
     }
 
-    pub fn describe() -> DeviceInfo {
+    pub fn describe(options: CpuOptions) -> DeviceInfo {
         let threads = std::thread::available_parallelism().map_or(1, NonZero::get);
         DeviceInfo {
             kind: DeviceKind::Cpu,
             ordinal: 0,
-            name: format!("CPU ({threads} {})", if threads == 1 { "thread" } else { "threads" }),
+            name: options.device_name(threads),
             target: std::env::consts::ARCH.into(),
             total_bytes: memory::system_bytes(libc::_SC_PHYS_PAGES),
             multiprocessors: threads,
-            warp_size: 32,
+            warp_size: options.warp_size(),
             max_shared_bytes: MAX_SHARED_BYTES,
             max_axis_threads: u64::MAX,
         }
@@ -103,7 +107,9 @@ impl Backend for Cpu {
         panics::install_hook();
         let mailbox = self.mailbox.lock();
         let constants = masters.addresses().collect();
-        let running = Running { launch, mailbox: &mailbox, constants, failure: OnceLock::new() };
+        let warp_size = self.info.warp_size;
+        let running =
+            Running { launch, mailbox: &mailbox, warp_size, constants, failure: OnceLock::new() };
         let blocks = Dim3::from_u32(launch.shape.blocks).volume();
         run_in_pool(&|| {
             let worker = || Worker::new(&running);

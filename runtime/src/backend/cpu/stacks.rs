@@ -6,6 +6,8 @@ use parking_lot::{Condvar, Mutex};
 use crate::Result;
 use crate::backend::out_of_memory;
 
+pub type FiberStack = DefaultStack;
+
 /// Twice the most that a GPU gives a thread. Only the pages that are touched take memory.
 const STACK_BYTES: usize = 1 << 20;
 
