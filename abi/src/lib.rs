@@ -84,6 +84,8 @@ unsafe impl Sync for Descriptor {}
 pub struct Options {
     /// The only block shape that the kernel accepts, or zeros if it accepts any.
     pub block: [usize; 3],
+    /// The blocks that a multiprocessor should have registers for, or 0.
+    pub min_blocks: usize,
     /// The stack that recursion may use.
     pub recursion_bytes: usize,
     /// Whether multiplies and adds must not fuse.

@@ -19,7 +19,7 @@ pub const fn target_code(vendor: Vendor, processor: u16) -> u32 {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[repr(u8)]
 pub enum Language {
-    /// The name of a function, less `kernite.native.`, in the vendor's `intrinsics.ll`.
+    /// The name of a function, less `kernite.native.`, in the vendor's `native.ll`.
     Named = 0,
     /// The user's PTX, with `$0` and so on for the operands.
     Ptx = 1,
@@ -33,11 +33,11 @@ pub enum Language {
 pub struct Native {
     /// What `text` is.
     pub language: Language,
-    /// The number of outputs.
-    pub outputs: usize,
     /// The operation.
     pub text: &'static str,
-    /// A letter for each operand's type: `h`, `r` and `l` for integers of 16, 32 and 64 bits,
-    /// `f` and `d` for floats of 32 and 64, and `p` for a pointer.
-    pub types: &'static [u8],
+    /// A letter for each output's type: `h`, `r` and `l` for integers of 16, 32 and 64 bits, `f`
+    /// and `d` for floats of 32 and 64, and `p` for a pointer.
+    pub outputs: &'static [u8],
+    /// A letter for each input's type.
+    pub inputs: &'static [u8],
 }

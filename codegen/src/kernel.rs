@@ -65,6 +65,7 @@ impl Access {
 pub struct Interface {
     pub symbol: String,
     pub block: Option<[usize; 3]>,
+    pub min_blocks: usize,
     pub buffers: Vec<Access>,
     pub arguments: Layout,
     pub constants: Vec<Layout>,

@@ -68,6 +68,7 @@ pub fn lower(program: &Program, kernel: &Kernel) -> Result<Lowered> {
     floats::relax(module, &kernel.options);
     maths::redirect(module, &kernel.options);
     host_intrinsics::replace(module)?;
+    known_functions::define(module)?;
     panics::inline_location_carriers(module);
     if barriers::may_be_called_indirectly(module) {
         indirect_calls::resolve(module, &mut sites);
@@ -76,6 +77,8 @@ pub fn lower(program: &Program, kernel: &Kernel) -> Result<Lowered> {
 
     indices::bound(module, block);
     cells::lower(module)?;
+    atomics::lower_float_adds(module);
+    native::lower(module, &mut sites)?;
     shared_memory::lower(module)?;
     constants::lower(module);
     let (buffer_offsets, buffers) = buffers::make_parameters(module)?;
@@ -92,6 +95,8 @@ pub fn lower(program: &Program, kernel: &Kernel) -> Result<Lowered> {
     module.run("globaldce")?;
     validate::check(module, &program.absences)?;
 
+    atomics::lower_block_scopes(module);
+    unroll_hints::attach(module);
     let recursion_bytes = recursion::guard(module, kernel.options.recursion_bytes, &mut sites);
     launch_context::pass_as_parameters(module, recursion_bytes.is_some())?;
     let shared_bytes = shared_memory::number(module);
@@ -102,6 +107,7 @@ pub fn lower(program: &Program, kernel: &Kernel) -> Result<Lowered> {
     let interface = Interface {
         symbol: format!("{}_", names::plain(&kernel.path.replace("::", "__"))),
         block,
+        min_blocks: kernel.options.min_blocks,
         buffers,
         arguments: kernel.arguments,
         constants: layouts,
@@ -124,16 +130,22 @@ pub fn optimise(kernel: &Lowered) -> Result<Vec<u8>> {
 }
 
 /// Makes the image of an `optimised` kernel for `target`.
-pub fn emit(optimised: &[u8], kernel: &Interface, target: Target, tools: &Tools) -> Result<Built> {
+pub fn emit(optimised: &[u8], lowered: &Lowered, target: Target, tools: &Tools) -> Result<Built> {
     let context = Context::new();
     let module = context.parse_bitcode(optimised)?;
-    let (vendor, machine) = (target.vendor, target.machine()?);
+    let (kernel, vendor, machine) = (&lowered.interface, target.vendor, target.machine()?);
+
+    if specialise::to_target(&module, target) {
+        module.optimise("default<O3>", None, Some(INLINE_THRESHOLD))?;
+        layout::freeze(&module);
+    }
+    native::check_vendor(&module, &lowered.sites, target)?;
 
     machine.adopt(&module);
     address_spaces::place_variables(&module, kernel);
     entry_point::add(&module, kernel, vendor)?;
-    inline_from(&module, vendor.intrinsics())?;
-    atomics::limit_scope(&module, vendor.device_scope());
+    vendor.libraries().into_iter().try_for_each(|library| inline_from(&module, library))?;
+    atomics::name_scopes(&module, vendor.scopes());
     vendor.legalise(&module);
     module.verify()?;
 
@@ -144,5 +156,7 @@ pub fn emit(optimised: &[u8], kernel: &Interface, target: Target, tools: &Tools)
 
     let stack_bytes = recursion::stack_bytes(&module, kernel, target)?;
     let ir = module.to_text();
-    Ok(Built { code: vendor.emit(module, &machine, tools)?, ir, stack_bytes })
+    let code =
+        vendor.emit(module, &machine, tools).map_err(|it| native::blame_assembly(it, target))?;
+    Ok(Built { code, ir, stack_bytes })
 }

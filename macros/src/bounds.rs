@@ -40,7 +40,7 @@ fn imply(ty: &Type, bound: &TypeParamBound, generics: &mut Generics) {
             let PathArguments::AngleBracketed(arguments) = &last.arguments else { return };
             let runtime = runtime();
             let bound = match last.ident.to_string().as_str() {
-                "Disjoint" | "Option" => bound,
+                "Disjoint" | "DisjointRows" | "DisjointTiles" | "Option" => bound,
                 "Slot" => &parse_quote!(#runtime::Pod),
                 _ => return,
             };

@@ -25,6 +25,7 @@ use proc_macro::TokenStream;
 /// | --- | --- | --- |
 /// | `&[T]` | `&buffer` | read only |
 /// | `Disjoint<T>` | `&mut buffer` | this thread's share, as `(index, &mut T)` |
+/// | `DisjointRows<T>`, `DisjointTiles<T, W, H>` | `buffer.rows_mut(width)?` | likewise, in 2D |
 /// | `&[Slot<T>]` | `&mut buffer` | cells that any thread may `get` and `set` |
 /// | `&[AtomicU32]`, … | `&mut buffer` of `u32`, … | atomics |
 /// | `T: DeviceCopy` | the value | a copy for each thread |
@@ -37,6 +38,7 @@ use proc_macro::TokenStream;
 /// | Option | Meaning |
 /// | --- | --- |
 /// | `block = 256`, `block = (Q, Q, 1)` | The only block shape. It makes the code faster. |
+/// | `min_blocks = 4` | Use few enough registers for a multiprocessor to hold this many blocks. |
 /// | `exact` | Multiplies and adds do not fuse, so basic arithmetic equals the CPU's. |
 /// | `fast_math` | `f32` functions and division may use the hardware's approximations. |
 /// | `stack = 65536` | The bytes of stack that recursion may use. The default is 8192. |

@@ -57,6 +57,7 @@ pub use host::program::binary::Binary;
 pub use host::program::source::Source;
 pub use host::program::{Function, Program};
 pub use host::queue::Queue;
+pub use host::reshape::RowsMut;
 pub use host::slice::DeviceSlice;
 pub use host::stream::Stream;
 pub use host::table::{KernelTable, TableSlot};
@@ -64,17 +65,22 @@ pub use host::view::{View, ViewMut};
 pub use kernel::atomic::{AtomicF32, AtomicF64};
 pub use kernel::dim::Dim3;
 pub use kernel::disjoint::{Disjoint, DisjointIter};
+#[cfg(feature = "half")]
+pub use kernel::half_pair::HalfPair;
+pub use kernel::packet::Packet;
+pub use kernel::rows::{DisjointRows, DisjointTiles, Tile};
 pub use kernel::shared::Shareable;
 pub use kernel::slot::Slot;
-pub use kernel::{block, grid, thread};
+pub use kernel::{async_copy, block, grid, hint, matrix, target, thread, warp};
 
 /// The names that most programs need.
 pub mod prelude {
     pub use core::sync::atomic::{AtomicI32, AtomicI64, AtomicU32, AtomicU64, Ordering};
 
     pub use crate::{
-        AtomicF32, AtomicF64, Buffer, Device, DeviceCopy, DeviceSlice, Disjoint, Grid, KernelArgs,
-        Slot, block, constant, embed_kernels, grid, shared, thread,
+        AtomicF32, AtomicF64, Buffer, Device, DeviceCopy, DeviceSlice, Disjoint, DisjointRows,
+        DisjointTiles, Grid, KernelArgs, Packet, Slot, block, constant, embed_kernels, grid,
+        shared, thread, warp,
     };
     pub use kernite_macros::kernel;
 }
@@ -83,7 +89,7 @@ pub mod prelude {
 #[doc(hidden)]
 pub mod __private {
     pub use inventory;
-    pub use kernite_abi::{DEFAULT_RECURSION_BYTES, Descriptor, Options};
+    pub use kernite_abi::{DEFAULT_RECURSION_BYTES, Descriptor, Language, Options};
 
     pub use crate::host::args::{Erase, Kind, Passing};
     pub use crate::host::catalog::Definition;
@@ -96,6 +102,7 @@ pub mod __private {
     pub use crate::host::param::{Arg, Param, Returns, require_param};
     pub use crate::host::print::{Format, Printed};
     pub use crate::host::registry::{Bundle, Compiled, Image, Site};
+    pub use crate::kernel::native::{Operation, run_native};
     pub use crate::kernel::print::{Printable, print};
     pub use crate::kernel::shared::shared;
 }

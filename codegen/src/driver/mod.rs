@@ -83,12 +83,8 @@ impl Build<'_> {
             absent.extend(entries.map(|(&target, (entry, _))| (*kernel, (ready, target, entry))));
         }
         let mut emitted = workers::map(&absent, |_, &(ready, target, entry)| {
-            let built = pipeline::emit(
-                &ready.optimised,
-                &ready.lowered.interface,
-                target,
-                &self.folders.tools,
-            );
+            let built =
+                pipeline::emit(&ready.optimised, &ready.lowered, target, &self.folders.tools);
             let built = built.map_err(|failure| match failure {
                 Failure::Internal(cause) => Failure::Internal(format!("for {target}, {cause}")),
                 other => other,

@@ -46,6 +46,45 @@ impl<'c> Builder<'c> {
         Value::new(ffi!(LLVMBuildCall2(self.raw, signature, function.raw, start, count, UNNAMED)))
     }
 
+    /// Runs inline assembly that has effects, which LLVM does not remove.
+    pub fn assembly(
+        &self,
+        text: &str,
+        constraints: &str,
+        signature: Type<'c>,
+        arguments: &[Value<'c>],
+    ) -> Value<'c> {
+        let dialect = llvm_sys::LLVMInlineAsmDialect::LLVMInlineAsmDialectATT;
+        let (text, text_len) = (text.as_ptr().cast(), text.len());
+        let (constraints, len) = (constraints.as_ptr().cast(), constraints.len());
+        let callee = ffi!(LLVMGetInlineAsm(
+            signature.raw,
+            text,
+            text_len,
+            constraints,
+            len,
+            1,
+            0,
+            dialect,
+            0
+        ));
+        let (start, count) = (arguments.as_ptr().cast_mut().cast(), arguments.len() as u32);
+        Value::new(ffi!(LLVMBuildCall2(self.raw, signature.raw, callee, start, count, UNNAMED)))
+    }
+
+    pub fn field(&self, structure: Value<'c>, index: usize) -> Value<'c> {
+        Value::new(ffi!(LLVMBuildExtractValue(self.raw, structure.raw, index as u32, UNNAMED)))
+    }
+
+    /// A relaxed atomic addition of floats.
+    pub fn atomic_add(&self, cell: Value<'c>, value: Value<'c>) -> Value<'c> {
+        let (add, relaxed) = (
+            llvm_sys::LLVMAtomicRMWBinOp::LLVMAtomicRMWBinOpFAdd,
+            Ordering::LLVMAtomicOrderingMonotonic,
+        );
+        Value::new(ffi!(LLVMBuildAtomicRMW(self.raw, add, cell.raw, value.raw, relaxed, 0)))
+    }
+
     /// Stack memory, in the address space that the module's data layout gives it.
     pub fn alloca(&self, ty: Type<'c>, align: usize) -> Value<'c> {
         aligned(ffi!(LLVMBuildAlloca(self.raw, ty.raw, UNNAMED)), align)

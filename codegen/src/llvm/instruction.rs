@@ -127,10 +127,45 @@ impl<'c> Value<'c> {
         Type::new(ffi!(LLVMGetGEPSourceElementType(self.raw)))
     }
 
+    fn metadata_kind(self, name: &str) -> u32 {
+        ffi!(LLVMGetMDKindIDInContext(self.raw_context(), name.as_ptr().cast(), name.len() as u32))
+    }
+
     pub fn has_metadata(self, name: &str) -> bool {
-        let (context, len) = (self.raw_context(), name.len() as u32);
-        let kind = ffi!(LLVMGetMDKindIDInContext(context, name.as_ptr().cast(), len));
-        !ffi!(LLVMGetMetadata(self.raw, kind)).is_null()
+        !ffi!(LLVMGetMetadata(self.raw, self.metadata_kind(name))).is_null()
+    }
+
+    /// Attaches metadata that has no contents.
+    pub fn add_metadata(self, name: &str) {
+        let context = self.raw_context();
+        let empty = ffi!(LLVMMDNodeInContext2(context, std::ptr::null_mut(), 0));
+        ffi!(LLVMSetMetadata(
+            self.raw,
+            self.metadata_kind(name),
+            LLVMMetadataAsValue(context, empty)
+        ));
+    }
+
+    /// Gives the loop whose back edges are `latches` one `property`, which may have a value.
+    pub fn describe_loop(latches: &[Self], property: &str, value: Option<Self>) {
+        use llvm_sys::debuginfo::{LLVMMetadataReplaceAllUsesWith, LLVMTemporaryMDNode};
+        let context = latches[0].raw_context();
+        let node = |mut parts: Vec<_>| {
+            ffi!(LLVMMDNodeInContext2(context, parts.as_mut_ptr(), parts.len()))
+        };
+        let name = ffi!(LLVMMDStringInContext2(context, property.as_ptr().cast(), property.len()));
+        let value = value.map(|value| ffi!(LLVMValueAsMetadata(value.raw)));
+        // A loop's description starts with itself.
+        let itself = ffi!(LLVMTemporaryMDNode(context, std::ptr::null_mut(), 0));
+        let description = node(vec![itself, node([name].into_iter().chain(value).collect())]);
+        ffi!(LLVMMetadataReplaceAllUsesWith(itself, description));
+        for latch in latches {
+            ffi!(LLVMSetMetadata(
+                latch.raw,
+                latch.metadata_kind("llvm.loop"),
+                LLVMMetadataAsValue(context, description)
+            ));
+        }
     }
 
     pub fn allow(self, liberty: FastMath) {
@@ -159,6 +194,10 @@ impl<'c> Value<'c> {
     /// Whether an atomic operation is ordered for the whole machine, as Rust's are.
     pub fn has_system_scope(self) -> bool {
         ffi!(LLVMGetAtomicSyncScopeID(self.raw)) <= self.scope_number("")
+    }
+
+    pub fn has_scope(self, scope: &str) -> bool {
+        ffi!(LLVMGetAtomicSyncScopeID(self.raw)) == self.scope_number(scope)
     }
 
     /// Sets the threads for which an atomic operation is ordered, by the back end's name for them.

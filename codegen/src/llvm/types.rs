@@ -26,6 +26,19 @@ impl Context {
         Type::new(ffi!(LLVMIntTypeInContext(self.raw, bits as u32)))
     }
 
+    pub fn float(&self, bits: usize) -> Type<'_> {
+        Type::new(if bits == 32 {
+            ffi!(LLVMFloatTypeInContext(self.raw))
+        } else {
+            ffi!(LLVMDoubleTypeInContext(self.raw))
+        })
+    }
+
+    pub fn structure<'c>(&'c self, fields: &[Type<'c>]) -> Type<'c> {
+        let (start, count) = (fields.as_ptr().cast_mut().cast(), fields.len() as u32);
+        Type::new(ffi!(LLVMStructTypeInContext(self.raw, start, count, 0)))
+    }
+
     pub fn void(&self) -> Type<'_> {
         Type::new(ffi!(LLVMVoidTypeInContext(self.raw)))
     }

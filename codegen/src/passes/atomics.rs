@@ -1,13 +1,43 @@
-//! Orders atomics among the threads of one GPU.
+//! Lowers Kernite's atomics, and orders each atomic among the threads of one block or one GPU.
 //!
 //! Rust orders them for the whole machine, which costs far more and which no buffer needs.
 
-use crate::llvm::{Module, Value};
+use kernite_abi::intrinsic;
 
-pub fn limit_scope(module: &Module, scope: &str) {
-    for instruction in module.definitions().into_iter().flat_map(Value::instructions) {
-        if instruction.is_atomic() && instruction.has_system_scope() {
-            instruction.set_scope(scope);
+use crate::llvm::{Builder, Module, Opcode, Value};
+use crate::target::Scopes;
+
+/// The block's scope, until a vendor's name for it is known.
+const BLOCK: &str = "kernite-block";
+
+pub fn lower_float_adds(module: &Module) {
+    for call in [intrinsic::atomic_add_f32, intrinsic::atomic_add_f64]
+        .into_iter()
+        .flat_map(|it| module.calls_to(it))
+    {
+        call.replace(Builder::before(call).atomic_add(call.operand(0), call.operand(1)));
+    }
+}
+
+/// Runs after inlining. An operation that is still out of sight keeps the wider scope.
+pub fn lower_block_scopes(module: &Module) {
+    for call in module.calls_to(intrinsic::block_scoped) {
+        for operation in call.users().into_iter().filter(|user| user.is_atomic()) {
+            if operation.operand(usize::from(operation.opcode() == Opcode::Store)) == call {
+                operation.set_scope(BLOCK);
+            }
+        }
+        call.replace(call.operand(0));
+    }
+}
+
+pub fn name_scopes(module: &Module, scopes: Scopes) {
+    let instructions = module.definitions().into_iter().flat_map(Value::instructions);
+    for atomic in instructions.filter(|instruction| instruction.is_atomic()) {
+        if atomic.has_scope(BLOCK) {
+            atomic.set_scope(scopes.block);
+        } else if atomic.has_system_scope() {
+            atomic.set_scope(scopes.device);
         }
     }
 }

@@ -4,7 +4,7 @@
 //! each, and threads that disagree on `a` would never meet. Copies have one callee and one source
 //! location. So do the calls that a macro makes, which are told apart by their order on a path.
 //!
-//! Merging never changes what one thread does, so merging too much is only slow.
+//! The same holds for shuffles and all else at which threads meet. Merging never changes what one thread does, so merging too much is only slow.
 
 use std::collections::{HashMap, HashSet};
 
@@ -15,10 +15,19 @@ use super::references::callers;
 use crate::failure::Result;
 use crate::llvm::{Builder, Frame, Module, Place, Value};
 
-/// The barrier, and the functions that reach it.
+/// The intrinsics at which threads meet. A vendor's operation or the user's assembly may be one.
+const MEETINGS: [&str; 5] = [
+    intrinsic::barrier,
+    intrinsic::warp_barrier,
+    intrinsic::shuffle,
+    intrinsic::ballot,
+    intrinsic::native,
+];
+
+/// Those intrinsics, and the functions that reach one.
 fn synchronising<'c>(module: &Module<'c>) -> Vec<Value<'c>> {
-    let barrier = module.function(intrinsic::barrier);
-    barrier.into_iter().chain(callers(barrier)).collect()
+    let meetings: Vec<_> = MEETINGS.into_iter().filter_map(|name| module.function(name)).collect();
+    [callers(meetings.iter().copied()), meetings].concat()
 }
 
 /// Whether a barrier could be behind a function pointer or a `dyn`.

@@ -45,6 +45,14 @@ impl<'c> Flow<'c> {
         self.successors[from].iter().filter(move |&&to| to > from).map(|&to| self.order[to])
     }
 
+    /// The blocks that start another turn of the innermost loop round `block`, if there is one.
+    pub fn latches(&self, block: Block<'c>) -> Option<Vec<Block<'c>>> {
+        let header = *self.loops[*self.rank.get(&block)?].iter().max()?;
+        let latches =
+            (header..self.order.len()).filter(|&from| self.successors[from].contains(&header));
+        Some(latches.map(|from| self.order[from]).collect())
+    }
+
     /// Whether a thread passes through at most one of two blocks in a turn of the loops round them.
     pub fn are_alternatives(&self, a: Block<'c>, b: Block<'c>) -> bool {
         let (a, b) = (self.rank[&a], self.rank[&b]);

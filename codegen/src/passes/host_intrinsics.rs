@@ -5,7 +5,6 @@
 
 use crate::failure::Result;
 use crate::llvm::{Builder, Module, Type, Value};
-use crate::names;
 
 /// The function that stands for inline assembly.
 pub const ASSEMBLY: &str = "kernite.host_assembly";
@@ -27,22 +26,6 @@ pub fn replace(module: &Module) -> Result<()> {
         }
     }
     if replaced { super::inline_from(module, EQUIVALENTS) } else { Ok(()) }
-}
-
-/// Replaces the exact operations that the `libm` crate picks at run time, through a static.
-pub fn replace_function<'c>(module: &Module<'c>, function: Value<'c>, path: &str) {
-    if path.starts_with("libm::math::") {
-        let name = names::last(path);
-        if let Some(operation @ ("sqrt" | "fma")) = Some(name.strip_suffix('f').unwrap_or(&name)) {
-            let signature = function.value_type();
-            let intrinsic = float_intrinsic(module, operation, signature);
-            let wrapper = module.add_function(&name, signature);
-            wrapper.set_linkage(crate::llvm::Linkage::Internal);
-            let builder = Builder::at_end(wrapper.add_block());
-            builder.ret(Some(builder.call(intrinsic, &wrapper.parameters())));
-            function.replace(wrapper);
-        }
-    }
 }
 
 fn float_intrinsic<'c>(module: &Module<'c>, operation: &str, signature: Type<'c>) -> Value<'c> {

@@ -5,7 +5,7 @@
 
 use kernite_abi::{INTRINSIC_MARKER, intrinsic};
 
-use super::{host_intrinsics, host_statics, indirect_calls, panics};
+use super::{host_intrinsics, host_statics, indirect_calls, known_functions, panics};
 use crate::failure::Result;
 use crate::llvm::{Builder, Module, Opcode, Place, Value};
 use crate::names;
@@ -49,7 +49,7 @@ pub fn remove(module: &Module) -> Result<()> {
         } else if panics::is_standard_panic(function, &path) {
             panics::drop_body(module, function);
         } else {
-            host_intrinsics::replace_function(module, function, &path);
+            known_functions::declare(module, function, &path);
         }
     }
     module.run("globaldce,function(lower-invoke,unreachableblockelim,lower-expect)")?;

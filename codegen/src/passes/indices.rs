@@ -28,6 +28,16 @@ pub fn bound(module: &Module, block: Option<[usize; 3]>) {
             }
         }
     }
-    let fixed = [intrinsic::dynamic_shared_bytes, intrinsic::mailbox, intrinsic::kernel_tag];
+    for call in module.calls_to(intrinsic::warp_size) {
+        call.set_result_range(32..65);
+    }
+    let fixed = [
+        intrinsic::warp_size,
+        intrinsic::target,
+        intrinsic::block_scoped,
+        intrinsic::dynamic_shared_bytes,
+        intrinsic::mailbox,
+        intrinsic::kernel_tag,
+    ];
     fixed.into_iter().filter_map(|name| module.function(name)).for_each(mark_pure);
 }

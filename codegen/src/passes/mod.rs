@@ -15,12 +15,16 @@ pub mod host_residue;
 pub mod host_statics;
 pub mod indices;
 pub mod indirect_calls;
+pub mod known_functions;
 pub mod launch_context;
 pub mod layout;
 pub mod maths;
+pub mod native;
 pub mod panics;
 pub mod recursion;
 pub mod shared_memory;
+pub mod specialise;
+pub mod unroll_hints;
 pub mod validate;
 
 mod flow;

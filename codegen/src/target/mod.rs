@@ -7,7 +7,7 @@ mod nvidia;
 use std::fmt;
 use std::path::PathBuf;
 
-use kernite_abi::MAX_PARAMETER_BYTES;
+use kernite_abi::{Language, MAX_PARAMETER_BYTES};
 use nanoserde::{DeBin, SerBin};
 
 use crate::failure::{Failure, Result};
@@ -29,13 +29,20 @@ pub trait Vendor: Sync {
 
     fn limits(&self) -> Limits;
 
-    /// The intrinsics, and the approximations that the builtins use, in LLVM's text form.
-    fn intrinsics(&self) -> &'static str;
+    /// In LLVM's text form, the intrinsics and then the operations that the runtime names.
+    fn libraries(&self) -> [&'static str; 2];
 
     fn convention(&self, kernel: &Interface) -> Convention;
 
-    /// The back end's name for all the threads of one GPU.
-    fn device_scope(&self) -> &'static str;
+    fn scopes(&self) -> Scopes;
+
+    /// What the `target` intrinsic returns.
+    fn code(&self, processor: &str) -> u32;
+
+    fn warp_size(&self, processor: &str) -> usize;
+
+    /// The language of the inline assembly that it takes.
+    fn assembly(&self) -> Language;
 
     /// Rewrites what the back end would refuse or get wrong, before it optimises.
     fn legalise(&self, module: &Module);
@@ -48,6 +55,12 @@ pub trait Vendor: Sync {
 
     /// The extension of an image's copy, and its contents.
     fn file<'a>(&self, code: &'a [u8]) -> (&'static str, &'a [u8]);
+}
+
+/// A back end's names for the threads among which an atomic is ordered.
+pub struct Scopes {
+    pub block: &'static str,
+    pub device: &'static str,
 }
 
 /// The most that one kernel can have.

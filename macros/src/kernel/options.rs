@@ -11,6 +11,7 @@ use crate::syntax::{KeepGrouping, at, private, respan};
 #[derive(Default)]
 pub struct Options {
     block: Option<TokenStream>,
+    min_blocks: Option<Expr>,
     stack: Option<Expr>,
     exact: bool,
     fast_math: bool,
@@ -23,11 +24,13 @@ impl Parse for Options {
             let name: Ident = input.parse()?;
             let repeated = match name.to_string().as_str() {
                 "block" => options.block.replace(block_shape(value(&name, input)?)?).is_some(),
+                "min_blocks" => options.min_blocks.replace(value(&name, input)?).is_some(),
                 "stack" => options.stack.replace(value(&name, input)?).is_some(),
                 "exact" => std::mem::replace(&mut options.exact, true),
                 "fast_math" => std::mem::replace(&mut options.fast_math, true),
                 _ => {
-                    let known = "`block = …`, `exact`, `fast_math` and `stack = …`";
+                    let known =
+                        "`block = …`, `exact`, `fast_math`, `min_blocks = …` and `stack = …`";
                     let message = format!("unknown option `{name}`; a kernel takes {known}");
                     return Err(Error::new(name.span(), message));
                 }
@@ -45,6 +48,9 @@ impl Parse for Options {
             if !input.is_empty() {
                 input.parse::<Token![,]>()?;
             }
+        }
+        if let (Some(count), None) = (&options.min_blocks, &options.block) {
+            return Err(Error::new_spanned(count, "`min_blocks` needs a `block = …` to count"));
         }
         Ok(options)
     }
@@ -78,9 +84,11 @@ impl ToTokens for Options {
     fn to_tokens(&self, tokens: &mut TokenStream) {
         let (private, Self { exact, fast_math, .. }) = (private(), self);
         let block = self.block.clone().unwrap_or(quote!([0; 3]));
+        let min_blocks = self.min_blocks.clone().unwrap_or(parse_quote!(0));
         let stack = self.stack.clone().unwrap_or(parse_quote!(#private::DEFAULT_RECURSION_BYTES));
         tokens.extend(quote!(#private::Options {
             block: #block,
+            min_blocks: #min_blocks,
             recursion_bytes: #stack,
             exact: #exact,
             fast_math: #fast_math,

@@ -108,6 +108,7 @@ pub enum Passing {
     Value,
     Read,
     Write,
+    Rows,
     Pointer,
 }
 
@@ -137,6 +138,7 @@ impl fmt::Display for Kind {
             Passing::Value => f.write_str(name),
             Passing::Read => write!(f, "&Buffer<{name}>"),
             Passing::Write => write!(f, "&mut Buffer<{name}>"),
+            Passing::Rows => write!(f, "RowsMut<{name}>"),
             Passing::Pointer => write!(f, "DevicePtr<{name}>"),
         }
     }

@@ -27,6 +27,7 @@ pub mod print;
 pub mod program;
 pub mod queue;
 pub mod registry;
+pub mod reshape;
 pub mod self_test;
 pub mod slice;
 pub mod stream;

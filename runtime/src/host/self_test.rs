@@ -36,6 +36,7 @@ impl Device {
     #[inline]
     pub fn self_test(&self) -> Result<()> {
         const OPTIONS: Options = Options {
+            min_blocks: 0,
             block: [0; 3],
             recursion_bytes: DEFAULT_RECURSION_BYTES,
             exact: false,

@@ -1,12 +1,12 @@
 //! Atomic floating-point numbers.
 
 use core::fmt;
-use core::sync::atomic::{AtomicU32, AtomicU64, Ordering, fence};
+use core::sync::atomic::{AtomicI32, AtomicI64, AtomicU32, AtomicU64, Ordering, fence};
 
 use super::intrinsics;
 
 macro_rules! atomic_float {
-    ($(#[$doc:meta])* $name:ident, $float:ty, $bits:ty, $add:ident) => {
+    ($(#[$doc:meta])* $name:ident, $float:ty, $bits:ty, $signed:ty, $add:ident) => {
         $(#[$doc])*
         #[derive(Default)]
         #[repr(transparent)]
@@ -49,6 +49,33 @@ macro_rules! atomic_float {
             pub fn fetch_sub(&self, value: $float, order: Ordering) -> $float {
                 self.fetch_add(-value, order)
             }
+
+            /// Keeps the greater, in the order of `total_cmp`, and returns the old value.
+            #[inline]
+            pub fn fetch_max(&self, value: $float, order: Ordering) -> $float {
+                // Positive floats are ordered as signed integers, and negative ones in reverse.
+                <$float>::from_bits(if value.is_sign_positive() {
+                    self.signed().fetch_max(value.to_bits().cast_signed(), order).cast_unsigned()
+                } else {
+                    self.0.fetch_min(value.to_bits(), order)
+                })
+            }
+
+            /// Keeps the lesser, in the order of `total_cmp`, and returns the old value.
+            #[inline]
+            pub fn fetch_min(&self, value: $float, order: Ordering) -> $float {
+                <$float>::from_bits(if value.is_sign_positive() {
+                    self.signed().fetch_min(value.to_bits().cast_signed(), order).cast_unsigned()
+                } else {
+                    self.0.fetch_max(value.to_bits(), order)
+                })
+            }
+
+            #[inline(always)]
+            fn signed(&self) -> &$signed {
+                // SAFETY: both are atomics of one size.
+                unsafe { <$signed>::from_ptr(self.0.as_ptr().cast()) }
+            }
         }
 
         impl fmt::Debug for $name {
@@ -63,12 +90,12 @@ atomic_float! {
     /// An `f32` that threads update atomically.
     ///
     /// As in CUDA, a GPU's atomic addition may treat subnormal `f32` values as zero.
-    AtomicF32, f32, AtomicU32, atomic_add_f32
+    AtomicF32, f32, AtomicU32, AtomicI32, atomic_add_f32
 }
 
 atomic_float! {
     /// An `f64` that threads update atomically.
-    AtomicF64, f64, AtomicU64, atomic_add_f64
+    AtomicF64, f64, AtomicU64, AtomicI64, atomic_add_f64
 }
 
 /// Gives a relaxed read-modify-write operation the ordering `order`.

@@ -4,6 +4,7 @@ use core::panic::Location;
 
 use kernite_abi::DYNAMIC_SHARED_ALIGN;
 
+pub use super::collective::{exclusive_scan, reduce, scan};
 use super::intrinsics::{
     self, block_dim_x, block_dim_y, block_dim_z, block_index_x, block_index_y, block_index_z,
 };
@@ -32,6 +33,23 @@ pub fn dim() -> Dim3 {
 pub fn sync() {
     // SAFETY: this intrinsic takes no pointers.
     unsafe { intrinsics::barrier(Location::caller()) }
+}
+
+/// Orders this thread's accesses before it and after it for the block: `__threadfence_block`.
+#[inline(always)]
+pub fn fence() {
+    // SAFETY: this intrinsic takes no pointers.
+    unsafe { intrinsics::block_fence() }
+}
+
+/// `atomic`, for an operation that need be atomic and ordered only within this block.
+///
+/// `block::scoped(&counts[i]).fetch_add(1, Relaxed)` is CUDA's `atomicAdd_block`. Atomics are
+/// otherwise so for the whole device. If another block uses the same one, its value is arbitrary.
+#[inline(always)]
+pub fn scoped<A: Shareable + Sync>(atomic: &A) -> &A {
+    // SAFETY: the intrinsic returns its argument, and any bits are a valid `Shareable`.
+    unsafe { &*intrinsics::block_scoped(core::ptr::from_ref(atomic).cast()).cast() }
 }
 
 /// The shared memory that the launch asked for with [`Grid::shared_bytes`], as whole cells.

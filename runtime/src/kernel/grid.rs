@@ -15,3 +15,9 @@ pub fn dim() -> Dim3 {
 pub fn threads() -> usize {
     dim().volume().wrapping_mul(block::dim().volume())
 }
+
+/// Orders this thread's accesses before it and after it for the whole grid: `__threadfence`.
+#[inline(always)]
+pub fn fence() {
+    core::sync::atomic::fence(core::sync::atomic::Ordering::SeqCst);
+}

@@ -2,14 +2,25 @@
 //!
 //! Everything here is generic or `#[inline]`, so that it arrives with the user's own bitcode.
 
+pub mod async_copy;
 pub mod atomic;
 pub mod block;
+mod collective;
 pub mod dim;
 pub mod disjoint;
 pub mod grid;
+#[cfg(feature = "half")]
+pub mod half_pair;
+pub mod hint;
 pub mod intrinsics;
 pub mod mailbox;
+pub mod matrix;
+pub mod native;
+pub mod packet;
 pub mod print;
+pub mod rows;
 pub mod shared;
 pub mod slot;
+pub mod target;
 pub mod thread;
+pub mod warp;

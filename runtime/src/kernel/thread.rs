@@ -1,6 +1,6 @@
 //! The running thread. These functions panic outside a launch.
 
-use super::intrinsics::{thread_index_x, thread_index_y, thread_index_z};
+use super::intrinsics::{self, thread_index_x, thread_index_y, thread_index_z};
 use crate::{Dim3, block, grid};
 
 /// The thread's place in its block: CUDA's `threadIdx`.
@@ -16,5 +16,20 @@ pub fn index() -> Dim3 {
 #[inline(always)]
 pub fn global_index() -> usize {
     let first = block::index().rank_in(grid::dim()).wrapping_mul(block::dim().volume());
-    first.wrapping_add(index().rank_in(block::dim()))
+    first.wrapping_add(rank())
+}
+
+/// A number that no other thread of the block has, counted from 0 with x fastest.
+#[inline(always)]
+pub fn rank() -> usize {
+    index().rank_in(block::dim())
+}
+
+/// A count that grows with time, for timing a stretch of one thread: CUDA's `clock64`.
+///
+/// A GPU counts its own cycles, and the CPU device nanoseconds.
+#[inline(always)]
+pub fn clock() -> u64 {
+    // SAFETY: this intrinsic takes no pointers.
+    unsafe { intrinsics::clock() }
 }

@@ -88,17 +88,6 @@ define void @kernite.exit() {
   unreachable
 }
 
-; Buffers are in the GPU's own memory. Without that promise these would be loops.
-define float @kernite.atomic_add_f32(ptr %cell, float %value) {
-  %old = atomicrmw fadd ptr %cell, float %value monotonic, align 4, !amdgpu.no.fine.grained.memory !0, !amdgpu.ignore.denormal.mode !0
-  ret float %old
-}
-
-define double @kernite.atomic_add_f64(ptr %cell, double %value) {
-  %old = atomicrmw fadd ptr %cell, double %value monotonic, align 8, !amdgpu.no.fine.grained.memory !0
-  ret double %old
-}
-
 define float @kernite_hardware_exp2(float %x) {
   %result = call float @llvm.amdgcn.exp2.f32(float %x)
   ret float %result
@@ -128,6 +117,35 @@ define float @kernite_hardware_sin(float %x) {
 define float @kernite_hardware_cos(float %x) {
   %result = call float @llvm.cos.f32(float %x)
   ret float %result
+}
+
+define void @kernite.block_fence() {
+  fence syncscope("workgroup") seq_cst
+  ret void
+}
+
+define void @kernite.warp_barrier(ptr) convergent {
+  fence syncscope("wavefront") release
+  call void @llvm.amdgcn.wave.barrier()
+  fence syncscope("wavefront") acquire
+  ret void
+}
+
+define i32 @kernite.shuffle(i32 %value, i32 %lane, ptr) convergent {
+  %address = shl i32 %lane, 2
+  %theirs = call i32 @llvm.amdgcn.ds.bpermute(i32 %address, i32 %value)
+  ret i32 %theirs
+}
+
+define i64 @kernite.ballot(i32 %vote, ptr) convergent {
+  %yes = icmp ne i32 %vote, 0
+  %votes = call i64 @llvm.amdgcn.ballot.i64(i1 %yes)
+  ret i64 %votes
+}
+
+define i64 @kernite.clock() {
+  %cycles = call i64 @llvm.readcyclecounter()
+  ret i64 %cycles
 }
 
 !0 = !{}

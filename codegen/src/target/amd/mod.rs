@@ -5,13 +5,13 @@ mod stack;
 use std::fs;
 use std::process::Command;
 
-use kernite_abi::MAX_BLOCK_THREADS;
+use kernite_abi::{Language, MAX_BLOCK_THREADS, target_code};
 
-use super::{Convention, Limits, Tools, Vendor};
+use super::{Convention, Limits, Scopes, Tools, Vendor};
 use crate::driver::process;
 use crate::failure::{Failure, Result};
 use crate::kernel::Interface;
-use crate::llvm::{Builder, Machine, Module, Output};
+use crate::llvm::{Builder, Machine, Module, Opcode, Output, Value};
 
 const PROCESSORS: &[&str] = &[
     "gfx900", "gfx906", "gfx908", "gfx90a", "gfx942", "gfx950", "gfx1010", "gfx1011", "gfx1012",
@@ -35,8 +35,8 @@ impl Vendor for Amd {
         Limits { static_shared_bytes: 64 << 10, constant_bytes: usize::MAX, stack_bytes: 120 << 10 }
     }
 
-    fn intrinsics(&self) -> &'static str {
-        include_str!("intrinsics.ll")
+    fn libraries(&self) -> [&'static str; 2] {
+        [include_str!("intrinsics.ll"), include_str!("native.ll")]
     }
 
     fn convention(&self, kernel: &Interface) -> Convention {
@@ -47,6 +47,11 @@ impl Vendor for Amd {
         let mut attributes =
             String::from(r#""uniform-work-group-size"="true" "amdgpu-flat-work-group-size"="#);
         if let Some([x, y, z]) = kernel.block {
+            if kernel.min_blocks > 0 {
+                // A compute unit has four SIMDs of 64 lanes, each with room for eight waves or more.
+                let waves = kernel.min_blocks.saturating_mul(x * y * z).div_ceil(4 * 64).min(8);
+                attributes.insert_str(0, &format!(r#""amdgpu-waves-per-eu"="{waves}" "#));
+            }
             attributes += &format!(r#""{0},{0}" !reqd_work_group_size !1"#, x * y * z);
             metadata += &format!("\n!1 = !{{i32 {x}, i32 {y}, i32 {z}}}");
         } else {
@@ -61,12 +66,33 @@ impl Vendor for Amd {
         }
     }
 
-    fn device_scope(&self) -> &'static str {
-        "agent"
+    fn scopes(&self) -> Scopes {
+        Scopes { block: "workgroup", device: "agent" }
+    }
+
+    fn code(&self, processor: &str) -> u32 {
+        let number =
+            u16::from_str_radix(processor.trim_start_matches("gfx"), 16).expect("it is listed");
+        target_code(kernite_abi::Vendor::Amd, number)
+    }
+
+    fn warp_size(&self, processor: &str) -> usize {
+        if processor.starts_with("gfx9") { 64 } else { 32 }
+    }
+
+    fn assembly(&self) -> Language {
+        Language::Amdgpu
     }
 
     fn legalise(&self, module: &Module) {
         stack::make_private(module);
+        // Without these promises an atomic addition of floats is a loop. No buffer is fine-grained.
+        for instruction in module.definitions().into_iter().flat_map(Value::instructions) {
+            if instruction.opcode() == Opcode::AtomicRmw {
+                instruction.add_metadata("amdgpu.no.fine.grained.memory");
+                instruction.add_metadata("amdgpu.ignore.denormal.mode");
+            }
+        }
     }
 
     /// `s_endpgm` ends the whole wave, so the entry point returns instead: that ends one thread.

@@ -71,16 +71,6 @@ define void @kernite.exit() {
   unreachable
 }
 
-define float @kernite.atomic_add_f32(ptr %cell, float %value) {
-  %old = atomicrmw fadd ptr %cell, float %value monotonic, align 4
-  ret float %old
-}
-
-define double @kernite.atomic_add_f64(ptr %cell, double %value) {
-  %old = atomicrmw fadd ptr %cell, double %value monotonic, align 8
-  ret double %old
-}
-
 define float @kernite_hardware_exp2(float %x) {
   %result = call float @llvm.nvvm.ex2.approx.ftz.f32(float %x)
   ret float %result
@@ -109,4 +99,31 @@ define float @kernite_hardware_sin(float %x) {
 define float @kernite_hardware_cos(float %x) {
   %result = call float @llvm.nvvm.cos.approx.f(float %x)
   ret float %result
+}
+
+define void @kernite.block_fence() {
+  fence syncscope("block") seq_cst
+  ret void
+}
+
+define void @kernite.warp_barrier(ptr) convergent {
+  call void @llvm.nvvm.bar.warp.sync(i32 -1)
+  ret void
+}
+
+define i32 @kernite.shuffle(i32 %value, i32 %lane, ptr) convergent {
+  %theirs = call i32 @llvm.nvvm.shfl.sync.idx.i32(i32 -1, i32 %value, i32 %lane, i32 31)
+  ret i32 %theirs
+}
+
+define i64 @kernite.ballot(i32 %vote, ptr) convergent {
+  %yes = icmp ne i32 %vote, 0
+  %votes = call i32 @llvm.nvvm.vote.ballot.sync(i32 -1, i1 %yes)
+  %wide = zext i32 %votes to i64
+  ret i64 %wide
+}
+
+define i64 @kernite.clock() {
+  %cycles = call i64 @llvm.nvvm.read.ptx.sreg.clock64()
+  ret i64 %cycles
 }

@@ -2,7 +2,9 @@
 
 mod cycles;
 
-use super::{Convention, Limits, Tools, Vendor};
+use kernite_abi::{Language, target_code};
+
+use super::{Convention, Limits, Scopes, Tools, Vendor};
 use crate::failure::Result;
 use crate::kernel::Interface;
 use crate::llvm::{Builder, Machine, Module, Opcode, Ordering, Output, Value};
@@ -41,12 +43,14 @@ impl Vendor for Nvidia {
         Limits { static_shared_bytes: 48 << 10, constant_bytes: 64 << 10, stack_bytes: 500 << 10 }
     }
 
-    fn intrinsics(&self) -> &'static str {
-        include_str!("intrinsics.ll")
+    fn libraries(&self) -> [&'static str; 2] {
+        [include_str!("intrinsics.ll"), include_str!("native.ll")]
     }
 
     fn convention(&self, kernel: &Interface) -> Convention {
         let bounds = kernel.block.map(|[x, y, z]| format!(r#""nvvm.reqntid"="{x},{y},{z}""#));
+        let occupancy =
+            (kernel.min_blocks > 0).then(|| format!(r#" "nvvm.minctasm"="{}""#, kernel.min_blocks));
         Convention {
             name: "ptx_kernel",
             arguments_type: "ptr",
@@ -54,19 +58,36 @@ impl Vendor for Nvidia {
                 r#"byval([{} x i8]) "nvvm.grid_constant""#,
                 kernel.arguments.size
             ),
-            attributes: bounds.unwrap_or_default(),
+            attributes: bounds.into_iter().chain(occupancy).collect(),
             metadata: String::new(),
         }
     }
 
-    fn device_scope(&self) -> &'static str {
-        "device"
+    fn scopes(&self) -> Scopes {
+        Scopes { block: "block", device: "device" }
+    }
+
+    fn code(&self, processor: &str) -> u32 {
+        let number = processor.trim_start_matches("sm_").parse().expect("it is listed");
+        target_code(kernite_abi::Vendor::Nvidia, number)
+    }
+
+    fn warp_size(&self, _: &str) -> usize {
+        32
+    }
+
+    fn assembly(&self) -> Language {
+        Language::Ptx
     }
 
     fn legalise(&self, module: &Module) {
         for instruction in module.definitions().into_iter().flat_map(Value::instructions) {
             if matches!(instruction.opcode(), Opcode::AtomicRmw | Opcode::AtomicCmpXchg) {
-                order_with_fences(instruction, self.device_scope());
+                let Scopes { block, device } = self.scopes();
+                order_with_fences(
+                    instruction,
+                    if instruction.has_scope(block) { block } else { device },
+                );
             }
         }
     }

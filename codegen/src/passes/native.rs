@@ -1,0 +1,160 @@
+//! Lowers the operations that only one vendor has: inline assembly, and those the runtime names.
+//!
+//! Their operands move from memory to registers. Each piece of assembly leaves a marker, so that
+//! one which another vendor's image can reach is an error at the user's line.
+
+use std::mem::offset_of;
+
+use kernite_abi::{Language, Native, intrinsic};
+
+use super::panics::{Sites, user_location};
+use crate::failure::{Failure, Result};
+use crate::llvm::{Builder, Context, Module, Place, Type, Value};
+use crate::target::Target;
+use crate::{Call, Diagnostic, Site, names};
+
+/// Takes the language and the site of the assembly that follows it.
+const MARKER: &str = "kernite.assembly";
+
+const WORD_BYTES: usize = size_of::<u64>();
+
+struct Operation {
+    language: u8,
+    text: String,
+    outputs: Vec<u8>,
+    inputs: Vec<u8>,
+}
+
+pub fn lower(module: &Module, sites: &mut Sites) -> Result<()> {
+    let context = module.context;
+    for call in module.calls_to(intrinsic::native) {
+        let operation = read(module, call.operand(0));
+        let operation =
+            operation.ok_or_else(|| Failure::Internal("an operation is not a constant".into()))?;
+        let builder = Builder::before(call);
+        let word = |index| {
+            builder.offset(context.int(64), call.operand(1), context.int(64).constant(index))
+        };
+        let types = |letters: &[u8]| {
+            letters.iter().map(|&it| operand_type(context, it)).collect::<Vec<_>>()
+        };
+        let (outputs, inputs) = (types(&operation.outputs), types(&operation.inputs));
+        let signature = match outputs[..] {
+            [] => context.void(),
+            [only] => only,
+            _ => context.structure(&outputs),
+        }
+        .function(&inputs);
+
+        let places = inputs.iter().zip(outputs.len()..);
+        let arguments: Vec<_> =
+            places.map(|(&ty, index)| builder.load(ty, word(index), WORD_BYTES)).collect();
+        let result = if operation.language == Language::Named as u8 {
+            builder.call(
+                module.declare(&format!("kernite.native.{}", operation.text), signature),
+                &arguments,
+            )
+        } else {
+            mark(module, call, operation.language, sites);
+            builder.assembly(&operation.text, &constraints(&operation), signature, &arguments)
+        };
+        result.add_attributes(Place::Function, &["convergent", "nounwind", "nomerge"]);
+        for index in 0..outputs.len() {
+            let output = if outputs.len() == 1 { result } else { builder.field(result, index) };
+            builder.store(output, word(index), WORD_BYTES);
+        }
+        call.erase();
+    }
+    Ok(())
+}
+
+fn read<'c>(module: &Module<'c>, pointer: Value<'c>) -> Option<Operation> {
+    let record = module.contents(pointer)?;
+    let slice = |offset| match record.word(offset + size_of::<usize>()) {
+        0 => Some(Vec::new()),
+        len => Some(module.bytes_at(record.address(offset)?)?.get(..len)?.to_vec()),
+    };
+    Some(Operation {
+        language: record.bytes[offset_of!(Native, language)],
+        text: String::from_utf8(slice(offset_of!(Native, text))?).ok()?,
+        outputs: slice(offset_of!(Native, outputs))?,
+        inputs: slice(offset_of!(Native, inputs))?,
+    })
+}
+
+fn operand_type(context: &Context, letter: u8) -> Type<'_> {
+    match letter {
+        b'h' => context.int(16),
+        b'r' => context.int(32),
+        b'l' => context.int(64),
+        b'f' => context.float(32),
+        b'd' => context.float(64),
+        _ => context.pointer(0),
+    }
+}
+
+fn constraints(operation: &Operation) -> String {
+    let register = |&letter: &u8| match letter {
+        _ if operation.language == Language::Amdgpu as u8 => 'v',
+        b'p' => 'l',
+        _ => char::from(letter),
+    };
+    // An output may be written before the last input is read.
+    let outputs = operation.outputs.iter().map(|letter| format!("=&{},", register(letter)));
+    let inputs = operation.inputs.iter().map(|letter| format!("{},", register(letter)));
+    outputs.chain(inputs).collect::<String>() + "~{memory}"
+}
+
+fn mark<'c>(module: &Module<'c>, call: Value<'c>, language: u8, sites: &mut Sites) {
+    let mut frames = call.frames();
+    frames.retain(|frame| !names::is_in(&names::path(&frame.symbol), &["kernite"]));
+    let caller =
+        frames.first().map(|frame| names::short(&names::path(&frame.symbol))).unwrap_or_default();
+    let site = sites.number(
+        module,
+        &caller,
+        user_location(frames.into_iter().map(|frame| frame.location)),
+    );
+    let number = site.ty();
+    let marker = module.declare(MARKER, module.context.void().function(&[number, number]));
+    marker.add_attributes(Place::Function, &["nomerge"]);
+    Builder::before(call).call(marker, &[number.constant(language.into()), site]);
+}
+
+/// Refuses the assembly of another vendor that is left once the branches on the target are gone.
+pub fn check_vendor(module: &Module, sites: &[Site], target: Target) -> Result<()> {
+    for marker in module.calls_to(MARKER) {
+        if marker.operand(0).as_int() != Some(target.vendor.assembly() as usize) {
+            let site = marker.operand(1).as_int().map(|number| sites[number].clone());
+            let calls = site.map(|Site { message: caller, location }| Call {
+                caller,
+                verb: "uses".into(),
+                callee: "that assembly".into(),
+                location,
+            });
+            return Err(Failure::Refused(vec![Diagnostic {
+                message: format!("reaches another vendor's assembly on {target}"),
+                calls: calls.into_iter().collect(),
+                help: Some("put it in a `match` on `kernite::target::current()`".into()),
+                ..Diagnostic::default()
+            }]));
+        }
+        marker.erase();
+    }
+    Ok(())
+}
+
+/// Makes a back end's complaint about inline assembly the user's error that it is.
+pub fn blame_assembly(failure: Failure, target: Target) -> Failure {
+    match failure {
+        Failure::Internal(complaint) if complaint.contains("inline asm") => {
+            Failure::Refused(vec![Diagnostic {
+                message: format!("has assembly that {target} does not take"),
+                notes: vec![format!("the assembler said: {}", complaint.trim())],
+                help: Some("`$0` and so on are the results, and then the inputs".into()),
+                ..Diagnostic::default()
+            }])
+        }
+        other => other,
+    }
+}

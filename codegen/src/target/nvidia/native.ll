@@ -1,0 +1,166 @@
+; The operations that the runtime names, for NVPTX. Each is called only where the processor has it.
+
+define i32 @kernite.native.load_streaming_4(ptr %from) {
+  %value = call i32 asm "ld.cs.b32 $0, [$1];", "=r,l,~{memory}"(ptr %from) nounwind willreturn memory(argmem: read)
+  ret i32 %value
+}
+
+define void @kernite.native.store_streaming_4(ptr %to, i32 %value) {
+  call void asm sideeffect "st.cs.b32 [$0], $1;", "l,r,~{memory}"(ptr %to, i32 %value) nounwind willreturn memory(argmem: write)
+  ret void
+}
+
+define i64 @kernite.native.load_streaming_8(ptr %from) {
+  %value = call i64 asm "ld.cs.b64 $0, [$1];", "=l,l,~{memory}"(ptr %from) nounwind willreturn memory(argmem: read)
+  ret i64 %value
+}
+
+define void @kernite.native.store_streaming_8(ptr %to, i64 %value) {
+  call void asm sideeffect "st.cs.b64 [$0], $1;", "l,l,~{memory}"(ptr %to, i64 %value) nounwind willreturn memory(argmem: write)
+  ret void
+}
+
+define { i32, i32, i32, i32 } @kernite.native.load_streaming_16(ptr %from) {
+  %value = call { i32, i32, i32, i32 } asm "ld.cs.v4.b32 {$0, $1, $2, $3}, [$4];", "=r,=r,=r,=r,l,~{memory}"(ptr %from) nounwind willreturn memory(argmem: read)
+  ret { i32, i32, i32, i32 } %value
+}
+
+define void @kernite.native.store_streaming_16(ptr %to, i32 %a, i32 %b, i32 %c, i32 %d) {
+  call void asm sideeffect "st.cs.v4.b32 [$0], {$1, $2, $3, $4};", "l,r,r,r,r,~{memory}"(ptr %to, i32 %a, i32 %b, i32 %c, i32 %d) nounwind willreturn memory(argmem: write)
+  ret void
+}
+
+define i32 @kernite.native.copy_async_4(ptr %to, ptr %from) {
+  %to_shared = call i1 @llvm.nvvm.isspacep.shared(ptr %to)
+  %from_global = call i1 @llvm.nvvm.isspacep.global(ptr %from)
+  %possible = and i1 %to_shared, %from_global
+  br i1 %possible, label %copy, label %decline
+
+copy:
+  %shared = addrspacecast ptr %to to ptr addrspace(3)
+  %global = addrspacecast ptr %from to ptr addrspace(1)
+  call void @llvm.nvvm.cp.async.ca.shared.global.4(ptr addrspace(3) %shared, ptr addrspace(1) %global)
+  ret i32 1
+
+decline:
+  ret i32 0
+}
+
+define i32 @kernite.native.copy_async_8(ptr %to, ptr %from) {
+  %to_shared = call i1 @llvm.nvvm.isspacep.shared(ptr %to)
+  %from_global = call i1 @llvm.nvvm.isspacep.global(ptr %from)
+  %possible = and i1 %to_shared, %from_global
+  br i1 %possible, label %copy, label %decline
+
+copy:
+  %shared = addrspacecast ptr %to to ptr addrspace(3)
+  %global = addrspacecast ptr %from to ptr addrspace(1)
+  call void @llvm.nvvm.cp.async.ca.shared.global.8(ptr addrspace(3) %shared, ptr addrspace(1) %global)
+  ret i32 1
+
+decline:
+  ret i32 0
+}
+
+define i32 @kernite.native.copy_async_16(ptr %to, ptr %from) {
+  %to_shared = call i1 @llvm.nvvm.isspacep.shared(ptr %to)
+  %from_global = call i1 @llvm.nvvm.isspacep.global(ptr %from)
+  %possible = and i1 %to_shared, %from_global
+  br i1 %possible, label %copy, label %decline
+
+copy:
+  %shared = addrspacecast ptr %to to ptr addrspace(3)
+  %global = addrspacecast ptr %from to ptr addrspace(1)
+  call void @llvm.nvvm.cp.async.cg.shared.global.16(ptr addrspace(3) %shared, ptr addrspace(1) %global)
+  ret i32 1
+
+decline:
+  ret i32 0
+}
+
+define void @kernite.native.commit_copies() {
+  call void @llvm.nvvm.cp.async.commit.group()
+  ret void
+}
+
+; The instruction takes a literal. Waiting for more groups than were asked for is also right.
+define void @kernite.native.wait_for_copies(i32 %pending) {
+  switch i32 %pending, label %allow4 [i32 0, label %allow0 i32 1, label %allow1 i32 2, label %allow2 i32 3, label %allow3]
+
+allow0:
+  call void @llvm.nvvm.cp.async.wait.group(i32 0)
+  ret void
+
+allow1:
+  call void @llvm.nvvm.cp.async.wait.group(i32 1)
+  ret void
+
+allow2:
+  call void @llvm.nvvm.cp.async.wait.group(i32 2)
+  ret void
+
+allow3:
+  call void @llvm.nvvm.cp.async.wait.group(i32 3)
+  ret void
+
+allow4:
+  call void @llvm.nvvm.cp.async.wait.group(i32 4)
+  ret void
+}
+
+define i32 @kernite.native.is_shared(ptr %cells) {
+  %yes = call i1 @llvm.nvvm.isspacep.shared(ptr %cells)
+  %number = zext i1 %yes to i32
+  ret i32 %number
+}
+
+define { i32, i32, i32, i32 } @kernite.native.load_matrix(ptr %row) convergent {
+  %shared = addrspacecast ptr %row to ptr addrspace(3)
+  %matrix = call { i32, i32, i32, i32 } @llvm.nvvm.ldmatrix.sync.aligned.m8n8.x4.b16.p3(ptr addrspace(3) %shared)
+  ret { i32, i32, i32, i32 } %matrix
+}
+
+define { i32, i32, i32, i32 } @kernite.native.load_matrix_transposed(ptr %row) convergent {
+  %shared = addrspacecast ptr %row to ptr addrspace(3)
+  %matrix = call { i32, i32, i32, i32 } @llvm.nvvm.ldmatrix.sync.aligned.m8n8.x4.trans.b16.p3(ptr addrspace(3) %shared)
+  ret { i32, i32, i32, i32 } %matrix
+}
+
+define i32 @kernite.native.fma_f16_pair(i32 %a, i32 %b, i32 %c) {
+  %a.pair = bitcast i32 %a to <2 x half>
+  %b.pair = bitcast i32 %b to <2 x half>
+  %c.pair = bitcast i32 %c to <2 x half>
+  %pair = call <2 x half> @llvm.fma.v2f16(<2 x half> %a.pair, <2 x half> %b.pair, <2 x half> %c.pair)
+  %bits = bitcast <2 x half> %pair to i32
+  ret i32 %bits
+}
+
+define i32 @kernite.native.fma_bf16_pair(i32 %a, i32 %b, i32 %c) {
+  %a.pair = bitcast i32 %a to <2 x bfloat>
+  %b.pair = bitcast i32 %b to <2 x bfloat>
+  %c.pair = bitcast i32 %c to <2 x bfloat>
+  %pair = call <2 x bfloat> @llvm.fma.v2bf16(<2 x bfloat> %a.pair, <2 x bfloat> %b.pair, <2 x bfloat> %c.pair)
+  %bits = bitcast <2 x bfloat> %pair to i32
+  ret i32 %bits
+}
+
+define { float, float, float, float } @kernite.native.mma_f16(i32 %a0, i32 %a1, i32 %a2, i32 %a3, i32 %b0, i32 %b1, float %c, float %d, float %e, float %f) convergent {
+  %a0.pair = bitcast i32 %a0 to <2 x half>
+  %a1.pair = bitcast i32 %a1 to <2 x half>
+  %a2.pair = bitcast i32 %a2 to <2 x half>
+  %a3.pair = bitcast i32 %a3 to <2 x half>
+  %b0.pair = bitcast i32 %b0 to <2 x half>
+  %b1.pair = bitcast i32 %b1 to <2 x half>
+  %sum = call { float, float, float, float } @llvm.nvvm.mma.m16n8k16.row.col.f32.f32(<2 x half> %a0.pair, <2 x half> %a1.pair, <2 x half> %a2.pair, <2 x half> %a3.pair, <2 x half> %b0.pair, <2 x half> %b1.pair, float %c, float %d, float %e, float %f)
+  ret { float, float, float, float } %sum
+}
+
+define { float, float, float, float } @kernite.native.mma_bf16(i32 %a0, i32 %a1, i32 %a2, i32 %a3, i32 %b0, i32 %b1, float %c, float %d, float %e, float %f) convergent {
+  %sum = call { float, float, float, float } @llvm.nvvm.mma.m16n8k16.row.col.bf16(i32 %a0, i32 %a1, i32 %a2, i32 %a3, i32 %b0, i32 %b1, float %c, float %d, float %e, float %f)
+  ret { float, float, float, float } %sum
+}
+
+define { double, double } @kernite.native.mma_f64(double %a, double %b, double %c, double %d) convergent {
+  %sum = call { double, double } @llvm.nvvm.mma.m8n8k4.row.col.f64(double %a, double %b, double %c, double %d)
+  ret { double, double } %sum
+}

@@ -1,0 +1,64 @@
+//! Reductions and scans over a block: within each warp, and then across their totals.
+
+use kernite_abi::MAX_BLOCK_THREADS;
+
+use crate::{Pod, Slot, block, shared, warp};
+
+const MAX_WARPS: usize = MAX_BLOCK_THREADS / 32;
+
+/// Gives every thread the values of all in the block, combined in their order.
+///
+/// Every thread of the block must call it, and `combine` must be associative. It waits as
+/// [`sync`](block::sync) does, and takes 32 `T`s of shared memory.
+#[inline(always)]
+#[track_caller]
+pub fn reduce<T: Pod>(value: T, combine: impl Fn(T, T) -> T) -> T {
+    let total = warp::reduce(value, &combine);
+    first_totals(total, warps(), combine).unwrap_or(total)
+}
+
+/// The values of the threads up to and with this one, combined in their order. See [`reduce`].
+#[inline(always)]
+#[track_caller]
+pub fn scan<T: Pod>(value: T, combine: impl Fn(T, T) -> T) -> T {
+    let within = warp::scan(value, &combine);
+    first_totals(within, warp::index(), &combine).map_or(within, |earlier| combine(earlier, within))
+}
+
+/// Like [`scan`], without this thread's own value. The first thread gets `identity`.
+#[inline(always)]
+#[track_caller]
+pub fn exclusive_scan<T: Pod>(value: T, identity: T, combine: impl Fn(T, T) -> T) -> T {
+    let inclusive = warp::scan(value, &combine);
+    let within = Some(warp::shuffle_up(inclusive, 1)).filter(|_| warp::lane() > 0);
+    match (first_totals(inclusive, warp::index(), &combine), within) {
+        (Some(earlier), Some(within)) => combine(earlier, within),
+        (earlier, within) => earlier.or(within).unwrap_or(identity),
+    }
+}
+
+#[inline(always)]
+fn warps() -> usize {
+    block::dim().volume().div_ceil(warp::size())
+}
+
+/// The totals of the first `count` warps, combined. Each warp's last lane gives its `total`.
+#[inline(always)]
+#[track_caller]
+fn first_totals<T: Pod>(total: T, count: usize, combine: impl Fn(T, T) -> T) -> Option<T> {
+    let totals = shared!([Slot<T>; MAX_WARPS]);
+    if warp::lane() + 1 == warp::lanes() {
+        totals[warp::index()].set(total);
+    }
+    block::sync();
+    let mut combined = totals[0].get();
+    // The bound is the same in all threads, so that the loop can unroll.
+    for (warp, total) in totals.iter().enumerate().take(warps()).skip(1) {
+        if warp < count {
+            combined = combine(combined, total.get());
+        }
+    }
+    // The next call writes the same cells.
+    block::sync();
+    (count > 0).then_some(combined)
+}

@@ -1,0 +1,143 @@
+//! The instructions for each type of entry.
+
+use bytemuck::cast;
+
+use super::layout::Role;
+use super::{Element, HELD};
+use crate::kernel::native::named;
+use crate::target::{self, Target};
+use crate::{Pod, Slot, warp};
+
+/// How entries of this type are multiplied, into sums of type `Sum`.
+pub trait Unit<Sum>: Sized {
+    const SUM_ROLE: Role;
+
+    /// Returns false, and does nothing, if the processor has no instruction.
+    fn add_product_natively(sum: &mut [Sum; HELD], left: [Self; HELD], right: [Self; HELD])
+    -> bool;
+
+    fn multiply_add(a: Self, b: Self, sum: Sum) -> Sum;
+}
+
+impl Element for f64 {
+    type Sum = Self;
+}
+
+impl Unit<Self> for f64 {
+    const SUM_ROLE: Role = Role::WideSum;
+
+    #[inline(always)]
+    fn add_product_natively(
+        sum: &mut [Self; HELD],
+        left: [Self; HELD],
+        right: [Self; HELD],
+    ) -> bool {
+        // An instruction is 4 deep. Any 4 will do, if both factors give the same ones.
+        match target::current() {
+            Target::Nvidia(80..) => {
+                for step in 0..4 {
+                    let (odd, far) = (step % 2, step / 2);
+                    for (quarter, [c, d]) in sum.as_chunks_mut().0.iter_mut().enumerate() {
+                        let a = left[odd + quarter % 2 * 2 + far * 4];
+                        let b = right[odd + far * 2 + quarter / 2 * 4];
+                        // SAFETY: the operation takes any numbers.
+                        (*c, *d) = unsafe { named!("mma_f64", a, b, *c, *d) };
+                    }
+                }
+            }
+            Target::Amd(0x90a | 0x942 | 0x950) => {
+                let [c, d, e, f, ..] = sum;
+                for step in 0..4 {
+                    // SAFETY: the operation takes any numbers.
+                    (*c, *d, *e, *f) =
+                        unsafe { named!("mfma_f64", left[step], right[step], *c, *d, *e, *f) };
+                }
+            }
+            _ => return false,
+        }
+        true
+    }
+
+    #[inline(always)]
+    fn multiply_add(a: Self, b: Self, sum: Self) -> Self {
+        a.mul_add(b, sum)
+    }
+}
+
+#[cfg(feature = "half")]
+macro_rules! half_unit {
+    ($half:ty, $nvidia:literal, $amd:literal) => {
+        impl Element for $half {
+            type Sum = f32;
+        }
+
+        impl Unit<f32> for $half {
+            const SUM_ROLE: Role = Role::Sum;
+
+            #[inline(always)]
+            fn add_product_natively(
+                sum: &mut [f32; HELD],
+                left: [Self; HELD],
+                right: [Self; HELD],
+            ) -> bool {
+                let ([a0, a1, a2, a3], b): ([u32; 4], [[u32; 2]; 2]) = (cast(left), cast(right));
+                match target::current() {
+                    Target::Nvidia(80..) => {
+                        for ([c, d, e, f], [b0, b1]) in sum.as_chunks_mut().0.iter_mut().zip(b) {
+                            // SAFETY: the operation takes any numbers.
+                            (*c, *d, *e, *f) =
+                                unsafe { named!($nvidia, a0, a1, a2, a3, b0, b1, *c, *d, *e, *f) };
+                        }
+                    }
+                    Target::Amd(0x90a | 0x942 | 0x950) => {
+                        let ([c, d, e, f, ..], [b0, b1]) = (sum, b[0]);
+                        // SAFETY: the operation takes any numbers.
+                        (*c, *d, *e, *f) = unsafe { named!($amd, a0, a1, b0, b1, *c, *d, *e, *f) };
+                    }
+                    _ => return false,
+                }
+                true
+            }
+
+            #[inline(always)]
+            fn multiply_add(a: Self, b: Self, sum: f32) -> f32 {
+                a.to_f32().mul_add(b.to_f32(), sum)
+            }
+        }
+    };
+}
+
+#[cfg(feature = "half")]
+half_unit!(half::f16, "mma_f16", "mfma_f16");
+#[cfg(feature = "half")]
+half_unit!(half::bf16, "mma_bf16", "mfma_bf16");
+
+/// A factor of 16-bit entries through `ldmatrix`, if the processor and the cells allow that.
+///
+/// # Safety
+///
+/// All 16 rows must be within the cells.
+#[inline(always)]
+pub unsafe fn load_at_once<T: Pod>(
+    role: Role,
+    cells: &[Slot<T>],
+    stride: usize,
+) -> Option<[T; HELD]> {
+    let is_aligned = cells.as_ptr().addr().is_multiple_of(16) && stride.is_multiple_of(8);
+    if size_of::<T>() != 2 || !is_aligned || !matches!(target::current(), Target::Nvidia(75..)) {
+        return None;
+    }
+    // SAFETY: each lane names one aligned half of a row in shared memory.
+    let (a, b, c, d) = unsafe {
+        let in_shared: u32 = named!("is_shared", cells.as_ptr());
+        if in_shared == 0 {
+            return None;
+        }
+        let half_row = cells.as_ptr().add(warp::lane() % 16 * stride + warp::lane() / 16 * 8);
+        match role {
+            Role::Left => named!("load_matrix", half_row),
+            _ => named!("load_matrix_transposed", half_row),
+        }
+    };
+    Some(cast::<[u32; 4], _>([a, b, c, d]))
+}

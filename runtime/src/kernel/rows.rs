@@ -1,0 +1,172 @@
+//! Mutable access to a buffer of rows, split so that no two threads meet.
+//!
+//! The host gives the width and the type gives the tile, so all threads agree on the split.
+
+use core::marker::PhantomData;
+
+use crate::{block, grid, thread};
+
+/// This thread's share of the rows of a buffer. The host passes [`rows_mut`].
+///
+/// Rows are dealt out as [`Disjoint`](crate::Disjoint) deals elements.
+///
+/// [`rows_mut`]: crate::DeviceSlice::rows_mut
+#[derive(Debug)]
+pub struct DisjointRows<'a, T>(pub(crate) Plane<'a, T>);
+
+/// This block's share of the `W × H` tiles of a buffer of rows. The host passes [`rows_mut`].
+///
+/// The block `(x, y)` owns the tile `(x, y)` and those a whole grid further on, so any grid covers
+/// every element once.
+///
+/// ```no_run
+/// use kernite::prelude::*;
+///
+/// #[kernel(block = (32, 8))]
+/// fn smooth(from: &[f32], to: DisjointTiles<f32, 32, 8>) {
+///     let width = to.width();
+///     for ((x, y), value) in to.elements() {
+///         let row = &from[y * width..][..width];
+///         *value = (row[x.saturating_sub(1)] + row[(x + 1).min(width - 1)]) / 2.0;
+///     }
+/// }
+/// ```
+///
+/// [`rows_mut`]: crate::DeviceSlice::rows_mut
+#[derive(Debug)]
+pub struct DisjointTiles<'a, T, const W: usize, const H: usize>(pub(crate) Plane<'a, T>);
+
+/// One of a block's tiles. All its threads get the same ones in the same order, so they may sync.
+#[derive(Debug)]
+pub struct Tile<'a, T, const W: usize, const H: usize> {
+    plane: Plane<'a, T>,
+    corner: (usize, usize),
+}
+
+#[derive(Debug)]
+pub(crate) struct Plane<'a, T> {
+    start: *mut T,
+    width: usize,
+    height: usize,
+    elements: PhantomData<&'a mut [T]>,
+}
+
+impl<T> Plane<'_, T> {
+    /// # Safety
+    ///
+    /// `start` must point to `width * height` elements that are reached in no other way, and all
+    /// threads must split them alike.
+    #[inline(always)]
+    pub unsafe fn new(start: *mut T, width: usize, height: usize) -> Self {
+        Self { start, width, height, elements: PhantomData }
+    }
+
+    /// # Safety
+    ///
+    /// The place must be inside the plane.
+    #[inline(always)]
+    unsafe fn at(&self, x: usize, y: usize) -> *mut T {
+        // SAFETY: the caller's contract keeps the offset within the elements.
+        unsafe { self.start.add(y.wrapping_mul(self.width).wrapping_add(x)) }
+    }
+}
+
+/// `start` and each further `step`, below `end`. `step_by` would divide to count them.
+#[inline(always)]
+fn strided(start: usize, end: usize, step: usize) -> impl Iterator<Item = usize> {
+    let mut next = start;
+    core::iter::from_fn(move || {
+        let current = Some(next).filter(|&next| next < end)?;
+        next = current.wrapping_add(step);
+        Some(current)
+    })
+}
+
+impl<'a, T> DisjointRows<'a, T> {
+    /// The elements of a row.
+    #[inline(always)]
+    pub fn width(&self) -> usize {
+        self.0.width
+    }
+
+    /// The rows of the whole buffer.
+    #[inline(always)]
+    pub fn height(&self) -> usize {
+        self.0.height
+    }
+
+    /// This thread's rows, each with its number.
+    #[inline(always)]
+    pub fn rows(self) -> impl Iterator<Item = (usize, &'a mut [T])> {
+        strided(thread::global_index(), self.0.height, grid::threads()).map(move |y| {
+            // SAFETY: the row is in range, is this thread's alone, and is never visited again.
+            (y, unsafe { &mut *core::ptr::slice_from_raw_parts_mut(self.0.at(0, y), self.0.width) })
+        })
+    }
+}
+
+impl<'a, T, const W: usize, const H: usize> DisjointTiles<'a, T, W, H> {
+    /// The elements of a row of the whole buffer.
+    #[inline(always)]
+    pub fn width(&self) -> usize {
+        self.0.width
+    }
+
+    /// The rows of the whole buffer.
+    #[inline(always)]
+    pub fn height(&self) -> usize {
+        self.0.height
+    }
+
+    /// This block's tiles. Those at the right and bottom edges may be cut short.
+    #[inline(always)]
+    pub fn tiles(self) -> impl Iterator<Item = Tile<'a, T, W, H>> {
+        // With sides this short and the limits on a grid, no product here passes 2⁶³.
+        const {
+            assert!(0 < W && W <= 1 << 16 && 0 < H && H <= 1 << 16, "a tile's sides are 1 to 65536")
+        };
+        let (block, blocks, Plane { start, width, height, elements }) =
+            (block::index(), grid::dim(), self.0);
+        let (left, top) = (block.x * W, (block.z * blocks.y + block.y) * H);
+        let (mut x, mut y) = (left, top);
+        core::iter::from_fn(move || {
+            let corner = Some((x, y)).filter(|_| x < width && y < height)?;
+            x = x.wrapping_add(blocks.x * W);
+            if x >= width {
+                (x, y) = (left, y.wrapping_add(blocks.y * blocks.z * H));
+            }
+            Some(Tile { plane: Plane { start, width, height, elements }, corner })
+        })
+    }
+
+    /// This thread's elements of all those tiles, each with its `(x, y)` in the whole buffer.
+    #[inline(always)]
+    pub fn elements(self) -> impl Iterator<Item = ((usize, usize), &'a mut T)> {
+        self.tiles().flat_map(|tile| {
+            let (left, top) = tile.corner();
+            tile.elements().map(move |((x, y), element)| ((left + x, top + y), element))
+        })
+    }
+}
+
+impl<'a, T, const W: usize, const H: usize> Tile<'a, T, W, H> {
+    /// The `(x, y)` of the tile's first element in the whole buffer.
+    #[inline(always)]
+    pub fn corner(&self) -> (usize, usize) {
+        self.corner
+    }
+
+    /// This thread's elements, each with its `(x, y)` in the tile. They are dealt out along rows.
+    #[inline(always)]
+    pub fn elements(self) -> impl Iterator<Item = ((usize, usize), &'a mut T)> {
+        let (threads, (left, top)) = (block::dim().volume(), self.corner);
+        // Counting rounds makes the loop's length a constant.
+        (0..(W * H).div_ceil(threads)).filter_map(move |round| {
+            let rank = round * threads + thread::rank();
+            let (x, y) = (rank % W, rank / W);
+            let is_inside = y < H && left + x < self.plane.width && top + y < self.plane.height;
+            // SAFETY: the place is in range, is this thread's alone, and is never visited again.
+            is_inside.then(|| ((x, y), unsafe { &mut *self.plane.at(left + x, top + y) }))
+        })
+    }
+}
