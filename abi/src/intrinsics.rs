@@ -74,12 +74,13 @@ macro_rules! for_each_intrinsic {
             /// Adds atomically, with relaxed ordering, and returns the old value.
             fn atomic_add_f64(cell: *mut f64, value: f64) -> f64;
 
-            /// The buffer at `address`, a packed argument. No thread writes it.
-            fn read_only_buffer(address: &usize) -> *mut u8;
-            /// The buffer at `address`, a packed argument. Each element belongs to one thread.
-            fn disjoint_buffer(address: &usize) -> *mut u8;
-            /// The buffer at `address`, a packed argument. Any thread may write it.
-            fn cell_buffer(address: &usize) -> *mut u8;
+            /// The buffer at `address`, a packed argument, with a constant `align` or 0 for a raw
+            /// pointer. No thread writes it.
+            fn read_only_buffer(address: &usize, align: usize) -> *mut u8;
+            /// Likewise. Each element belongs to one thread.
+            fn disjoint_buffer(address: &usize, align: usize) -> *mut u8;
+            /// Likewise. Any thread may write it.
+            fn cell_buffer(address: &usize, align: usize) -> *mut u8;
 
             /// The one index below `len` that is this thread's in a `Disjoint`, or `usize::MAX` if
             /// that is not known, as on a GPU. Every thread must make the same calls, before any waits.

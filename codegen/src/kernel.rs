@@ -71,9 +71,11 @@ pub struct Interface {
     pub constants: Vec<Layout>,
     /// The stack that recursion may use, if the kernel recurses.
     pub recursion_bytes: Option<usize>,
+    /// Whether the images name their source lines.
+    pub has_lines: bool,
 }
 
-/// A kernel that any GPU can run, in IR that holds no source location.
+/// A kernel that any GPU can run, in IR that holds no source location unless asked to.
 pub struct Lowered {
     pub bitcode: Vec<u8>,
     pub interface: Interface,

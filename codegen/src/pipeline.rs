@@ -27,6 +27,8 @@ pub const LLVM_OPTIONS: &[&str] = &[
     "-disable-lftr",
     // Shared, constant and local addresses fit in one register.
     "-nvptx-short-ptr",
+    // AMDGPU would spend shared memory on local arrays, which a launch may need.
+    "-disable-promote-alloca-to-lds",
 ];
 
 /// A call costs a GPU far more than it costs the host, so nearly all are inlined.
@@ -59,7 +61,7 @@ pub fn collect(
 }
 
 /// Makes one kernel legal on every GPU, or says why it cannot be.
-pub fn lower(program: &Program, kernel: &Kernel) -> Result<Lowered> {
+pub fn lower(program: &Program, kernel: &Kernel, has_lines: bool) -> Result<Lowered> {
     let context = Context::new();
     let module = &extract::kernel(context.open_bitcode(&program.bitcode)?, kernel)?;
     let block = Some(kernel.options.block).filter(|block| block[0] > 0);
@@ -101,6 +103,9 @@ pub fn lower(program: &Program, kernel: &Kernel) -> Result<Lowered> {
     launch_context::pass_as_parameters(module, recursion_bytes.is_some())?;
     let shared_bytes = shared_memory::number(module);
     let (constants, layouts) = constants::number(module, CONSTANT_SYMBOL_PREFIX);
+    if !has_lines {
+        module.strip_debug_info();
+    }
     anonymise::strip(module)?;
     module.verify()?;
 
@@ -112,8 +117,10 @@ pub fn lower(program: &Program, kernel: &Kernel) -> Result<Lowered> {
         arguments: kernel.arguments,
         constants: layouts,
         recursion_bytes,
+        has_lines,
     };
-    let (bitcode, sites) = (module.to_bitcode(), sites.into_list());
+    let bitcode = if has_lines { line_tables::bitcode(module)? } else { module.to_bitcode() };
+    let sites = sites.into_list();
     Ok(Lowered { bitcode, interface, buffer_offsets, constants, shared_bytes, sites })
 }
 

@@ -71,8 +71,8 @@ fn bundle(outcome: Option<&Outcome>) -> TokenStream {
     let failure = outcome.and_then(|outcome| outcome.device_pass_failure.as_deref());
     let failure = failure.map(report::late_error);
     quote! {
-        // Tells cargo to build again when the variable changes.
-        let _ = ::core::option_env!("KERNITE_TARGETS");
+        // Tells cargo to build again when the variables change.
+        let _ = [::core::option_env!("KERNITE_TARGETS"), ::core::option_env!("KERNITE_LINE_TABLES")];
         #private::inventory::submit!(#private::Bundle {
             kernels: ::core::option::Option::#kernels
         });

@@ -22,6 +22,7 @@ use crate::{Compiled, Image, Invocation, Outcome, digest};
 /// What all kernels of one crate share.
 struct Build<'a> {
     targets: Vec<Target>,
+    has_lines: bool,
     folders: &'a Folders,
     /// Changes with the code generator.
     compiler: &'a str,
@@ -38,8 +39,8 @@ struct Prepared {
 
 fn build(invocation: &Invocation, folders: &Folders, compiler: &str) -> Result<Outcome> {
     let targets = std::env::var_os("KERNITE_TARGETS").unwrap_or_default();
-    let build =
-        Build { targets: Target::parse_list(&targets.to_string_lossy())?, folders, compiler };
+    let targets = Target::parse_list(&targets.to_string_lossy())?;
+    let build = Build { targets, has_lines: wants_line_tables()?, folders, compiler };
     let mut outcome = Outcome::default();
 
     let device_pass = DevicePass { invocation, folder: folders.unit.clone() };
@@ -61,6 +62,15 @@ fn build(invocation: &Invocation, folders: &Folders, compiler: &str) -> Result<O
     let without_numbers = |text: &str| text.replace(|c: char| c.is_ascii_digit(), "");
     outcome.errors.retain(|error| seen.insert((error.definition, without_numbers(&error.message))));
     Ok(outcome)
+}
+
+fn wants_line_tables() -> Result<bool> {
+    let value = std::env::var_os("KERNITE_LINE_TABLES").unwrap_or_default();
+    match &*value.to_string_lossy().trim().to_lowercase() {
+        "1" | "true" | "yes" | "on" => Ok(true),
+        "0" | "false" | "no" | "off" | "" => Ok(false),
+        _ => Err(Failure::refuse(format!("KERNITE_LINE_TABLES is {value:?}"), "set it to 1 or 0")),
+    }
 }
 
 impl Build<'_> {
@@ -115,7 +125,7 @@ impl Build<'_> {
     }
 
     fn prepare(&self, program: &Program, kernel: &Kernel) -> Result<Prepared> {
-        let lowered = pipeline::lower(program, kernel)?;
+        let lowered = pipeline::lower(program, kernel, self.has_lines)?;
         self.targets.iter().try_for_each(|target| target.check_limits(&lowered))?;
 
         let meaning =

@@ -81,6 +81,13 @@ impl<'c> Value<'c> {
         }
     }
 
+    pub fn set_number_attribute(self, place: Place, name: &str, number: usize) {
+        self.attach(
+            place,
+            ffi!(LLVMCreateEnumAttribute(self.raw_context(), kind(name), number as u64)),
+        );
+    }
+
     pub fn set_text_attribute(self, name: &str, value: &str) {
         let (key, key_len) = (name.as_ptr().cast(), name.len() as u32);
         let (text, len, context) = (value.as_ptr().cast(), value.len() as u32, self.raw_context());

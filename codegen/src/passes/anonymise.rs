@@ -1,4 +1,4 @@
-//! Removes source locations and hashes, so that only a change of meaning changes the IR.
+//! Removes hashes and other names, so that only a change of meaning changes the IR.
 //!
 //! Images are cached by that IR. PTX also takes few of the characters in Rust's symbols.
 
@@ -7,7 +7,6 @@ use crate::llvm::{Module, Value};
 use crate::names;
 
 pub fn strip(module: &Module) -> Result<()> {
-    module.strip_debug_info();
     module.run("globaldce")?;
     let mut own = module.symbols();
     own.retain(|symbol| symbol.is_internal());

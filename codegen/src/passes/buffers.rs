@@ -33,6 +33,11 @@ pub fn make_parameters(module: &Module) -> Result<(Vec<usize>, Vec<Access>)> {
     for (index, &(_, access, call)) in (1..).zip(&buffers) {
         entry.add_attributes(Place::Parameter(index), access.attributes());
         entry.add_attributes(Place::Parameter(index), &["noundef"]);
+        // A reference to a field says less, so accesses would be split.
+        if let Some(align @ 1..) = call.operand(1).as_int() {
+            entry.add_attributes(Place::Parameter(index), &["nonnull"]);
+            entry.set_number_attribute(Place::Parameter(index), "align", align);
+        }
         call.replace(entry.parameter(index));
     }
     Ok(buffers.into_iter().map(|(offset, access, _)| (offset, access)).unzip())

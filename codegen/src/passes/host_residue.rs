@@ -5,7 +5,7 @@
 
 use kernite_abi::{INTRINSIC_MARKER, intrinsic};
 
-use super::{host_intrinsics, host_statics, indirect_calls, known_functions, panics};
+use super::{debug_checks, host_intrinsics, host_statics, indirect_calls, known_functions, panics};
 use crate::failure::Result;
 use crate::llvm::{Builder, Module, Opcode, Place, Value};
 use crate::names;
@@ -41,6 +41,7 @@ pub fn remove(module: &Module) -> Result<()> {
     host_statics::isolate(module);
     for function in module.functions().into_iter().filter(|it| !it.has_attribute(NO_BUILTINS)) {
         let path = names::path(&function.name());
+        debug_checks::remove(function, &path);
         if let [.., name, marker] = &names::segments(&path)[..]
             && marker == INTRINSIC_MARKER
         {

@@ -28,6 +28,9 @@ pub fn bound(module: &Module, block: Option<[usize; 3]>) {
             }
         }
     }
+    for call in module.calls_to(intrinsic::sole_index) {
+        call.replace(call.ty().constant(usize::MAX));
+    }
     for call in module.calls_to(intrinsic::warp_size) {
         call.set_result_range(32..65);
     }

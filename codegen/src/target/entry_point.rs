@@ -4,6 +4,7 @@ use super::{Convention, Vendor};
 use crate::failure::Result;
 use crate::kernel::{self, ENTRY, Interface, Layout};
 use crate::llvm::{Linkage, Module};
+use crate::passes::line_tables::{ENTRY_POINT, ENTRY_POINT_METADATA};
 
 const GLOBAL_POINTER: &str = "ptr addrspace(1)";
 
@@ -41,14 +42,16 @@ fn definition(kernel: &Interface, convention: Convention) -> String {
     };
     let mailbox = generic(GLOBAL_POINTER, "mailbox");
 
+    let ([function_line, call_line], lines) =
+        if kernel.has_lines { (ENTRY_POINT, ENTRY_POINT_METADATA) } else { ([""; 2], "") };
     let (symbol, pointers) = (&kernel.symbol, "ptr, ".repeat(kernel.buffers.len() + 2));
     format!(
         r#"declare void @{ENTRY}({pointers}i32, i32)
-        define protected {name} void @"{symbol}"({parameters}) convergent nounwind "no-builtins" {attributes} {{
+        define protected {name} void @"{symbol}"({parameters}) convergent nounwind "no-builtins" {attributes} {function_line} {{
             {casts}
-            call void @{ENTRY}({packed}{buffers}{mailbox}i32 %tag, i32 %shared_bytes)
+            call void @{ENTRY}({packed}{buffers}{mailbox}i32 %tag, i32 %shared_bytes){call_line}
             ret void
         }}
-        {metadata}"#
+        {metadata}{lines}"#
     )
 }

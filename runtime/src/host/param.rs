@@ -197,7 +197,10 @@ macro_rules! buffer_param {
             #[inline(always)]
             unsafe fn unpack(packed: &PackedSlice) -> Self::Kernel<'_> {
                 // SAFETY: the buffer is live, and its elements have the kernel type's layout.
-                unsafe { $construct(intrinsics::$intrinsic(&packed.address).cast(), packed.len) }
+                unsafe {
+                    let start = intrinsics::$intrinsic(&packed.address, const { align_of::<$element>() });
+                    $construct(start.cast(), packed.len)
+                }
             }
         }
 
@@ -272,7 +275,7 @@ macro_rules! pointer_params {
             #[inline(always)]
             unsafe fn unpack(packed: &usize) -> $pointer {
                 // SAFETY: this is a packed argument.
-                unsafe { intrinsics::cell_buffer(packed).cast() }
+                unsafe { intrinsics::cell_buffer(packed, 0).cast() }
             }
         }
 

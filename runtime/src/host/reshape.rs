@@ -114,7 +114,7 @@ macro_rules! rows_param {
             unsafe fn unpack(packed: &PackedRows) -> Self::Kernel<'_> {
                 // SAFETY: the buffer is live and has this shape, and every thread has this type.
                 $name(unsafe {
-                    Plane::new(intrinsics::disjoint_buffer(&packed.address).cast(), packed.width, packed.height)
+                    Plane::new(intrinsics::disjoint_buffer(&packed.address, const { align_of::<T>() }).cast(), packed.width, packed.height)
                 })
             }
         }

@@ -1,6 +1,6 @@
 //! The running grid. These functions panic outside a launch.
 
-use super::intrinsics::{grid_dim_x, grid_dim_y, grid_dim_z};
+use super::intrinsics::{self, grid_dim_x, grid_dim_y, grid_dim_z};
 use crate::{Dim3, block};
 
 /// The number of blocks along each axis: CUDA's `gridDim`.
@@ -19,5 +19,6 @@ pub fn threads() -> usize {
 /// Orders this thread's accesses before it and after it for the whole grid: `__threadfence`.
 #[inline(always)]
 pub fn fence() {
-    core::sync::atomic::fence(core::sync::atomic::Ordering::SeqCst);
+    // SAFETY: this intrinsic takes no pointers.
+    unsafe { intrinsics::grid_fence() }
 }

@@ -119,6 +119,11 @@ define float @kernite_hardware_cos(float %x) {
   ret float %result
 }
 
+define void @kernite.grid_fence() {
+  fence seq_cst
+  ret void
+}
+
 define void @kernite.block_fence() {
   fence syncscope("workgroup") seq_cst
   ret void

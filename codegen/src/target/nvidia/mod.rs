@@ -1,6 +1,7 @@
 //! NVIDIA GPUs. The image is PTX, which the driver compiles when it loads it.
 
 mod cycles;
+mod negation;
 
 use kernite_abi::{Language, target_code};
 
@@ -98,7 +99,8 @@ impl Vendor for Nvidia {
 
     fn emit(&self, module: Module, machine: &Machine, _: &Tools) -> Result<Vec<u8>> {
         let ptx = machine.emit(module, Output::Assembly)?;
-        Ok((cycles::rejoin(String::from_utf8_lossy(&ptx).into_owned()) + "\0").into_bytes())
+        Ok((cycles::rejoin(negation::avoid_16_bit_forms(&String::from_utf8_lossy(&ptx))) + "\0")
+            .into_bytes())
     }
 
     fn file<'a>(&self, code: &'a [u8]) -> (&'static str, &'a [u8]) {

@@ -170,7 +170,7 @@ pub unsafe fn atomic_add_f64(cell: *mut f64, value: f64) -> f64 {
 }
 
 #[inline(always)]
-pub fn cell_buffer(address: &usize) -> *mut u8 {
+pub fn cell_buffer(address: &usize, _align: usize) -> *mut u8 {
     ptr::with_exposed_provenance_mut(*address)
 }
 

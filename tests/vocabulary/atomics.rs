@@ -1,0 +1,110 @@
+//! Floats, scopes and fences. The behaviour tests cover `core`'s atomics and their orderings.
+
+use kernite::prelude::*;
+use kernite_tests::on_every_device;
+
+use crate::assert_ptx_has;
+
+macro_rules! extremes_test {
+    ($name:ident, $atomic:ty, $float:ty, $instructions:expr) => {
+        #[test]
+        fn $name() {
+            #[kernel(block = 64)]
+            fn extremes(values: &[$float], results: &[$atomic]) {
+                let (value, own) = (values[thread::global_index()], shared!($atomic));
+                if thread::rank() == 0 {
+                    own.store(<$float>::NEG_INFINITY, Ordering::Relaxed);
+                }
+                block::sync();
+                own.fetch_max(value, Ordering::Relaxed);
+                block::sync();
+                results[0].fetch_min(value, Ordering::Relaxed);
+                results[1].fetch_max(own.load(Ordering::Relaxed), Ordering::Relaxed);
+                results[2].fetch_add(value, Ordering::Relaxed);
+            }
+
+            on_every_device(|device| {
+                // All negative, of both signs, and all positive.
+                for least in [-300_i16, -100, 5] {
+                    let values =
+                        Vec::from_iter((0..192).map(|i| <$float>::from(least + i * 77 % 192)));
+                    let mut results =
+                        device.upload(&[<$float>::INFINITY, <$float>::NEG_INFINITY, 0.0])?;
+                    extremes::launch(
+                        device,
+                        Grid::cover(192),
+                        &device.upload(&values)?,
+                        &mut results,
+                    )?;
+                    assert_eq!(
+                        results.to_vec()?,
+                        [least.into(), (least + 191).into(), values.iter().sum::<$float>()]
+                    );
+                }
+                Ok(())
+            });
+            assert_ptx_has(stringify!($name), $instructions);
+        }
+    };
+}
+
+extremes_test!(
+    extremes_of_f32,
+    AtomicF32,
+    f32,
+    &["global.add.f32", "global.min.s32", "shared.max.s32"]
+);
+extremes_test!(
+    extremes_of_f64,
+    AtomicF64,
+    f64,
+    &["global.add.f64", "global.min.s64", "shared.max.s64"]
+);
+
+#[test]
+fn a_block_scope_counts_within_each_block() {
+    #[kernel(block = 96)]
+    fn count_in_block(counts: &[AtomicU32], sums: &[AtomicF32]) {
+        block::scoped(&counts[block::index().x]).fetch_add(2, Ordering::AcqRel);
+        block::fence();
+        block::scoped(&sums[block::index().x]).fetch_add(0.5, Ordering::Relaxed);
+    }
+
+    on_every_device(|device| {
+        let (mut counts, mut sums) = (device.zeroed(3)?, device.zeroed(3)?);
+        count_in_block::launch(device, Grid::new(3, 96), &mut counts, &mut sums)?;
+        assert_eq!((counts.to_vec()?, sums.to_vec()?), (vec![192; 3], vec![48.0; 3]));
+        Ok(())
+    });
+    assert_ptx_has("count_in_block", &["fence.sc.cta", "fence.acq_rel.cta"]);
+}
+
+#[test]
+fn the_last_block_sees_what_the_others_fenced() {
+    #[kernel(block = 32)]
+    fn last_block_sums(partial: &[Slot<usize>], finished: &[AtomicU32], total: &[Slot<usize>]) {
+        if thread::rank() == 0 {
+            partial[block::index().x].set(block::index().x + 1);
+            grid::fence();
+            if finished[0].fetch_add(1, Ordering::Relaxed) as usize + 1 == grid::dim().x {
+                grid::fence();
+                total[0].set(partial.iter().map(|cell| cell.get()).sum());
+            }
+        }
+    }
+
+    on_every_device(|device| {
+        let (mut partial, mut finished, mut total) =
+            (device.zeroed(40)?, device.zeroed(1)?, device.zeroed(1)?);
+        last_block_sums::launch(
+            device,
+            Grid::new(40, 32),
+            &mut partial,
+            &mut finished,
+            &mut total,
+        )?;
+        assert_eq!(total.to_vec()?, [40 * 41 / 2]);
+        Ok(())
+    });
+    assert_ptx_has("last_block_sums", &["fence.sc.gpu"]);
+}

@@ -1,0 +1,33 @@
+//! What kernels can call has one meaning on every device, and is the intended instruction.
+//!
+//! PTX is checked here. `.ci/images` disassembles the AMD images of the same kernels.
+
+mod atomics;
+mod collectives;
+mod control;
+mod halves;
+mod matrices;
+mod memory;
+mod splits;
+mod warps;
+
+/// Asserts that the `sm_90` image of each instance of `kernel` has all of `instructions`.
+#[track_caller]
+fn assert_ptx_has(kernel: &str, instructions: &[&str]) {
+    for ptx in sm_90_ptx(kernel) {
+        for instruction in instructions {
+            assert!(ptx.contains(instruction), "`{instruction}` is not in:\n{ptx}");
+        }
+    }
+}
+
+#[track_caller]
+fn sm_90_ptx(kernel: &str) -> Vec<&'static str> {
+    let instances =
+        kernite::kernels().into_iter().filter(|instance| instance.name().contains(kernel));
+    let images =
+        instances.flat_map(|instance| instance.images()).filter(|image| image.target() == "sm_90");
+    let texts: Vec<_> = images.filter_map(|image| image.text()).collect();
+    assert!(!texts.is_empty(), "`{kernel}` has no image for sm_90, which these tests need");
+    texts
+}
