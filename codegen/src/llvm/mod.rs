@@ -23,6 +23,8 @@ mod context;
 mod debug;
 mod function;
 mod instruction;
+#[cfg(test)]
+pub mod jit;
 mod machine;
 mod module;
 mod types;

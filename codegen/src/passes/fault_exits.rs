@@ -22,7 +22,7 @@ pub fn unify(module: &Module, machine: &Machine) -> Result<()> {
     )?)
 }
 
-fn merge_calls<'c>(function: Value<'c>, fault: Value<'c>) {
+pub(super) fn merge_calls<'c>(function: Value<'c>, fault: Value<'c>) {
     let ends_its_block = |call: &Value<'c>| {
         call.next() == Some(call.block().terminator()) && call.block().successors().is_empty()
     };

@@ -34,6 +34,9 @@ mod panic_messages;
 pub mod references;
 mod signature;
 
+#[cfg(test)]
+mod tests;
+
 use crate::failure::Result;
 use crate::llvm::{Linkage, Module, Place, Value};
 

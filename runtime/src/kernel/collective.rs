@@ -53,9 +53,10 @@ fn first_totals<T: Pod>(total: T, count: usize, combine: impl Fn(T, T) -> T) -> 
     block::sync();
     let mut combined = totals[0].get();
     // The bound is the same in all threads, so that the loop can unroll.
-    for (warp, total) in totals.iter().enumerate().take(warps()).skip(1) {
+    #[allow(clippy::needless_range_loop)]
+    for warp in 1..warps() {
         if warp < count {
-            combined = combine(combined, total.get());
+            combined = combine(combined, totals[warp].get());
         }
     }
     // The next call writes the same cells.

@@ -1,0 +1,16 @@
+//! The passes that rewrite control flow, checked by running IR before and after them.
+
+mod barriers;
+mod calls;
+
+use crate::llvm::{Context, Module, jit};
+
+const INPUTS: u64 = 256;
+
+/// What `@run` in `text` returns for each input, once `rewrite` has been over it.
+fn results(text: &str, rewrite: impl FnOnce(&Module)) -> Vec<u64> {
+    let context = Context::new();
+    let module = context.parse_text(text).unwrap_or_else(|error| panic!("{}\n{text}", error.0));
+    rewrite(&module);
+    jit::run(module, 0..INPUTS)
+}
