@@ -79,3 +79,13 @@ fn bytes_characters_and_pointer_sized_integers() {
         (isize::from_le_bytes(bytes), character, u8::try_from(n).ok(), power, n.div_ceil(3))
     });
 }
+
+// NVIDIA's assembler takes the result of `neg.s16` and `abs.s16` to be positive here.
+#[test]
+fn negating_the_least_i16() {
+    conforms([i16::MIN, -1, 0, i16::MAX], |n| {
+        let (negated, magnitude) = (n.wrapping_neg(), n.wrapping_abs());
+        let widened = [negated, magnitude].map(i64::from);
+        (widened, negated < 5, magnitude >> 3, f32::from(magnitude), 0_i16.saturating_sub(n))
+    });
+}
