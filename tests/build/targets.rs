@@ -80,3 +80,21 @@ fn a_gpu_without_an_image_names_the_target_to_add() {
         Ok(())
     });
 }
+
+#[test]
+fn line_tables_are_in_the_images_only_on_request() {
+    let project = Project::new("lines", PROGRAM);
+    for (value, has_lines) in [(" True ", true), ("0", false)] {
+        let mut cargo = project.cargo("build");
+        succeeds(cargo.env("KERNITE_TARGETS", "sm_90,gfx942").env("KERNITE_LINE_TABLES", value));
+        let ptx = String::from_utf8(project.copy("double", ".ptx")).unwrap();
+        assert_eq!(ptx.contains(".loc\t") && ptx.contains("main.rs"), has_lines, "{ptx}");
+        assert!(ptx.contains(".target sm_90\n"), "a debug build is not optimised: {ptx}");
+        let hsaco = project.copy("double", ".hsaco");
+        assert_eq!(String::from_utf8_lossy(&hsaco).contains(".debug_line"), has_lines);
+    }
+    fails(
+        project.cargo("build").env("KERNITE_LINE_TABLES", "full"),
+        &["KERNITE_LINE_TABLES", "1 or 0"],
+    );
+}

@@ -77,6 +77,6 @@ fn a_known_block_reduces_with_no_loop_or_stack() {
         );
         Ok(())
     });
-    let ptx = crate::sm_90_ptx("block_sums")[0];
+    let ptx = crate::sm_90_ptx("::block_sums")[0];
     assert_eq!((ptx.matches("shfl.sync").count(), ptx.contains(".local")), (5, false), "{ptx}");
 }

@@ -34,7 +34,7 @@ fn a_hint_sets_the_copies_of_a_loop() {
 
 #[test]
 fn a_minimum_of_blocks_reaches_the_image() {
-    #[kernel(block = 256, min_blocks = 6)]
+    #[kernel(block = 256, min_blocks = 4)]
     fn crowded(values: Disjoint<usize>) {
         values.into_iter().for_each(|(i, value)| *value = i);
     }
@@ -45,7 +45,7 @@ fn a_minimum_of_blocks_reaches_the_image() {
         assert_eq!(values.to_vec()?, Vec::from_iter(0..300));
         Ok(())
     });
-    assert_ptx_has("crowded", &[".minnctapersm 6"]);
+    assert_ptx_has("crowded", &[".minnctapersm 4"]);
 }
 
 #[test]

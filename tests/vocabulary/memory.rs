@@ -16,7 +16,7 @@ fn a_packet_moves_in_one_access() {
     fn reverse_packets(from: &[Packet<u32, 4>], to: Disjoint<Packet<u32, 4>>) {
         for (i, to) in to {
             let [a, b, c, d] = *from[i];
-            *to = Packet([d + 1, c, b, a]);
+            *to = Packet([!d, c, b, a]);
         }
     }
 
@@ -25,7 +25,7 @@ fn a_packet_moves_in_one_access() {
         reverse_packets::launch(device, Grid::cover(256), &from.cast()?, &mut to.cast_mut()?)?;
         assert_eq!(
             to.to_vec()?,
-            Vec::from_iter(numbers().chunks(4).flat_map(|it| [it[3] + 1, it[2], it[1], it[0]]))
+            Vec::from_iter(numbers().chunks(4).flat_map(|it| [!it[3], it[2], it[1], it[0]]))
         );
         Ok(())
     });
