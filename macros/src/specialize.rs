@@ -91,7 +91,7 @@ fn combinations(case: &Expr, arity: usize) -> Result<Vec<Vec<TokenStream>>> {
         single => vec![single],
     };
     if parts.len() != arity {
-        let message = format!("this case has {} values for {arity} constants", parts.len());
+        let message = format!("a case needs one value for each of the {arity} constants");
         return Err(Error::new_spanned(case, message));
     }
     let mut lists = vec![Vec::new()];

@@ -1,7 +1,11 @@
 //! Kernels that several tests use.
 
+use std::collections::BTreeMap;
+use std::sync::Mutex;
+use std::time::Instant;
+
 use kernite::prelude::*;
-use kernite::{DeviceKind, Queue, Result};
+use kernite::{Queue, Result};
 
 #[kernel]
 pub fn add(amount: u32, values: Disjoint<u32>) {
@@ -39,9 +43,28 @@ fn late_copy(rounds: u32, from: &[u32], to: Disjoint<u32>) {
     }
 }
 
-/// Enough rounds that the host gets far ahead. AMD GPUs may be emulated.
+/// Enough rounds that the host gets far ahead, on a real GPU or an emulated one.
 pub fn rounds(device: &Device) -> u32 {
-    if device.kind() == DeviceKind::Cuda { 1_000_000 } else { 2000 }
+    static MEASURED: Mutex<BTreeMap<String, u32>> = Mutex::new(BTreeMap::new());
+    let measure = |id: &String| -> Result<u32> {
+        let (device, mut rounds) = (Device::open(id)?, 64);
+        let (from, mut to) = (device.zeroed(1)?, device.zeroed(1)?);
+        late_copy::kernel().load(&device)?;
+        loop {
+            let start = Instant::now();
+            late_copy::launch(&device, Grid::new(1, 1), rounds, &from, &mut to)?;
+            device.wait()?;
+            if start.elapsed().as_millis() >= 20 {
+                return Ok(rounds);
+            }
+            rounds *= 4;
+        }
+    };
+    *MEASURED
+        .lock()
+        .unwrap()
+        .entry(device.info().id())
+        .or_insert_with_key(|id| measure(id).unwrap())
 }
 
 /// Copies so late that work which is not ordered after it overtakes it.

@@ -1,5 +1,6 @@
 //! Streams, graphs, tables, programs and interop, on every device present.
 
+mod allocations;
 mod common;
 mod devices;
 mod globals;

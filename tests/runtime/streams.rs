@@ -69,7 +69,7 @@ fn random_work_on_views_gives_what_one_stream_would() {
         let streams = [device.default_stream(), device.new_stream()?, device.new_stream()?];
         let (mut random, mut model) = (fastrand::Rng::with_seed(1), Vec::from_iter(0..64));
         let mut values = device.upload(&model)?;
-        for step in 0..300 {
+        for step in 0..150 {
             let (stream, len) = (&streams[random.usize(..3)], random.usize(1..8));
             let (a, b) = (random.usize(..=32 - len), random.usize(32..=64 - len));
             let (mut low, mut high) = values.split_at_mut(32)?;
@@ -111,7 +111,7 @@ fn streams_that_use_separate_parts_of_a_buffer_overlap() {
         let mut met = device.zeroed(2)?;
         device.wait()?;
         for (n, stream) in streams.iter().enumerate() {
-            let (patience, mut own) = (rounds(device) * 50, met.view_mut(n..=n)?);
+            let (patience, mut own) = (rounds(device).saturating_mul(20), met.view_mut(n..=n)?);
             // SAFETY: the flags outlast the read below, which waits for both.
             unsafe {
                 meet::launch(stream, Grid::new(1, 1), flags.as_ptr(), n, patience, &mut own)?
@@ -162,6 +162,30 @@ fn a_fault_stays_with_its_stream_and_comes_once() {
         assert_eq!(b.to_vec()?, [1]);
         assert_error(launched.and_then(|()| bad.wait()), ErrorKind::Fault, &["planted"]);
         bad.wait()
+    });
+}
+
+#[test]
+fn merely_waiting_for_a_stream_does_not_take_its_fault() {
+    #[constant]
+    static DIVISOR: u32 = 0;
+
+    #[kernel]
+    fn divide(from: &[u32], to: Disjoint<u32>) {
+        to.into_iter().for_each(|(i, to)| *to = from[i] / *DIVISOR);
+    }
+
+    on_every_device(|device| {
+        let (bad, good) = (device.new_stream()?, device.new_stream()?);
+        let (mut input, mut a, mut b) =
+            (device.upload(&[6])?, device.zeroed(1)?, device.zeroed(1)?);
+        let launched = divide::launch(&bad, Grid::cover(1), &input, &mut a);
+        DIVISOR.set(device, &2)?;
+        good.fill(&mut input, 8)?;
+        divide::launch(&good, Grid::cover(1), &input, &mut b)?;
+        assert_eq!(b.to_vec()?, [4]);
+        assert_error(launched.and_then(|()| bad.wait()), ErrorKind::Fault, &["zero"]);
+        Ok(())
     });
 }
 

@@ -122,13 +122,16 @@ pub fn stand_in(kernel: &Kernel, errors: Vec<Error>) -> TokenStream {
     let generics = static_generics(&signature.generics);
     let (parameters, arguments, where_clause) = generics.split_for_impl();
     let first = errors.next();
+    let erroneous = quote!(<fn(&'static ()) as #private::Returns<{ #first }>>::Output);
     // rustc reports nothing about a call to a value whose type is an error.
     quote! {
         #namesake
 
         impl #parameters #name #arguments #where_clause {
             #[allow(non_upper_case_globals)]
-            #visibility const launch: <fn(&'static ()) as #private::Returns<{ #first }>>::Output = ();
+            #visibility const launch: #erroneous = ();
+            #[allow(non_upper_case_globals)]
+            #visibility const kernel: #erroneous = ();
         }
 
         #(#errors)*

@@ -120,7 +120,6 @@ pub struct Location {
     /// The variables that can name the installation, and its usual place.
     pub root_variables: &'static [&'static str],
     pub default_root: &'static str,
-    pub folder: &'static str,
 }
 
 impl Location {
@@ -128,9 +127,9 @@ impl Location {
     pub fn open(&self) -> Result<&'static Library, String> {
         let named = self.root_variables.iter().filter_map(std::env::var_os);
         let named = named.filter(|root| !root.is_empty()).map(PathBuf::from);
-        let folders = named
-            .map(|root| root.join(self.folder))
-            .chain([PathBuf::new(), PathBuf::from(self.default_root).join(self.folder)]);
+        let inside = |root: PathBuf| ["lib64", "lib"].map(|folder| root.join(folder));
+        let folders =
+            named.flat_map(inside).chain([PathBuf::new()]).chain(inside(self.default_root.into()));
         let mut unusable = None;
         for path in folders.flat_map(|folder| self.names.iter().map(move |name| folder.join(name)))
         {

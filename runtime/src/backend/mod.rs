@@ -102,6 +102,8 @@ pub struct Access {
     pub writes: bool,
     /// Whether a graph or a constant can use the block without borrowing it.
     pub retained: bool,
+    /// Whether the operation depends on the results of the one that wrote there, and so on its fault.
+    pub inherits_faults: bool,
 }
 
 impl Access {
@@ -118,6 +120,7 @@ impl Access {
 /// A point in a lane's work.
 pub struct Mark {
     pub event: Handle,
+    pub lane: Lane,
     /// For each lane, how many of its operations come before the point.
     pub clock: Vec<u64>,
     pub made: Instant,

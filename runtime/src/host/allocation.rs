@@ -14,10 +14,19 @@ pub struct Allocation {
     connection: Arc<Connection>,
     pub block: Block,
     retained: AtomicBool,
-    /// Whether launches that only count as readers may write it, so that no use is a mere read.
-    pub is_volatile: bool,
+    pub role: Role,
     /// What owns tracked memory.
     pub owner: Option<Box<dyn Any + Send + Sync>>,
+}
+
+/// What an allocation holds.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Role {
+    Buffer,
+    /// No kernel writes it, so it ties no stream to another's faults.
+    Constant,
+    /// Variables that launches may write though they count as readers, so no use is a mere read.
+    Program,
 }
 
 impl Allocation {
@@ -26,9 +35,14 @@ impl Allocation {
             block: connection.backend.allocate(placement, bytes)?,
             connection: connection.clone(),
             retained: AtomicBool::new(false),
-            is_volatile: false,
+            role: Role::Buffer,
             owner: None,
         })
+    }
+
+    pub fn with_role(mut self, role: Role) -> Self {
+        self.role = role;
+        self
     }
 
     /// A share through which the memory may be used from now on, without a borrow.
@@ -41,7 +55,9 @@ impl Allocation {
     #[inline]
     pub fn access(&self, address: usize, bytes: usize, writes: bool) -> Access {
         let (ledger, retained) = (self.block.ledger, self.retained.load(Relaxed));
-        Access { ledger, address, bytes, writes: writes || self.is_volatile, retained }
+        let (writes, inherits_faults) =
+            (writes || self.role == Role::Program, self.role == Role::Buffer);
+        Access { ledger, address, bytes, writes, retained, inherits_faults }
     }
 
     pub fn whole(&self, writes: bool) -> Access {

@@ -15,6 +15,13 @@ thread_local! {
     static IS_LISTENING: Cell<bool> = const { Cell::new(false) };
 }
 
+/// Drops what could fail, where a lock keeps the listener from being called.
+pub fn drop_unheard<T>(value: T) {
+    let was_listening = IS_LISTENING.replace(true);
+    drop(value);
+    IS_LISTENING.set(was_listening);
+}
+
 struct Listening;
 
 impl Drop for Listening {

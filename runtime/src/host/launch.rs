@@ -78,7 +78,7 @@ pub(super) unsafe fn launch_erased(
     let Target { device, lane, recorder } = packer.target;
     device.with_contents(|Contents { kernels, masters }| {
         let prepared = kernels.get(device, descriptor)?;
-        let Some(shape) = prepared.runnable.shape(device, grid)? else { return Ok(()) };
+        let Some(shape) = prepared.shape(device, &grid)? else { return Ok(()) };
         if let Some(recorder) = recorder {
             let kept = PackedBytes::new(descriptor.argument_bytes, descriptor.argument_align);
             // SAFETY: both places have the arguments' layout.

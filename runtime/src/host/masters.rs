@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use kernite_abi::IdBytes;
 
-use super::allocation::Allocation;
-use super::connection::Connection;
+use super::allocation::{Allocation, Role};
+use super::connection::{Connection, drop_unheard};
 use super::constant::ConstantEntry;
 use super::registry::IdMap;
 use crate::backend::{Access, Placement};
@@ -69,11 +69,15 @@ impl Masters {
         };
         let constant = ConstantEntry::find(id);
         let bytes = constant.allocation().size;
-        let allocation = Allocation::new(connection, Placement::Device, bytes.max(1))?;
+        let allocation =
+            Allocation::new(connection, Placement::Device, bytes.max(1))?.with_role(Role::Constant);
         let master = Master { name: constant.name, allocation, version: 1, bindings: Vec::new() };
-        if bytes > 0 {
-            // SAFETY: both sides have `bytes` bytes.
-            unsafe { connection.backend.upload(master.part(0, bytes, true), constant.initial())? };
+        let to = master.part(0, bytes, true);
+        // SAFETY: both sides have `bytes` bytes.
+        let upload = || unsafe { connection.backend.upload(to, constant.initial()) };
+        if let Some(Err(error)) = (bytes > 0).then(upload) {
+            drop_unheard(master);
+            return Err(error);
         }
         Ok(vacant.insert(master))
     }

@@ -74,7 +74,6 @@ impl Runnable {
     }
 
     /// The shape of `grid` for this kernel, or `None` if it is empty.
-    #[inline]
     pub fn shape(&self, device: &Device, grid: Grid) -> Result<Option<Shape>> {
         let (blocks, threads) = grid.divide(|| match self.required {
             Some(block) => Ok(block),

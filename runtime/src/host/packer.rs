@@ -43,20 +43,22 @@ impl<'a> Packer<'a> {
         access: Access,
     ) -> Result<()> {
         if let Some(kept) = &mut self.kept {
-            kept.push(retain(allocation)?);
+            retain(kept, allocation)?;
         }
         self.accesses.push(access);
         Ok(())
     }
 }
 
-fn retain(allocation: &Arc<Allocation>) -> Result<Arc<Allocation>> {
+#[cold]
+fn retain(kept: &mut Vec<Arc<Allocation>>, allocation: &Arc<Allocation>) -> Result<()> {
     if allocation.block.placement == Placement::Pinned {
         let message = "a graph or a constant cannot hold pinned memory, which the host may be \
                        using at the time; copy it to a buffer";
         return Err(Error::new(ErrorKind::InvalidArguments, message));
     }
-    Ok(allocation.retain())
+    kept.push(allocation.retain());
+    Ok(())
 }
 
 /// Room for packed arguments whose type is not known here.

@@ -4,13 +4,13 @@ use std::collections::hash_map::Entry;
 
 use kernite_abi::{Descriptor, IdBytes, id_bytes};
 
-use super::allocation::Allocation;
+use super::allocation::{Allocation, Role};
 use super::masters::Masters;
 use super::occupancy::Runnable;
 use super::packer::Accesses;
 use super::registry::{self, Compiled, IdMap};
 use crate::backend::{Lane, Launch, Placement, Shape};
-use crate::{Device, Error, ErrorKind, Result};
+use crate::{Device, Error, ErrorKind, Grid, Result};
 
 /// What a device's constant lock guards.
 #[derive(Default)]
@@ -30,6 +30,8 @@ pub(crate) struct Prepared {
     compiled: Option<&'static Compiled>,
     tag: u32,
     copies: Vec<ConstantCopy>,
+    /// Most launches repeat the grid before, which then needs no checks.
+    last_grid: Option<(Grid, Option<Shape>)>,
 }
 
 /// An image's own copy of a constant.
@@ -72,12 +74,21 @@ impl Prepared {
             let bytes = super::constant::ConstantEntry::find(id).allocation().size;
             let allocation =
                 Allocation::new(device.connection(), Placement::Tracked(address), bytes)?;
-            Ok(ConstantCopy { allocation, version: 0 })
+            Ok(ConstantCopy { allocation: allocation.with_role(Role::Constant), version: 0 })
         });
         let [x, y, z] = descriptor.options.block;
         let runnable = Runnable::new(name.into(), loaded.entry, (x > 0).then(|| (x, y, z).into()));
         let copies = copies.collect::<Result<_>>()?;
-        Ok(Self { runnable, name, descriptor, compiled, tag: loaded.tag, copies })
+        Ok(Self { runnable, name, descriptor, compiled, tag: loaded.tag, copies, last_grid: None })
+    }
+
+    /// The shape of `grid`, or `None` if it is empty.
+    #[inline]
+    pub fn shape(&mut self, device: &Device, grid: &Grid) -> Result<Option<Shape>> {
+        match &self.last_grid {
+            Some((last, shape)) if last == grid => Ok(*shape),
+            _ => Ok(self.last_grid.insert((*grid, self.runnable.shape(device, *grid)?)).1),
+        }
     }
 
     #[inline]

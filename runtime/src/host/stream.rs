@@ -39,7 +39,7 @@ impl Stream {
 
     /// Waits for this stream's work.
     ///
-    /// This returns a fault of the stream, or of one that it had to wait for, once.
+    /// This returns a fault of the stream, or of one whose results it used, once.
     pub fn wait(&self) -> Result<()> {
         self.device.connection().wait(Work::Lane(self.lane))
     }

@@ -18,8 +18,8 @@ impl Lanes for Cpu {
         Ok(())
     }
 
-    fn mark(&self, _: Lane, _: bool) -> Result<Mark> {
-        Ok(Mark { event: Handle::NULL, clock: Vec::new(), made: Instant::now() })
+    fn mark(&self, lane: Lane, _: bool) -> Result<Mark> {
+        Ok(Mark { event: Handle::NULL, lane, clock: Vec::new(), made: Instant::now() })
     }
 
     fn follow(&self, _: Lane, _: &Mark) -> Result<()> {

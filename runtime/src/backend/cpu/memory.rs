@@ -32,8 +32,8 @@ impl Memory for Cpu {
     fn allocate(&self, placement: Placement, bytes: usize) -> Result<Block> {
         let address = match (placement, Layout::from_size_align(bytes, MEMORY_ALIGN)) {
             (Placement::Tracked(address), _) => Some(address),
-            // SAFETY: the size is not 0.
             (_, Ok(layout)) => {
+                // SAFETY: the size is not 0.
                 Some(unsafe { alloc::alloc(layout) }.expose_provenance()).filter(|&at| at != 0)
             }
             (_, Err(_)) => None,

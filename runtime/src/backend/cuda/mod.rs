@@ -113,6 +113,10 @@ impl Vendor for Cuda {
         }
     }
 
+    fn checks_launches(&self) -> bool {
+        true
+    }
+
     fn error(&self, function: &str, status: c_int) -> Error {
         api::error(function, status)
     }

@@ -12,7 +12,6 @@ const LOCATION: Location = Location {
     names: &["libnvrtc.so", "libnvrtc.so.13", "libnvrtc.so.12"],
     root_variables: &["CUDA_HOME", "CUDA_PATH"],
     default_root: "/usr/local/cuda",
-    folder: "lib64",
 };
 
 table! {

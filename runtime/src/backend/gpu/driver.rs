@@ -5,11 +5,13 @@ use std::ffi::c_uint;
 use super::api::{Api, ERROR_NOT_READY};
 use super::vendor::Vendor;
 use crate::Result;
+use crate::backend::Shape;
 use crate::backend::library::Handle;
 
 pub struct Driver {
     pub api: &'static Api,
     pub vendor: Box<dyn Vendor>,
+    checks_launches: bool,
 }
 
 /// Calls a function of the [`Api`] on a [`Driver`]'s GPU.
@@ -27,6 +29,40 @@ pub(super) use call;
 
 /// Streams last as long as the driver, and each event's owner keeps it live while it is used.
 impl Driver {
+    pub fn new(vendor: Box<dyn Vendor>) -> Self {
+        Self { api: vendor.api(), checks_launches: vendor.checks_launches(), vendor }
+    }
+
+    /// # Safety
+    ///
+    /// The function must be loaded, and `parameters` must suit it.
+    #[inline]
+    pub unsafe fn launch(
+        &self,
+        function: Handle,
+        shape: Shape,
+        stream: Handle,
+        parameters: *const *const u8,
+    ) -> Result<()> {
+        let ([bx, by, bz], [tx, ty, tz]) = (shape.blocks, shape.threads);
+        let (shared, extra) = (shape.shared_bytes as u32, std::ptr::null());
+        // SAFETY: the caller's contract is the same.
+        let launch = || unsafe {
+            (self.api.launch.function)(
+                function, bx, by, bz, tx, ty, tz, shared, stream, parameters, extra,
+            )
+        };
+        // The thread has usually entered already, and a launch that is refused does nothing.
+        if self.checks_launches && launch() == 0 {
+            return Ok(());
+        }
+        let vendor = self.entered()?;
+        match launch() {
+            0 => Ok(()),
+            status => Err(vendor.error(self.api.launch.name, status)),
+        }
+    }
+
     /// The vendor, ready for a call from this thread.
     pub fn entered(&self) -> Result<&dyn Vendor> {
         self.vendor.enter().map(|()| &*self.vendor)

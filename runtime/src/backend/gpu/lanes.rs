@@ -25,17 +25,15 @@ impl Gpu {
         self.timeline.lock().submit(&self.driver, lane, accesses, |_| Ok(()))
     }
 
-    /// Waits for the work that conflicts with `access`, and returns the clock at each wait's end.
-    pub(super) fn finish_conflicts(&self, access: Access) -> Result<Vec<Clock>> {
-        let checkpoints: Vec<Checkpoint> = {
-            let mut timeline = self.timeline.lock();
-            let uses: Vec<_> = timeline.pending(access).collect();
-            let after = uses.iter().map(|it| timeline.checkpoint(&self.driver, it.lane, it.tick));
-            after.collect::<Result<_>>()?
-        };
-        let finish =
-            |point: Checkpoint| self.driver.wait_on_host(point.event).map(|()| point.clock);
-        checkpoints.into_iter().map(finish).collect()
+    /// Waits for the work that conflicts with `access`. Returns each lane and its clock there.
+    pub(super) fn finish_conflicts(&self, access: Access) -> Result<Vec<(Lane, Clock)>> {
+        let mut timeline = self.timeline.lock();
+        let uses: Vec<_> = timeline.pending(access).collect();
+        let after = uses.iter().map(|it| timeline.checkpoint(&self.driver, it.lane, it.tick));
+        let checkpoints: Vec<Checkpoint> = after.collect::<Result<_>>()?;
+        drop(timeline);
+        checkpoints.iter().try_for_each(|point| self.driver.wait_on_host(point.event))?;
+        Ok(uses.iter().zip(checkpoints).map(|(it, point)| (it.lane, point.clock)).collect())
     }
 
     /// The waiting happens without the lock, so that other threads can launch.
@@ -45,13 +43,15 @@ impl Gpu {
             (state.stream, state.clock.clone())
         };
         self.driver.synchronize(stream)?;
-        self.settle(&clock)
+        self.settle(lane, &clock)
     }
 
-    /// Looks for mail from the operations before `clock`, which are done.
-    fn settle(&self, clock: &[u64]) -> Result<()> {
+    /// Looks for mail from `waiter` and its sources, up to `clock`, which is done.
+    fn settle(&self, waiter: Lane, clock: &[u64]) -> Result<()> {
         let mut timeline = self.timeline.lock();
         for (lane, &tick) in clock.iter().enumerate() {
+            let tick =
+                if lane == waiter { tick } else { tick.min(timeline.lanes[waiter].sources[lane]) };
             let state = &timeline.lanes[lane];
             if state.settled < tick.min(state.last_launch) {
                 // The lane may have later work, which a look through its own stream would wait for.
@@ -101,11 +101,12 @@ impl Lanes for Gpu {
             Work::Lane(lane) => self.wait_for_lane(lane),
             Work::Before(mark) => {
                 self.driver.wait_on_host(mark.event)?;
-                self.settle(&mark.clock)
+                self.settle(mark.lane, &mark.clock)
             }
-            Work::Touching(access) => {
-                self.finish_conflicts(access)?.iter().try_for_each(|clock| self.settle(clock))
-            }
+            Work::Touching(access) => self
+                .finish_conflicts(access)?
+                .iter()
+                .try_for_each(|(lane, clock)| self.settle(*lane, clock)),
         }
     }
 
@@ -121,16 +122,17 @@ impl Lanes for Gpu {
         }
         let state = &timeline.lanes[lane];
         let event = self.driver.create_event(0)?;
-        let mark = Mark { event, clock: state.clock.to_vec(), made: Instant::now() };
+        let mark = Mark { event, lane, clock: state.clock.to_vec(), made: Instant::now() };
         // SAFETY: the mark is dropped with the error.
-        self.driver
-            .record(event, state.stream)
-            .inspect_err(|_| drop(unsafe { self.forget(&mark) }))?;
+        let forget = |_: &_| drop(unsafe { self.forget(&mark) });
+        self.driver.record(event, state.stream).inspect_err(forget)?;
         Ok(mark)
     }
 
     fn follow(&self, lane: Lane, mark: &Mark) -> Result<()> {
-        self.timeline.lock().follow(&self.driver, lane, mark.event, &mark.clock)
+        let mut timeline = self.timeline.lock();
+        timeline.inherit_faults(lane, mark.lane, mark.clock[mark.lane]);
+        timeline.follow(&self.driver, lane, mark.event, &mark.clock)
     }
 
     fn has_reached(&self, mark: &Mark) -> Result<bool> {

@@ -37,6 +37,12 @@ impl Ledger {
         self.uses.iter().copied().filter(move |earlier| earlier.access.conflicts_with(&access))
     }
 
+    /// Whether only `lane` has uses, so that its next one has nothing to wait for.
+    #[inline]
+    pub fn belongs_to(&self, lane: Lane) -> bool {
+        self.uses.iter().all(|earlier| earlier.lane == lane)
+    }
+
     /// Notes that one lane had to wait for another.
     pub fn note_handover(&mut self) {
         self.handover_countdown = HANDOVER_MEMORY;
@@ -45,6 +51,17 @@ impl Ledger {
     /// Adds a use that comes after its conflicts. Returns whether another lane may well need it.
     #[inline]
     pub fn add(&mut self, new: Use) -> bool {
+        match self.uses.last_mut() {
+            Some(last) if last.lane == new.lane && last.access == new.access => {
+                last.tick = new.tick
+            }
+            _ => self.insert(new),
+        }
+        self.handover_countdown = self.handover_countdown.saturating_sub(1);
+        self.handover_countdown > 0
+    }
+
+    fn insert(&mut self, new: Use) {
         let end = |access: &Access| access.address + access.bytes;
         // Whatever would have to wait for a use that goes also waits for the new one.
         self.uses.retain(|Use { access, lane, .. }| {
@@ -55,8 +72,6 @@ impl Ledger {
             self.merge();
         }
         self.uses.push(new);
-        self.handover_countdown = self.handover_countdown.saturating_sub(1);
-        self.handover_countdown > 0
     }
 
     /// Leaves one read and one write for each lane.
@@ -83,7 +98,7 @@ mod tests {
     use super::*;
 
     fn access(address: usize, bytes: usize, writes: bool) -> Access {
-        Access { ledger: 0, address, bytes, writes, retained: false }
+        Access { ledger: 0, address, bytes, writes, retained: false, inherits_faults: true }
     }
 
     fn blockers(ledger: &Ledger, access: Access) -> Vec<(Lane, u64)> {

@@ -116,7 +116,7 @@ impl Gpu {
 /// A write of all of `block`.
 fn whole(block: &Block) -> Access {
     let Block { ledger, address, bytes, .. } = *block;
-    Access { ledger, address, bytes, writes: true, retained: false }
+    Access { ledger, address, bytes, writes: true, retained: false, inherits_faults: false }
 }
 
 impl Memory for Gpu {
@@ -154,7 +154,7 @@ impl Memory for Gpu {
     unsafe fn free(&self, block: &Block) -> Result<()> {
         let (driver, all) = (&self.driver, whole(block));
         let freed = if let Placement::Pool(home) = block.placement {
-            // HIP 6 hands a block out again on its own stream without waiting for a free on another.
+            // The stream that made the block may get it again at once, so that one waits.
             self.timeline.lock().submit(driver, home, &[all], |state| {
                 // SAFETY: the stream is after every use of the block.
                 unsafe { call!(driver, free_async(block.address, state.stream)) }

@@ -16,13 +16,12 @@ pub mod vendor;
 
 use std::ffi::CString;
 use std::mem::MaybeUninit;
-use std::ptr;
 use std::sync::{Arc, OnceLock};
 
 use kernite_abi::{CONSTANT_SYMBOL_PREFIX, MAX_PARAMETER_BYTES};
 use parking_lot::Mutex;
 
-use self::driver::{Driver, call};
+use self::driver::Driver;
 use self::module::Module;
 use self::timeline::Timeline;
 pub use self::vendor::Platform;
@@ -54,7 +53,7 @@ impl Gpu {
         }
         let info = platform.describe(ordinal)?;
         let vendor = platform.open(&info)?;
-        let driver = Arc::new(Driver { api: vendor.api(), vendor });
+        let driver = Arc::new(Driver::new(vendor));
         let gpu = Self {
             info,
             spare_stream: driver.entered()?.create_stream()?,
@@ -129,16 +128,8 @@ impl Backend for Gpu {
         self.timeline.lock().submit(&self.driver, lane, accesses, |state| {
             state.last_launch = state.clock[lane];
             with_parameters(call, state.mailbox.address, |function, shape, parameters| {
-                let ([bx, by, bz], [tx, ty, tz]) = (shape.blocks, shape.threads);
-                let (shared, stream, extra) =
-                    (shape.shared_bytes as u32, state.stream, ptr::null());
                 // SAFETY: the caller vouches for the arguments.
-                unsafe {
-                    call!(
-                        self.driver,
-                        launch(function, bx, by, bz, tx, ty, tz, shared, stream, parameters, extra)
-                    )
-                }
+                unsafe { self.driver.launch(function, shape, state.stream, parameters) }
             })
         })
     }
@@ -164,12 +155,15 @@ fn with_parameters<R>(
         (&raw const launch.tag).cast(),
         (&raw const shared_bytes).cast(),
     ];
-    let offsets = launch.compiled.iter().flat_map(|compiled| compiled.buffer_offsets);
-    let buffers = offsets.map(|&offset| launch.arguments.wrapping_add(offset));
     // The code generator refuses a kernel with more parameters than this.
     let mut parameters = [MaybeUninit::uninit(); MAX_PARAMETER_BYTES / size_of::<usize>() + 2];
-    let values = header.into_iter().chain(buffers).chain([launch.arguments]);
-    values.enumerate().for_each(|(n, value)| parameters[n] = MaybeUninit::new(value));
+    let (first, rest) = parameters.split_at_mut(header.len());
+    first.copy_from_slice(&header.map(MaybeUninit::new));
+    let offsets = launch.compiled.map_or(&[][..], |compiled| compiled.buffer_offsets);
+    rest[offsets.len()].write(launch.arguments);
+    for (parameter, &offset) in rest.iter_mut().zip(offsets) {
+        parameter.write(launch.arguments.wrapping_add(offset));
+    }
     consume(launch.function, launch.shape, parameters.as_ptr().cast())
 }
 

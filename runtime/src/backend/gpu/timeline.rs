@@ -28,6 +28,8 @@ pub struct LaneState {
     pub is_open: bool,
     /// What the lane's next operation comes after, its own operations included.
     pub clock: Clock,
+    /// The part of the clock whose results the lane has used. Its waits report those faults only.
+    pub sources: Clock,
     /// The operations that are known to be done, and to have left the mailbox empty.
     pub settled: u64,
     /// The latest operation that can use the mailbox.
@@ -51,19 +53,23 @@ pub struct Timeline {
 
 impl Timeline {
     pub fn add_lane(&mut self, stream: Handle, mailbox: DeviceMailbox) -> Lane {
-        let (clock, checkpoints) = Default::default();
+        let (clock, sources, checkpoints) = Default::default();
         let (settled, last_launch, is_open) = (0, 0, true);
         self.lanes.push(LaneState {
             stream,
             mailbox,
             is_open,
             clock,
+            sources,
             settled,
             last_launch,
             checkpoints,
         });
         let count = self.lanes.len();
-        self.lanes.iter_mut().for_each(|lane| lane.clock.resize(count, 0));
+        for lane in &mut self.lanes {
+            lane.clock.resize(count, 0);
+            lane.sources.resize(count, 0);
+        }
         count - 1
     }
 
@@ -99,12 +105,14 @@ impl Timeline {
         accesses: &[Access],
         enqueue: impl FnOnce(&mut LaneState) -> Result<R>,
     ) -> Result<R> {
-        if self.lanes.len() > 1 {
-            accesses.iter().try_for_each(|&access| self.order(driver, lane, access))?;
+        for access in accesses {
+            if !self.ledgers[access.ledger].belongs_to(lane) {
+                self.order(driver, lane, *access)?;
+            }
         }
         let state = &mut self.lanes[lane];
-        state.clock[lane] += 1;
-        let tick = state.clock[lane];
+        let tick = state.clock[lane] + 1;
+        state.clock[lane] = tick;
         let mut is_awaited = false;
         for &access in accesses {
             is_awaited |= self.ledgers[access.ledger].add(Use { access, lane, tick });
@@ -116,8 +124,17 @@ impl Timeline {
         Ok(result)
     }
 
-    #[inline]
     fn order(&mut self, driver: &Driver, lane: Lane, access: Access) -> Result<()> {
+        let is_new_source = |timeline: &Self, other: &Use| {
+            other.access.writes
+                && other.lane != lane
+                && other.tick > timeline.lanes[lane].sources[other.lane]
+        };
+        while access.inherits_faults
+            && let Some(source) = { self.pending(access).rfind(|other| is_new_source(self, other)) }
+        {
+            self.inherit_faults(lane, source.lane, source.tick);
+        }
         loop {
             let clock = &self.lanes[lane].clock;
             let unordered = self.pending(access).rfind(|other| other.tick > clock[other.lane]);
@@ -126,6 +143,13 @@ impl Timeline {
             let checkpoint = self.checkpoint(driver, other.lane, other.tick)?;
             self.follow(driver, lane, checkpoint.event, &checkpoint.clock)?;
         }
+    }
+
+    /// Notes that `lane` uses the results of `source` up to its operation `tick`.
+    pub fn inherit_faults(&mut self, lane: Lane, source: Lane, tick: u64) {
+        let mut theirs = self.lanes[source].sources.clone();
+        theirs[source] = tick;
+        advance(&mut self.lanes[lane].sources, &theirs);
     }
 
     /// Puts `lane`'s later work after `event`, which was recorded at `clock`.
@@ -138,9 +162,7 @@ impl Timeline {
     ) -> Result<()> {
         let state = &mut self.lanes[lane];
         driver.wait_on_stream(state.stream, event)?;
-        for (own, &theirs) in state.clock.iter_mut().zip(clock) {
-            *own = theirs.max(*own);
-        }
+        advance(&mut state.clock, clock);
         Ok(())
     }
 
@@ -170,5 +192,11 @@ impl Timeline {
                 let _ = unsafe { call!(driver, event_destroy(checkpoint.event)) };
             }
         }
+    }
+}
+
+fn advance(clock: &mut [u64], to: &[u64]) {
+    for (own, &theirs) in clock.iter_mut().zip(to) {
+        *own = theirs.max(*own);
     }
 }

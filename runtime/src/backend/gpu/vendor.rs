@@ -34,6 +34,9 @@ pub trait Vendor: Any + Send + Sync {
     /// Makes this the GPU that the calling thread's driver calls go to.
     fn enter(&self) -> Result<()>;
 
+    /// Whether a launch from a thread that has not entered is either right or refused.
+    fn checks_launches(&self) -> bool;
+
     /// The error for a call that returned `status`, which is not 0.
     fn error(&self, function: &str, status: c_int) -> Error;
 

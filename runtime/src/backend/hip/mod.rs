@@ -19,7 +19,7 @@ use crate::{CachePreference, DeviceInfo, DeviceKind, Error, Result};
 /// Where ROCm keeps the library that has one of `names`.
 fn in_rocm(names: &'static [&'static str]) -> Location {
     let root_variables = &["ROCM_PATH", "HIP_PATH"];
-    Location { names, root_variables, default_root: "/opt/rocm", folder: "lib" }
+    Location { names, root_variables, default_root: "/opt/rocm" }
 }
 
 pub struct HipPlatform;
@@ -102,6 +102,10 @@ impl Vendor for Hip {
     fn enter(&self) -> Result<()> {
         // SAFETY: the call takes no pointer.
         unsafe { call!(self.api, set_device(self.device)) }
+    }
+
+    fn checks_launches(&self) -> bool {
+        false
     }
 
     fn error(&self, function: &str, status: c_int) -> Error {

@@ -9,7 +9,7 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use super::allocation::Allocation;
+use super::allocation::{Allocation, Role};
 use super::graph::Code;
 use super::occupancy::Runnable;
 use super::packer::Packer;
@@ -76,7 +76,7 @@ impl Program {
         let module = Arc::new(connection.hear(loaded.map_err(context))?);
         let mut variables =
             Allocation::new(connection, Placement::Tracked(0), isize::MAX as usize)?;
-        variables.is_volatile = true;
+        variables.role = Role::Program;
         variables.owner = Some(Box::new(module.clone()));
         let variables = Arc::new(variables).retain();
         Ok(Self { device: device.clone(), module, variables, symbols: binary.symbols.clone() })

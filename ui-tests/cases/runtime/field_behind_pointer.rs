@@ -1,0 +1,7 @@
+struct Scene {
+    size: Box<(u32, u32)>,
+}
+
+fn main() {
+    kernite::field!(Scene, size.0);
+}

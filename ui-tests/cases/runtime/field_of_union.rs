@@ -1,0 +1,8 @@
+union Bits {
+    flag: bool,
+    byte: u8,
+}
+
+fn main() {
+    kernite::field!(Bits, byte);
+}

@@ -1,0 +1,6 @@
+#[derive(kernite::Globals)]
+struct Scene {
+    lights: Vec<f32>,
+}
+
+fn main() {}
