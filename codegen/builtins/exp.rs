@@ -65,7 +65,7 @@ pub fn exp_f32(x: f32) -> f32 {
     let shifted = x.mul_add(std::f32::consts::LOG2_E, SHIFT).max(SHIFT - 126.0);
     let shifted = shifted.min(SHIFT + 127.0);
     let rest = x.mul_add(LOW, x.mul_add(HIGH, SHIFT - shifted));
-    hardware::exp2(rest) * f32::from_bits(shifted.to_bits() << 23)
+    hardware::last_product(hardware::exp2(rest), f32::from_bits(shifted.to_bits() << 23))
 }
 
 /// `2ˣ` from the hardware, which is kept away from the subnormal results that it would flush.

@@ -222,7 +222,7 @@ impl Float for f64 {
     }
 
     fn with_high_word(self, word: u32) -> Self {
-        Self::from_bits(u64::from(word) << 32 | self.to_bits() & 0xffff_ffff)
+        super::hardware::join(self.to_bits() as u32, word)
     }
 
     fn reciprocal(self) -> Self {
@@ -233,7 +233,7 @@ impl Float for f64 {
     }
 
     fn is_within(self, limit: f32) -> bool {
-        // Comparing integers leaves the scarcer `f64` units to the arithmetic.
-        self.high_word() & 0x7fff_ffff < Self::from(limit).high_word()
+        // Comparing the high words as `f32`s leaves the scarcer `f64` units to the arithmetic.
+        f32::from_bits(self.high_word()).abs() < f32::from_bits(Self::from(limit).high_word())
     }
 }

@@ -1,4 +1,4 @@
-//! The approximate instructions that every supported GPU has.
+//! The instructions that every supported GPU has and Rust cannot name. Most are approximate.
 //!
 //! The compiler lowers each declaration to the vendor's instruction. Tests get a model in its
 //! place. The approximations of `2ˣ`, `log2` and `1/x` flush subnormal inputs and results to zero.
@@ -12,6 +12,12 @@ pub use models::*;
 mod instructions {
     // SAFETY: the compiler replaces each call with one instruction that accepts every input.
     unsafe extern "C" {
+        /// The `f64` with these two words. Written with shifts, it costs a 64-bit operation.
+        #[link_name = "kernite_hardware_join"]
+        pub safe fn join(low: u32, high: u32) -> f64;
+        /// A product that may fuse with the caller's addition, as nothing else here does.
+        #[link_name = "kernite_hardware_last_product"]
+        pub safe fn last_product(a: f32, b: f32) -> f32;
         /// `2ˣ` within 2 ulps.
         #[link_name = "kernite_hardware_exp2"]
         pub safe fn exp2(x: f32) -> f32;
@@ -36,6 +42,16 @@ mod instructions {
 /// Each model is as far from the true value as its instruction may be, to one side or the other.
 #[cfg(test)]
 mod models {
+    /// The `f64` with these two words.
+    pub fn join(low: u32, high: u32) -> f64 {
+        f64::from_bits(u64::from(high) << 32 | u64::from(low))
+    }
+
+    /// `a * b`.
+    pub fn last_product(a: f32, b: f32) -> f32 {
+        a * b
+    }
+
     /// `2ˣ`, which is exact for integers.
     pub fn exp2(x: f32) -> f32 {
         let exact = f64::from(flush(x)).exp2();

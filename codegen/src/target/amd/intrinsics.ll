@@ -88,6 +88,18 @@ define void @kernite.exit() {
   unreachable
 }
 
+define double @kernite_hardware_join(i32 %low, i32 %high) {
+  %half = insertelement <2 x i32> poison, i32 %low, i32 0
+  %both = insertelement <2 x i32> %half, i32 %high, i32 1
+  %result = bitcast <2 x i32> %both to double
+  ret double %result
+}
+
+define float @kernite_hardware_last_product(float %a, float %b) {
+  %product = fmul contract float %a, %b
+  ret float %product
+}
+
 define float @kernite_hardware_exp2(float %x) {
   %result = call float @llvm.amdgcn.exp2.f32(float %x)
   ret float %result

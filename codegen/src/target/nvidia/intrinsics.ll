@@ -71,6 +71,16 @@ define void @kernite.exit() {
   unreachable
 }
 
+define double @kernite_hardware_join(i32 %low, i32 %high) {
+  %result = call double @llvm.nvvm.lohi.i2d(i32 %low, i32 %high)
+  ret double %result
+}
+
+define float @kernite_hardware_last_product(float %a, float %b) {
+  %product = fmul contract float %a, %b
+  ret float %product
+}
+
 define float @kernite_hardware_exp2(float %x) {
   %result = call float @llvm.nvvm.ex2.approx.ftz.f32(float %x)
   ret float %result
