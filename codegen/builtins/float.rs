@@ -222,7 +222,7 @@ impl Float for f64 {
     }
 
     fn with_high_word(self, word: u32) -> Self {
-        super::hardware::join(self.to_bits() as u32, word)
+        hardware::join(self.to_bits() as u32, word)
     }
 
     fn reciprocal(self) -> Self {
