@@ -157,8 +157,8 @@ pub fn emit(optimised: &[u8], lowered: &Lowered, target: Target, tools: &Tools) 
     module.verify()?;
 
     module.optimise("default<O3>", Some(&machine), None)?;
-    fault_exits::unify(&module, &machine)?;
     vendor.finish(&module, kernel);
+    fault_exits::unify(&module, &machine)?;
     module.verify()?;
 
     let stack_bytes = recursion::stack_bytes(&module, kernel, target)?;

@@ -132,3 +132,27 @@ fn shared_memory_and_constants_are_checked_too() {
         Ok(())
     });
 }
+
+#[test]
+fn a_panic_is_not_hidden_by_those_that_it_causes_after_a_barrier() {
+    #[kernel(block = 64)]
+    fn relay(culprit: usize) {
+        let (me, cell) = (thread::index().x, shared!(Slot<u32>));
+        if me == 0 {
+            cell.set(0);
+        }
+        block::sync();
+        assert!(me != culprit, "the cause");
+        if me == 5 {
+            cell.set(1);
+        }
+        block::sync();
+        assert!(cell.get() == 1, "a consequence");
+    }
+
+    on_every_device(|device| {
+        let fault = fault_of(device, relay::launch(device, Grid::new(1, 64), 5));
+        assert_eq!((fault.message(), fault.thread().x), ("the cause", 5));
+        Ok(())
+    });
+}

@@ -40,6 +40,10 @@ impl<'c> Builder<'c> {
         ffi!(LLVMInsertIntoBuilder(self.raw, instruction.raw));
     }
 
+    pub fn add_copy(&self, instruction: Value<'c>) {
+        ffi!(LLVMInsertIntoBuilder(self.raw, LLVMInstructionClone(instruction.raw)));
+    }
+
     pub fn call(&self, function: Value<'c>, arguments: &[Value<'c>]) -> Value<'c> {
         let (start, count) = (arguments.as_ptr().cast_mut().cast(), arguments.len() as u32);
         let signature = function.value_type().raw;

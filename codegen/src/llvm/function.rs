@@ -114,6 +114,17 @@ impl<'c> Block<'c> {
         (0..count).map(|index| Self::new(ffi!(LLVMGetSuccessor(terminator, index)))).collect()
     }
 
+    /// Each block that can jump here, once.
+    pub fn predecessors(self) -> Vec<Self> {
+        let mut seen = std::collections::HashSet::new();
+        self.as_value()
+            .users()
+            .into_iter()
+            .map(Value::block)
+            .filter(|&it| seen.insert(it))
+            .collect()
+    }
+
     /// Makes the edges from this block to `old` lead to `new`. No phi is updated.
     pub fn redirect(self, old: Self, new: Self) {
         for (index, _) in (0..).zip(self.successors()).filter(|&(_, successor)| successor == old) {
@@ -129,15 +140,24 @@ impl<'c> Value<'c> {
         let tail = self.block();
         let head =
             Block::new(ffi!(LLVMInsertBasicBlockInContext(self.raw_context(), tail.raw, UNNAMED)));
-        for jump in tail.as_value().users() {
-            jump.block().redirect(tail, head);
-        }
+        tail.predecessors().into_iter().for_each(|from| from.redirect(tail, head));
         let builder = Builder::at_end(head);
         for instruction in tail.instructions().into_iter().take_while(|&earlier| earlier != self) {
             builder.take(instruction);
         }
         builder.jump(tail);
         head
+    }
+
+    /// What this value, used in `to`, is on the edge from `from`. `None` if `to` computes it.
+    pub fn on_edge(self, from: Block<'c>, to: Block<'c>) -> Option<Self> {
+        if !self.is_instruction() || self.block() != to {
+            return Some(self);
+        }
+        let mut edges =
+            0..if self.opcode() == Opcode::Phi { ffi!(LLVMCountIncoming(self.raw)) } else { 0 };
+        let edge = edges.find(|&edge| ffi!(LLVMGetIncomingBlock(self.raw, edge)) == from.raw)?;
+        Some(self.operand(edge as usize))
     }
 
     /// The first instruction from this one on that is not an `alloca`.

@@ -52,7 +52,7 @@ opcodes! {
     GetElementPtr = LLVMGetElementPtr,
     IntToPtr = LLVMIntToPtr,
     Load = LLVMLoad,
-    Return = LLVMRet,
+    Phi = LLVMPHI,
     SiToFp = LLVMSIToFP,
     Store = LLVMStore,
     UiToFp = LLVMUIToFP,

@@ -40,7 +40,7 @@ pub(super) fn merge_calls<'c>(function: Value<'c>, fault: Value<'c>) {
         if is_fixed { incoming[0].0 } else { builder.phi(&incoming) }
     });
     builder.call(fault, &arguments.collect::<Vec<_>>());
-    builder.unreachable();
+    builder.add_copy(calls[0].block().terminator());
     for call in calls {
         let block = call.block();
         block.terminator().erase();

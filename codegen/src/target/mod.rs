@@ -47,7 +47,7 @@ pub trait Vendor: Sync {
     /// Rewrites what the back end would refuse or get wrong, before it optimises.
     fn legalise(&self, module: &Module);
 
-    /// The last rewrites, after it has optimised.
+    /// The last rewrites: after it has optimised, and while each fault is still a call.
     fn finish(&self, module: &Module, kernel: &Interface);
 
     /// Makes what the driver loads.

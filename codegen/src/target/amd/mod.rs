@@ -1,5 +1,6 @@
 //! AMD GPUs. The image is a code object of version 5, which ROCm 6 and 7 both load.
 
+mod faults;
 mod stack;
 
 use std::fs;
@@ -11,7 +12,7 @@ use super::{Convention, Limits, Scopes, Tools, Vendor};
 use crate::driver::process;
 use crate::failure::{Failure, Result};
 use crate::kernel::Interface;
-use crate::llvm::{Builder, Machine, Module, Opcode, Output, Value};
+use crate::llvm::{Machine, Module, Opcode, Output, Value};
 
 const PROCESSORS: &[&str] = &[
     "gfx900", "gfx906", "gfx908", "gfx90a", "gfx942", "gfx950", "gfx1010", "gfx1011", "gfx1012",
@@ -95,16 +96,8 @@ impl Vendor for Amd {
         }
     }
 
-    /// `s_endpgm` ends the whole wave, so the entry point returns instead: that ends one thread.
     fn finish(&self, module: &Module, kernel: &Interface) {
-        for exit in module.calls_to("llvm.amdgcn.endpgm") {
-            let block = exit.block();
-            if exit.function().name() == kernel.symbol && exit.next() == Some(block.terminator()) {
-                block.terminator().erase();
-                exit.erase();
-                Builder::at_end(block).ret(None);
-            }
-        }
+        faults::place(module, &kernel.symbol);
     }
 
     fn emit(&self, module: Module, machine: &Machine, tools: &Tools) -> Result<Vec<u8>> {

@@ -51,7 +51,7 @@ impl Gpu {
                     call!(self.driver, allocate_async(&mut address, bytes, self.stream(lane)))?
                 }
                 Placement::Pinned => {
-                    let flags = PINNED_PORTABLE | PINNED_MAPPED;
+                    let flags = PINNED_PORTABLE | PINNED_MAPPED | self.driver.vendor.pinned_flags();
                     call!(self.driver, allocate_pinned(&mut address, bytes, flags))?
                 }
             }

@@ -42,6 +42,11 @@ pub trait Vendor: Any + Send + Sync {
 
     fn has_memory_pool(&self) -> Result<bool>;
 
+    /// The flags that pinned memory needs beside those that all vendors share.
+    fn pinned_flags(&self) -> u32 {
+        0
+    }
+
     /// Makes a stream that lasts as long as this value, and does not wait for the null stream.
     fn create_stream(&self) -> Result<Handle>;
 

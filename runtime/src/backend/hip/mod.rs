@@ -112,6 +112,11 @@ impl Vendor for Hip {
         self.api.error(function, status)
     }
 
+    /// The images' atomic additions of floats do nothing in fine-grained memory.
+    fn pinned_flags(&self) -> u32 {
+        api::PINNED_COARSE_GRAINED
+    }
+
     fn has_memory_pool(&self) -> Result<bool> {
         Ok(attribute(self.api, self.device, api::ATTRIBUTE_MEMORY_POOLS)? != 0)
     }
