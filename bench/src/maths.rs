@@ -54,9 +54,9 @@ macro_rules! precision {
                 let (input, mut output) = (device.upload(&starts)?, device.zeroed(len)?);
                 let arguments = vec![len, input.as_ptr().addr(), output.as_ptr().addr()];
                 let shape = (len / THREADS, THREADS);
+                let symbol = format!("{name}_{ty}");
                 // SAFETY: the buffers have this length, and outlive the closure.
-                let twin = twins
-                    .map(|it| unsafe { it.launcher(&format!("{name}_{ty}"), shape, arguments) });
+                let twin = twins.map(|it| unsafe { it.launcher(&symbol, shape, arguments) });
                 let check = |got: &[$float]| {
                     for (&start, &got) in starts.iter().zip(got).step_by(61) {
                         let (expected, scale) =

@@ -74,7 +74,7 @@ impl Cause {
     /// What the user asked for, if the way from their code led through `paths` of the library.
     ///
     /// Spawning a thread also allocates, but that is not the mistake.
-    pub fn as_seen_through(self, paths: &[String]) -> Self {
+    pub fn seen_through(self, paths: &[String]) -> Self {
         let service = paths.iter().find_map(|path| Self::of_library(path));
         match (self, service) {
             (own @ Self::MutableStatic(_), _) | (own, None) => own,

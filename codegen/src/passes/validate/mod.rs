@@ -70,7 +70,7 @@ fn offence(cause: Cause, way: &[Reference]) -> Offence {
     let beyond = &paths[users.last().map_or(0, |last| last + 1)..];
     let is_cleanup =
         paths.iter().any(|path| path.contains("::drop_in_place") || path.ends_with("dealloc"));
-    Offence { cause: cause.as_seen_through(beyond), calls, is_cleanup }
+    Offence { cause: cause.seen_through(beyond), calls, is_cleanup }
 }
 
 /// The first offence of each cause, in the order of the source.

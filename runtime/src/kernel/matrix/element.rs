@@ -85,8 +85,9 @@ macro_rules! half_unit {
                     Target::Nvidia(80..) => {
                         for ([c, d, e, f], [b0, b1]) in sum.as_chunks_mut().0.iter_mut().zip(b) {
                             // SAFETY: the operation takes any numbers.
-                            (*c, *d, *e, *f) =
-                                unsafe { named!($nvidia, a0, a1, a2, a3, b0, b1, *c, *d, *e, *f) };
+                            (*c, *d, *e, *f) = unsafe {
+                                named!($nvidia, a0, a1, a2, a3, b0, b1, *c, *d, *e, *f)
+                            };
                         }
                     }
                     Target::Amd(0x90a | 0x942 | 0x950) => {
