@@ -8,11 +8,7 @@ use crate::timing::{Bench, Case};
 use crate::twin::Twins;
 
 pub fn run(bench: &Bench) -> Result<()> {
-    let twins = bench
-        .rival
-        .as_ref()
-        .map(|rival| rival.compile(include_str!("../twins/ceed.cu")))
-        .transpose()?;
+    let twins = bench.twins(include_str!("../twins/ceed.cu"))?;
     order::<3, 4>(bench, twins.as_ref(), 104)?;
     order::<5, 6>(bench, twins.as_ref(), 62)?;
     order::<7, 8>(bench, twins.as_ref(), 44)?;
@@ -42,7 +38,8 @@ fn order<const P: usize, const Q: usize>(
             reference::interp(&matrices, &nodes)
         };
         let mut v = device.zeroed::<f64>(outputs * points)?;
-        let shape = (elements.div_ceil(Tile::<P, Q>::ELEMENTS), Tile::<P, Q>::THREADS);
+        let shape =
+            (elements.div_ceil(Tile::<P, Q>::ELEMENTS).into(), Tile::<P, Q>::THREADS.into());
         let arguments = vec![elements, u.as_ptr().addr(), v.as_ptr().addr()];
         // SAFETY: the buffers hold this many elements, and outlive the closure.
         let twin = twins
@@ -52,7 +49,7 @@ fn order<const P: usize, const Q: usize>(
             name: format!("{name}, P = {P}, Q = {Q}, {side}³ elements"),
             bytes: Some((u.len() + v.len()) * size_of::<f64>()),
             output: &mut v,
-            poison: f64::NAN,
+            initial: f64::NAN,
             check: &|got| {
                 let error = reference::relative_error(got, &expected);
                 ensure!(error <= 1e-12, "it is off by {error:e}");

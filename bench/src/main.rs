@@ -5,6 +5,7 @@
 mod accuracy;
 mod ceed;
 mod maths;
+mod suite;
 mod timing;
 mod twin;
 
@@ -15,8 +16,12 @@ use self::timing::Bench;
 
 type Group = (&'static str, fn(&Bench) -> Result<()>);
 
-const GROUPS: [Group; 3] =
-    [("ceed", ceed::run), ("maths", maths::run), ("accuracy", accuracy::run)];
+const GROUPS: [Group; 4] = [
+    ("suite", suite::run),
+    ("ceed", ceed::run),
+    ("maths", maths::run),
+    ("accuracy", accuracy::run),
+];
 
 fn main() -> Result<()> {
     let chosen: Vec<_> = std::env::args().skip(1).map(|name| name.trim().to_lowercase()).collect();

@@ -53,7 +53,7 @@ macro_rules! precision {
                 let starts: Vec<_> = (0..len).map(|_| 0.5 + 4.0 * fastrand::$float()).collect();
                 let (input, mut output) = (device.upload(&starts)?, device.zeroed(len)?);
                 let arguments = vec![len, input.as_ptr().addr(), output.as_ptr().addr()];
-                let shape = (len / THREADS, THREADS);
+                let shape = ((len / THREADS).into(), THREADS.into());
                 let symbol = format!("{name}_{ty}");
                 // SAFETY: the buffers have this length, and outlive the closure.
                 let twin = twins.map(|it| unsafe { it.launcher(&symbol, shape, arguments) });
@@ -73,7 +73,7 @@ macro_rules! precision {
                     name,
                     bytes: None,
                     output: &mut output,
-                    poison: <$float>::NAN,
+                    initial: <$float>::NAN,
                     check: &check,
                 };
                 let kernel = |output: &mut Buffer<_>| {
@@ -89,11 +89,7 @@ precision!(single, f32, 1e-5);
 precision!(double, f64, 1e-13);
 
 pub fn run(bench: &Bench) -> Result<()> {
-    let twins = bench
-        .rival
-        .as_ref()
-        .map(|rival| rival.compile(include_str!("../twins/maths.cu")))
-        .transpose()?;
+    let twins = bench.twins(include_str!("../twins/maths.cu"))?;
     single::run(bench, twins.as_ref())?;
     double::run(bench, twins.as_ref())
 }

@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use kernite::prelude::*;
 use kernite::{DeviceKind, Pod};
 
-use crate::twin::Rival;
+use crate::twin::{Rival, Twins};
 
 const WARM_UPS: usize = 3;
 const SAMPLES: usize = 21;
@@ -15,7 +15,7 @@ const BATCH: u32 = 10;
 
 pub struct Bench {
     pub device: Device,
-    pub rival: Option<Rival>,
+    rival: Option<Rival>,
 }
 
 /// One row of the table.
@@ -24,8 +24,8 @@ pub struct Case<'a, T> {
     /// The least traffic to memory, if that is what limits the kernel.
     pub bytes: Option<usize>,
     pub output: &'a mut Buffer<T>,
-    /// A wrong value, with which the output is filled before each check.
-    pub poison: T,
+    /// What fills the output before each check: a wrong value, unless the kernel adds to it.
+    pub initial: T,
     pub check: &'a dyn Fn(&[T]) -> Result<()>,
 }
 
@@ -37,6 +37,11 @@ impl Bench {
         println!("| Kernel | Kernite, ms | nvcc, ms | Speed against nvcc | GB/s |");
         println!("| --- | --- | --- | --- | --- |");
         Ok(bench)
+    }
+
+    /// The kernels of a CUDA C++ `source`, if there is an nvcc and an NVIDIA GPU.
+    pub fn twins(&self, source: &str) -> Result<Option<Twins>> {
+        self.rival.as_ref().map(|rival| rival.compile(source)).transpose()
     }
 
     /// Scales down a `count` that is meant for a GPU, if the device is the CPU.
@@ -55,16 +60,16 @@ impl Bench {
     /// Checks both sides, then times them in turn.
     pub fn compare<T: DeviceCopy + Pod>(
         &self,
-        Case { name, bytes, output, poison, check }: Case<T>,
+        Case { name, bytes, output, initial, check }: Case<T>,
         kernel: impl Fn(&mut Buffer<T>) -> kernite::Result<()>,
         twin: Option<impl Fn() -> Result<()>>,
     ) -> Result<()> {
-        let (twin, poison) = (self.rival.as_ref().zip(twin), vec![poison; output.len()]);
-        output.write(&poison)?;
+        let (twin, initial) = (self.rival.as_ref().zip(twin), vec![initial; output.len()]);
+        output.write(&initial)?;
         kernel(output)?;
         check(&output.to_vec()?).with_context(|| format!("{name} is wrong"))?;
         if let Some((rival, twin)) = &twin {
-            output.write(&poison)?;
+            output.write(&initial)?;
             self.device.wait()?;
             rival.time(twin)?;
             check(&output.to_vec()?).with_context(|| format!("the twin of {name} is wrong"))?;

@@ -8,6 +8,7 @@ use anyhow::{Result, ensure};
 use cudarc::driver::sys::CUevent_flags;
 use cudarc::driver::{CudaContext, CudaModule, CudaStream, LaunchConfig, PushKernelArg};
 use cudarc::nvrtc::Ptx;
+use kernite::Dim3;
 
 /// nvcc, and a stream on the GPU that it builds for. Kernite's buffers are in the same context.
 pub struct Rival {
@@ -68,11 +69,12 @@ impl Twins {
     pub unsafe fn launcher<'a>(
         &'a self,
         name: &str,
-        (blocks, threads): (usize, usize),
+        (blocks, threads): (Dim3, Dim3),
         arguments: Vec<usize>,
     ) -> Result<impl Fn() -> Result<()> + use<'a>> {
         let function = self.module.load_function(name)?;
-        let (grid_dim, block_dim) = ((blocks.try_into()?, 1, 1), (threads.try_into()?, 1, 1));
+        let [grid_dim, block_dim] =
+            [blocks, threads].map(|it| (it.x as u32, it.y as u32, it.z as u32));
         Ok(move || {
             let mut launch = self.stream.launch_builder(&function);
             for argument in &arguments {
