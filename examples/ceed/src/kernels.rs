@@ -122,12 +122,12 @@ impl<const P: usize, const Q: usize> Tile<P, Q> {
         Line { cells: self.0, start, stride }
     }
 
-    /// This thread's y line with its values in `u`, unless that has ended.
+    /// This thread's y line with its values in `u`, or zeros if that has ended.
     fn load_y_line(self, u: &[f64]) -> Option<(Line<P, Q>, [f64; P])> {
         let (line, thread) = (self.y_line()?, thread::index().x);
         let slabs = u.as_chunks::<P>().0.as_chunks::<P>().0;
-        let slab = slabs.get(block::index().x * Self::ELEMENTS * P + thread / P)?;
-        Some((line, array::from_fn(|y| slab[y][thread % P])))
+        let slab = slabs.get(block::index().x * Self::ELEMENTS * P + thread / P);
+        Some((line, slab.map_or([0.0; P], |slab| array::from_fn(|y| slab[y][thread % P]))))
     }
 
     /// Writes this thread's z line to `v`, unless that has ended.
