@@ -73,6 +73,8 @@ pub struct Descriptor {
     pub definition: u64,
     /// What the attribute asked for.
     pub options: Options,
+    /// Runs many threads, with `entry` inlined into a loop. Only the CPU runs it.
+    pub entry_loop: unsafe fn(arguments: *const u8),
 }
 
 // SAFETY: `closures` points to a function, and the other fields are `Sync`.

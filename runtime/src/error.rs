@@ -52,6 +52,9 @@ pub enum ErrorKind {
     Compile,
     /// The device, or the machine's software, cannot do this.
     Unsupported,
+    /// The [checker](crate::Device::checker) found a data race, a barrier or a shuffle that only
+    /// some threads reach, a read of unwritten shared memory, or an endless wait on a `Slot`.
+    Hazard,
 }
 
 impl Error {

@@ -34,6 +34,7 @@ pub use kernite_macros::{
     DeviceCopy, Globals, KernelArgs, constant, embed_kernels, kernel, println, specialize,
 };
 
+pub use backend::cpu::options::CpuOptions;
 #[cfg(feature = "cudarc-0_19")]
 pub use backend::cuda::interop as cudarc_0_19;
 pub use error::{Error, ErrorKind, Fault, Result};
@@ -91,6 +92,7 @@ pub mod __private {
     pub use inventory;
     pub use kernite_abi::{DEFAULT_RECURSION_BYTES, Descriptor, Language, Options};
 
+    pub use crate::backend::cpu::looping::loop_over_threads;
     pub use crate::host::args::{Erase, Kind, Passing};
     pub use crate::host::catalog::Definition;
     pub use crate::host::constant::{ConstantEntry, new_constant};

@@ -7,6 +7,19 @@ use std::{env, thread};
 const IS_CHILD: &str = "KERNITE_TEST_CHILD";
 const START: &str = "-- the child's output --\n";
 
+/// Runs this binary's other tests again on the checker, but for those that `exceptions` name.
+pub fn assert_checker_accepts_other_tests(exceptions: &[&str]) {
+    let test = thread::current();
+    let skipped = exceptions.iter().copied().chain(test.name());
+    let output = Command::new(env::current_exe().unwrap())
+        .args(skipped.flat_map(|name| ["--skip", name]))
+        .env("KERNITE_DEVICE", "check")
+        .output()
+        .unwrap();
+    let report = String::from_utf8_lossy(&output.stdout);
+    assert!(output.status.success() && !report.contains(" 0 passed"), "{report}");
+}
+
 /// Runs the calling test again in a process with `variables`, and returns what `body` prints there.
 ///
 /// A test can call this once.

@@ -6,7 +6,7 @@
 use std::fmt::Debug;
 use std::sync::LazyLock;
 
-use kernite::{Device, DeviceKind, Error, ErrorKind, Result};
+use kernite::{CpuOptions, Device, DeviceKind, Error, ErrorKind, Result};
 
 /// Runs `test` on each device. Each call opens its own, so tests share no faults or constants.
 #[track_caller]
@@ -18,7 +18,9 @@ pub fn on_every_device(test: impl Fn(&Device) -> Result<()>) {
 #[track_caller]
 pub fn on_every_warp_size(test: impl Fn(&Device) -> Result<()>) {
     let mut devices = devices();
-    devices.push(Device::open("cpu:warp64").unwrap());
+    let wide = CpuOptions::default().warp64();
+    let is_checked = devices.iter().any(|device| device.info().is_checker());
+    devices.push(Device::cpu_with(if is_checked { wide.checked() } else { wide }));
     run_on(&devices, &test);
 }
 

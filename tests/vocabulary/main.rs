@@ -31,3 +31,8 @@ fn sm_90_ptx(kernel: &str) -> Vec<&'static str> {
     assert!(!texts.is_empty(), "`{kernel}` has no image for sm_90, which these tests need");
     texts
 }
+
+#[test]
+fn the_checker_accepts_these_kernels() {
+    kernite_tests::assert_checker_accepts_other_tests(&[]);
+}

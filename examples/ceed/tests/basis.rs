@@ -99,3 +99,8 @@ fn vectors_of_the_wrong_length_are_refused() {
         Ok(())
     });
 }
+
+#[test]
+fn the_checker_accepts_these_kernels() {
+    kernite_tests::assert_checker_accepts_other_tests(&[]);
+}

@@ -29,7 +29,10 @@ pub fn launcher(kernel: &Kernel, options: &Options, definition: u64) -> TokenStr
 
     let describe = quote! {
         #private::describe::<#name #arguments, (#(#unnamed,)*), _, (#(#closures,)*)>(
-            <#name #arguments>::__kernite_entry::<#(#unnamed),*>,
+            [
+                <#name #arguments>::__kernite_entry::<#(#unnamed),*>,
+                <#name #arguments>::__kernite_loop::<#(#unnamed),*>,
+            ],
             #definition,
             #options,
         )
@@ -75,6 +78,12 @@ pub fn launcher(kernel: &Kernel, options: &Options, definition: u64) -> TokenStr
 
                 #handle
 
+                unsafe fn __kernite_loop<#(#unnamed_bounds),*>(#packed: &(#(#packed_types,)*)) {
+                    let entry = Self::__kernite_entry::<#(#unnamed),*>;
+                    unsafe { #private::loop_over_threads(entry, #packed) }
+                }
+
+                #[inline(always)]
                 unsafe fn __kernite_entry<#(#unnamed_bounds),*>(#packed: &(#(#packed_types,)*)) {
                     unsafe { #name #turbofish(#(#unpacking),*) }
                 }

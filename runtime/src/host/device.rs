@@ -69,9 +69,10 @@ impl Device {
         Self::list()?.iter().map(|info| Self::open(&info.id())).collect()
     }
 
-    /// Opens the device `cpu`, `cuda[:N]` or `hip[:N]`. Case and blanks do not matter.
+    /// Opens the device `cpu`, `check`, `cuda[:N]` or `hip[:N]`. Case and blanks do not matter.
     ///
-    /// `cpu:warp64` is the CPU with warps of 64 lanes.
+    /// `check` is the [checker](Self::checker). It and `cpu` take the suffix `:warp64`, for
+    /// [warps of 64 lanes](CpuOptions::warp64).
     pub fn open(name: &str) -> Result<Self> {
         let lowered = name.to_lowercase();
         let (kind, ordinal) = lowered.split_once(':').unwrap_or((&lowered, "0"));
@@ -85,7 +86,9 @@ impl Device {
             (Some(&platform), Ok(ordinal)) => Gpu::open(platform, ordinal).map(Self::new),
             _ => Err(Error::new(
                 ErrorKind::NoDevice,
-                format!("unknown device `{name}`; expected `cpu`, `cuda[:N]` or `hip[:N]`"),
+                format!(
+                    "unknown device `{name}`; expected `cpu[:warp64]`, `check[:warp64]`, `cuda[:N]` or `hip[:N]`"
+                ),
             )),
         }
     }
@@ -95,8 +98,19 @@ impl Device {
         Self::cpu_with(CpuOptions::default())
     }
 
+    /// Opens the checker: the CPU, on one core, with every [`Slot`](crate::Slot) access tracked.
+    ///
+    /// A launch fails with [`ErrorKind::Hazard`], naming the threads and the source lines, if two
+    /// threads race on a `Slot`, if only some threads reach a barrier or a shuffle, or if one reads
+    /// shared memory that nothing wrote. The same launch always gives the same result.
+    ///
+    /// It cannot see atomics. Where one hands `Slot`s over, both threads must also call a fence.
+    pub fn checker() -> Self {
+        Self::cpu_with(CpuOptions::default().checked())
+    }
+
     /// Opens a variant of the CPU.
-    pub(crate) fn cpu_with(options: CpuOptions) -> Self {
+    pub fn cpu_with(options: CpuOptions) -> Self {
         Self::new(Cpu::new(options))
     }
 

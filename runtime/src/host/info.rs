@@ -31,6 +31,7 @@ impl DeviceKind {
 pub struct DeviceInfo {
     pub(crate) kind: DeviceKind,
     pub(crate) ordinal: usize,
+    pub(crate) is_checker: bool,
     pub(crate) name: String,
     pub(crate) target: String,
     pub(crate) total_bytes: usize,
@@ -45,8 +46,10 @@ impl DeviceInfo {
     /// What [`Device::open`](crate::Device::open) and `KERNITE_DEVICE` take, such as `cuda:0`.
     pub fn id(&self) -> String {
         match self.kind {
-            DeviceKind::Cpu if self.warp_size == 64 => "cpu:warp64".into(),
-            DeviceKind::Cpu => self.kind.prefix().into(),
+            DeviceKind::Cpu => {
+                let name = if self.is_checker { "check" } else { self.kind.prefix() };
+                format!("{name}{}", if self.warp_size == 64 { ":warp64" } else { "" })
+            }
             kind => format!("{}:{}", kind.prefix(), self.ordinal),
         }
     }
@@ -54,6 +57,11 @@ impl DeviceInfo {
     /// The kind of hardware.
     pub fn kind(&self) -> DeviceKind {
         self.kind
+    }
+
+    /// Whether this is the [checker](crate::Device::checker), whose kind is the CPU.
+    pub fn is_checker(&self) -> bool {
+        self.is_checker
     }
 
     /// The driver's number for the device.

@@ -26,19 +26,22 @@ pub const fn block_shape(x: usize, y: usize, z: usize) -> [usize; 3] {
 }
 
 /// Describes an instance of `Kernel`. `Unnamed` is the tuple of its `impl Trait` parameters.
+///
+/// The first of `entries` runs one thread, and the second a loop over threads.
 pub const fn describe<Kernel: 'static, Unnamed: 'static, Packed, Closures>(
-    entry: unsafe fn(&Packed),
+    entries: [unsafe fn(&Packed); 2],
     definition: u64,
     options: Options,
 ) -> Descriptor {
     fn closures<Closures>(_: &Closures) {}
 
+    // SAFETY: a reference is passed as a pointer is, and a launch passes a `Packed`.
+    let [entry, entry_loop]: [unsafe fn(*const u8); 2] = unsafe { std::mem::transmute(entries) };
     Descriptor {
         marker: KERNEL_MARKER,
         id: TypeId::of::<(Kernel, Unnamed)>(),
         name: type_name::<Kernel>,
-        // SAFETY: a reference is passed as a pointer is, and a launch passes a `Packed`.
-        entry: unsafe { std::mem::transmute::<unsafe fn(&Packed), unsafe fn(*const u8)>(entry) },
+        entry,
         fault: mailbox::fault,
         closures: closures::<Closures> as *const (),
         captured_bytes: size_of::<Closures>(),
@@ -46,6 +49,7 @@ pub const fn describe<Kernel: 'static, Unnamed: 'static, Packed, Closures>(
         argument_align: align_of::<Packed>(),
         definition,
         options,
+        entry_loop,
     }
 }
 

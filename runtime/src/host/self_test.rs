@@ -5,6 +5,7 @@ use kernite_abi::{DEFAULT_RECURSION_BYTES, Descriptor, Options};
 use super::launch::{describe, launch};
 use super::packer::Packer;
 use super::param::{PackedSlice, Param};
+use crate::backend::cpu::looping::loop_over_threads;
 use crate::{Device, Disjoint, Error, ErrorKind, Grid, Result};
 
 /// Several blocks, the last of them not full.
@@ -28,6 +29,12 @@ unsafe fn entry(packed: &PackedSlice) {
     }
 }
 
+#[inline]
+unsafe fn entry_loop(packed: &PackedSlice) {
+    // SAFETY: the CPU device calls this with the launch's argument.
+    unsafe { loop_over_threads(entry, packed) }
+}
+
 impl Device {
     /// Allocates, copies, launches a small kernel, and compares its results with the host's.
     ///
@@ -42,7 +49,7 @@ impl Device {
             exact: false,
             fast_math: false,
         };
-        run(self, const { &describe::<SelfTest, (), _, ()>(entry, 0, OPTIONS) })
+        run(self, const { &describe::<SelfTest, (), _, ()>([entry, entry_loop], 0, OPTIONS) })
     }
 }
 

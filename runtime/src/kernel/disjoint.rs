@@ -3,6 +3,7 @@
 use core::iter::FusedIterator;
 use core::marker::PhantomData;
 
+use super::intrinsics;
 use crate::{grid, thread};
 
 /// This thread's share of a buffer. Iterate over it for `(index, &mut T)`.
@@ -13,6 +14,11 @@ use crate::{grid, thread};
 pub struct Disjoint<'a, T> {
     start: *mut T,
     len: usize,
+    /// The thread's first index, and the distance to its next.
+    first: usize,
+    step: usize,
+    /// Whether `first` is known to be in range and the only one. The CPU then vectorises the kernel.
+    is_sole: bool,
     elements: PhantomData<&'a mut [T]>,
 }
 
@@ -20,10 +26,15 @@ impl<T> Disjoint<'_, T> {
     /// # Safety
     ///
     /// `start` must point to `len` elements that are reached in no other way, and each thread of
-    /// the launch may call this once for them.
+    /// the launch must call this once for them, before the kernel begins.
     #[inline(always)]
     pub(crate) unsafe fn new(start: *mut T, len: usize) -> Self {
-        Self { start, len, elements: PhantomData }
+        // SAFETY: every thread asks this, and none has waited yet.
+        let sole = unsafe { intrinsics::sole_index(len) };
+        let is_sole = sole != usize::MAX;
+        let (first, step) =
+            if is_sole { (sole, 0) } else { (thread::global_index(), grid::threads()) };
+        Self { start, len, first, step, is_sole, elements: PhantomData }
     }
 
     /// The length of the whole buffer.
@@ -41,7 +52,7 @@ impl<T> Disjoint<'_, T> {
     /// Visits this thread's share without giving it up.
     #[inline(always)]
     pub fn iter_mut(&mut self) -> DisjointIter<'_, T> {
-        Disjoint { start: self.start, len: self.len, elements: PhantomData }.into_iter()
+        Disjoint { elements: PhantomData, ..*self }.into_iter()
     }
 }
 
@@ -51,7 +62,7 @@ impl<'a, T> IntoIterator for Disjoint<'a, T> {
 
     #[inline(always)]
     fn into_iter(self) -> Self::IntoIter {
-        DisjointIter { share: self, next: thread::global_index() }
+        DisjointIter { share: self }
     }
 }
 
@@ -68,8 +79,8 @@ impl<'a, T> IntoIterator for &'a mut Disjoint<'_, T> {
 /// The iterator over a [`Disjoint`].
 #[derive(Debug)]
 pub struct DisjointIter<'a, T> {
+    /// What is left of it.
     share: Disjoint<'a, T>,
-    next: usize,
 }
 
 impl<'a, T> Iterator for DisjointIter<'a, T> {
@@ -77,12 +88,15 @@ impl<'a, T> Iterator for DisjointIter<'a, T> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
-        let index = self.next;
-        if index >= self.share.len {
+        let Disjoint { len, first: index, step, is_sole, .. } = self.share;
+        if is_sole {
+            (self.share.first, self.share.is_sole) = (usize::MAX, false);
+        } else if index < len {
+            // Lengths and thread counts are both below 2⁶³.
+            self.share.first = index.wrapping_add(step);
+        } else {
             return None;
         }
-        // Lengths and thread counts are both below 2⁶³.
-        self.next = index.wrapping_add(grid::threads());
         // SAFETY: the index is in range, is this thread's alone, and is never visited again.
         Some((index, unsafe { &mut *self.share.start.add(index) }))
     }

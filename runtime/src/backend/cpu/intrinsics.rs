@@ -1,6 +1,7 @@
 //! The CPU's version of each intrinsic. `kernite_abi` says what they do and need.
 
 use std::any::TypeId;
+use std::panic::Location;
 use std::ptr;
 use std::sync::LazyLock;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
@@ -9,8 +10,12 @@ use std::time::Instant;
 
 use kernite_abi::{Allocation, Caller, ConstantHeader, DYNAMIC_SHARED_ALIGN, Native, id_bytes};
 
-use super::block::Worker;
+use super::checker::hooks;
+use super::current::{CURRENT, with_worker};
 use super::schedule::{MAX_LANES, Meeting, Stop};
+
+/// One fence in so many lets the block's other threads run, in case its thread spins on one.
+const FENCES_PER_PAUSE: usize = 1024;
 
 macro_rules! axes {
     ($($x:ident $y:ident $z:ident: |$worker:ident| $value:expr;)*) => {
@@ -19,36 +24,53 @@ macro_rules! axes {
     ($name:ident $axis:literal $worker:ident $value:expr) => {
         #[inline(always)]
         pub fn $name() -> u32 {
-            Worker::with_current(|$worker| $value[$axis])
+            with_worker(|$worker| $value[$axis])
         }
     };
 }
 
 axes! {
-    thread_index_x thread_index_y thread_index_z: |worker| worker.thread.get();
+    thread_index_x thread_index_y thread_index_z: |worker| worker.thread();
     block_index_x block_index_y block_index_z: |worker| worker.block.get();
-    block_dim_x block_dim_y block_dim_z: |worker| worker.running.launch.shape.threads;
-    grid_dim_x grid_dim_y grid_dim_z: |worker| worker.running.launch.shape.blocks;
+    block_dim_x block_dim_y block_dim_z: |worker| worker.shape.threads;
+    grid_dim_x grid_dim_y grid_dim_z: |worker| worker.shape.blocks;
 }
 
-pub fn barrier(_: Caller) {
-    Worker::with_current(|worker| worker.wait(Stop { meeting: Meeting::Barrier, value: 0 }));
-}
-
+// The functions that wait are inlined because a return after a switch of stacks is mispredicted.
 #[inline]
+pub fn barrier(at: Caller) {
+    with_worker(|worker| worker.wait(Stop { meeting: Meeting::Barrier, value: 0, at }));
+}
+
 pub fn block_fence() {
     // A block runs on one core.
     compiler_fence(SeqCst);
+    note_fence(false);
 }
 
-#[inline]
 pub fn grid_fence() {
     fence(SeqCst);
+    note_fence(true);
+}
+
+fn note_fence(is_for_grid: bool) {
+    with_worker(|worker| {
+        worker.check(|checker| checker.fence(worker.rank(), is_for_grid));
+        worker.fences.update(|count| (count + 1) % FENCES_PER_PAUSE);
+        if worker.fences.get() == 0 {
+            worker.wait(Stop { meeting: Meeting::Pause, value: 0, at: Location::caller() });
+        }
+    });
 }
 
 #[inline(always)]
-pub fn sole_index(_len: usize) -> usize {
-    usize::MAX
+pub fn sole_index(len: usize) -> usize {
+    CURRENT
+        .with(|current| current.owns_one.get().then(|| current.index.get() as usize))
+        .unwrap_or_else(|| {
+            with_worker(|worker| worker.note_disjoint(len));
+            usize::MAX
+        })
 }
 
 #[inline(always)]
@@ -58,23 +80,26 @@ pub fn block_scoped(atomic: *const u8) -> *const u8 {
 
 #[inline]
 pub fn warp_size() -> u32 {
-    Worker::with_current(|worker| worker.running.warp_size as u32)
+    with_worker(|worker| worker.running.options.warp_size() as u32)
 }
 
-pub fn warp_barrier(_: Caller) {
-    Worker::with_current(|worker| worker.wait(Stop { meeting: Meeting::WarpBarrier, value: 0 }));
+#[inline]
+pub fn warp_barrier(at: Caller) {
+    with_worker(|worker| worker.wait(Stop { meeting: Meeting::WarpBarrier, value: 0, at }));
 }
 
-pub fn shuffle(value: u32, lane: u32, _: Caller) -> u32 {
-    Worker::with_current(|worker| {
-        worker.wait(Stop { meeting: Meeting::Shuffle, value });
+#[inline]
+pub fn shuffle(value: u32, lane: u32, at: Caller) -> u32 {
+    with_worker(|worker| {
+        worker.wait(Stop { meeting: Meeting::Shuffle, value, at });
         worker.exchanged[lane as usize % MAX_LANES].get()
     })
 }
 
-pub fn ballot(vote: u32, _: Caller) -> u64 {
-    Worker::with_current(|worker| {
-        worker.wait(Stop { meeting: Meeting::Ballot, value: vote });
+#[inline]
+pub fn ballot(vote: u32, at: Caller) -> u64 {
+    with_worker(|worker| {
+        worker.wait(Stop { meeting: Meeting::Ballot, value: vote, at });
         worker.votes.get()
     })
 }
@@ -97,7 +122,12 @@ pub fn clock() -> u64 {
 }
 
 pub fn shared(allocation: &Allocation) -> *mut u8 {
-    Worker::with_current(|worker| worker.shared(allocation))
+    with_worker(|worker| {
+        worker.shared.find(allocation.id).unwrap_or_else(|| match &worker.checker {
+            Some(checker) => checker.borrow_mut().add_shared(&worker.shared, allocation),
+            None => worker.shared.add(allocation, 0),
+        })
+    })
 }
 
 pub fn dynamic_shared() -> *mut u8 {
@@ -107,7 +137,7 @@ pub fn dynamic_shared() -> *mut u8 {
 }
 
 pub fn dynamic_shared_bytes() -> u32 {
-    Worker::with_current(|worker| worker.running.launch.shape.shared_bytes as u32)
+    with_worker(|worker| worker.shape.shared_bytes as u32)
 }
 
 #[inline]
@@ -115,7 +145,7 @@ pub unsafe fn constant(header: *const ConstantHeader) -> *const u8 {
     // SAFETY: the pointer is to a whole constant.
     let (id, initial_offset) = unsafe { ((*header).allocation.id, (*header).initial_offset) };
     let id = id_bytes(id);
-    Worker::with_current(|worker| {
+    with_worker(|worker| {
         match worker.running.constants.iter().find(|(written, _)| *written == id) {
             Some(&(_, address)) => ptr::with_exposed_provenance(address),
             None => header.cast::<u8>().wrapping_add(initial_offset),
@@ -144,13 +174,30 @@ macro_rules! for_each_word {
 }
 
 #[inline(always)]
-pub unsafe fn read_cell(to: *mut u8, cell: *mut u8, size: usize, align: usize, _: Caller) {
+fn is_checked() -> bool {
+    let is_checked = CURRENT.with(|current| current.is_checked.get());
+    if is_checked {
+        std::hint::cold_path();
+    }
+    is_checked
+}
+
+#[inline(always)]
+pub unsafe fn read_cell(to: *mut u8, cell: *mut u8, size: usize, align: usize, at: Caller) {
+    if is_checked() {
+        // SAFETY: the cell is live.
+        unsafe { hooks::read(cell, size, at) };
+    }
     // SAFETY: both places have this layout.
     unsafe { for_each_word!(cell, to, size, align, |from, to| to.write(from.load(Relaxed))) }
 }
 
 #[inline(always)]
-pub unsafe fn write_cell(cell: *mut u8, from: *const u8, size: usize, align: usize, _: Caller) {
+pub unsafe fn write_cell(cell: *mut u8, from: *const u8, size: usize, align: usize, at: Caller) {
+    if is_checked() {
+        // SAFETY: the cell is live.
+        unsafe { hooks::write(cell, size, at) };
+    }
     // SAFETY: both places have this layout.
     unsafe { for_each_word!(cell, from, size, align, |to, from| to.store(from.read(), Relaxed)) }
 }
@@ -177,7 +224,7 @@ pub fn cell_buffer(address: &usize, _align: usize) -> *mut u8 {
 pub use {cell_buffer as disjoint_buffer, cell_buffer as read_only_buffer};
 
 pub fn mailbox() -> *mut u8 {
-    Worker::with_current(|worker| ptr::from_ref(worker.running.mailbox).cast_mut().cast())
+    with_worker(|worker| ptr::from_ref(worker.running.mailbox).cast_mut().cast())
 }
 
 pub fn kernel_tag() -> u32 {

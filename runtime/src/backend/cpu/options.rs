@@ -6,6 +6,7 @@
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct CpuOptions {
     warp64: bool,
+    checked: bool,
 }
 
 impl CpuOptions {
@@ -16,15 +17,31 @@ impl CpuOptions {
         self
     }
 
+    /// Makes the device the [checker](crate::Device::checker).
+    #[must_use]
+    pub fn checked(mut self) -> Self {
+        self.checked = true;
+        self
+    }
+
     /// The options of the device `kind:variant`, both in lower case and without blanks.
     pub(crate) fn parse(kind: &str, variant: &str) -> Option<Self> {
-        let options = (kind == "cpu").then(Self::default)?;
+        let options = match kind {
+            "cpu" => Self::default(),
+            "check" | "checker" => Self::default().checked(),
+            _ => return None,
+        };
         match variant {
             "warp64" => Some(options.warp64()),
             _ => (variant == "warp32" || variant.parse() == Ok(0_usize)).then_some(options),
         }
     }
 
+    pub(super) fn is_checked(self) -> bool {
+        self.checked
+    }
+
+    #[inline]
     pub(super) fn warp_size(self) -> usize {
         if self.warp64 { 64 } else { 32 }
     }
@@ -32,6 +49,10 @@ impl CpuOptions {
     pub(super) fn device_name(self, threads: usize) -> String {
         let plural = if threads == 1 { "" } else { "s" };
         let warps = if self.warp64 { ", warps of 64" } else { "" };
-        format!("CPU ({threads} thread{plural}{warps})")
+        if self.checked {
+            format!("CPU (checker{warps})")
+        } else {
+            format!("CPU ({threads} thread{plural}{warps})")
+        }
     }
 }

@@ -5,7 +5,7 @@ use std::cell::Cell;
 use std::panic;
 use std::sync::Once;
 
-use super::block::Worker;
+use super::current::is_in_kernel;
 
 thread_local! {
     static LOCATION: Cell<Option<(String, u32, u32)>> = const { Cell::new(None) };
@@ -21,7 +21,7 @@ pub fn install_hook() {
     INSTALLED.call_once(|| {
         let previous = panic::take_hook();
         panic::set_hook(Box::new(move |info| {
-            if Worker::is_running() {
+            if is_in_kernel() {
                 LOCATION.set(info.location().map(|at| (at.file().into(), at.line(), at.column())));
             } else {
                 previous(info);

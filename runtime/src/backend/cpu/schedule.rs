@@ -2,13 +2,19 @@
 //!
 //! Whatever the threads wait at, some of them are released, so no barrier or shuffle can hang.
 
-use corosensei::Coroutine;
+use std::ops::Range;
 
-use super::block::Worker;
+use corosensei::Coroutine;
+use kernite_abi::Caller;
+
 use super::stacks::FiberStack;
+use super::worker::Worker;
 
 /// The lanes of the widest warp.
 pub const MAX_LANES: usize = 64;
+
+/// The meetings that a warp may hold before the next has its turn, in case it spins on that one.
+const MEETINGS_PER_TURN: usize = 64;
 
 pub type Fiber = Coroutine<(), Stop, (), FiberStack>;
 
@@ -19,6 +25,8 @@ pub enum Meeting {
     WarpBarrier,
     Shuffle,
     Ballot,
+    /// Nothing: it may be spinning, and lets the others run.
+    Pause,
 }
 
 /// Why a thread gave up its core.
@@ -27,70 +35,99 @@ pub struct Stop {
     pub meeting: Meeting,
     /// What it brings to a shuffle or a ballot.
     pub value: u32,
+    pub at: Caller,
 }
 
 /// For each thread of a block, its fiber and its stop, unless it has ended.
+#[derive(Default)]
 pub struct Waiting {
     fibers: Vec<Option<Fiber>>,
     stops: Vec<Option<Stop>>,
     count: usize,
+    /// Whether a thread may be waiting at something other than a barrier.
+    has_warp_work: bool,
 }
 
 impl Waiting {
-    pub const fn new() -> Self {
-        Self { fibers: Vec::new(), stops: Vec::new(), count: 0 }
-    }
-
     pub fn is_empty(&self) -> bool {
         self.count == 0
     }
 
-    pub fn add(&mut self, worker: &Worker<'_>, thread: usize, fiber: Fiber, stop: Stop) {
-        self.fibers.resize_with(worker.threads, || None);
-        self.stops.resize(worker.threads, None);
+    /// Adds the thread that has just stopped for the first time.
+    #[inline]
+    pub fn add(&mut self, worker: &Worker<'_>, fiber: Fiber, stop: Stop) {
+        if self.fibers.is_empty() {
+            self.fibers.resize_with(worker.threads, || None);
+            self.stops.resize(worker.threads, None);
+        }
+        let thread = worker.rank();
         (self.fibers[thread], self.stops[thread]) = (Some(fiber), Some(stop));
+        self.has_warp_work |= stop.meeting != Meeting::Barrier;
         self.count += 1;
     }
 
     /// Runs the threads to their ends. As on a GPU, one that has ended counts as having arrived.
     pub fn finish(&mut self, worker: &Worker<'_>) {
-        let warp_size = worker.running.warp_size;
+        let warp_size = worker.running.options.warp_size();
         while !self.is_empty() {
-            for first in (0..worker.threads).step_by(warp_size) {
-                while self.release_warp(worker, first, worker.threads.min(first + warp_size)) {}
+            if self.has_warp_work {
+                let mut is_unfinished = false;
+                for first in (0..worker.threads).step_by(warp_size) {
+                    let lanes = first..worker.threads.min(first + warp_size);
+                    is_unfinished |= self.take_turn(worker, lanes);
+                }
+                self.has_warp_work = is_unfinished;
+            } else {
+                worker.check(|checker| checker.release_block(&self.stops));
+                self.resume_where(worker, 0..worker.threads, |_| true);
             }
-            (0..worker.threads).for_each(|thread| self.resume(worker, thread));
         }
     }
 
-    /// Releases the lanes that wait for their warp, and returns whether there were any.
-    fn release_warp(&mut self, worker: &Worker<'_>, first: usize, end: usize) -> bool {
-        let waits_for_warp = |stop: &Stop| stop.meeting != Meeting::Barrier;
-        if !self.stops[first..end].iter().flatten().any(waits_for_warp) {
-            return false;
-        }
-        let mut votes = 0;
-        for (lane, stop) in self.stops[first..end].iter().enumerate() {
-            let value = stop.filter(waits_for_warp).map_or(0, |stop| stop.value);
-            worker.exchanged[lane].set(value);
-            votes |= u64::from(value != 0) << lane;
-        }
-        worker.votes.set(votes);
-        for thread in first..end {
-            if self.stops[thread].as_ref().is_some_and(waits_for_warp) {
-                self.resume(worker, thread);
+    /// Runs a warp for a while. Returns false if its lanes have all reached a barrier or ended.
+    fn take_turn(&mut self, worker: &Worker<'_>, lanes: Range<usize>) -> bool {
+        let is_paused = |stop: &Stop| stop.meeting == Meeting::Pause;
+        let awaits_warp = |stop: &Stop| stop.meeting != Meeting::Barrier;
+        for _ in 0..MEETINGS_PER_TURN {
+            let stops = &self.stops[lanes.clone()];
+            if stops.iter().flatten().any(is_paused) {
+                self.resume_where(worker, lanes, is_paused);
+                return true;
+            } else if !stops.iter().flatten().any(awaits_warp) {
+                return false;
             }
+            worker.check(|checker| checker.release_warp(lanes.start, stops));
+            let mut votes = 0;
+            for (lane, stop) in stops.iter().enumerate() {
+                let value = stop.map_or(0, |stop| stop.value);
+                worker.exchanged[lane].set(value);
+                votes |= u64::from(value != 0) << lane;
+            }
+            worker.votes.set(votes);
+            self.resume_where(worker, lanes.clone(), awaits_warp);
         }
         true
     }
 
     #[inline]
-    fn resume(&mut self, worker: &Worker<'_>, thread: usize) {
-        let Some(fiber) = &mut self.fibers[thread] else { return };
-        self.stops[thread] = fiber.resume(()).as_yield();
-        if let Some(ended) = self.fibers[thread].take_if(|fiber| fiber.done()) {
-            worker.retire(ended);
-            self.count -= 1;
+    fn resume_where(
+        &mut self,
+        worker: &Worker<'_>,
+        threads: Range<usize>,
+        is_released: impl Fn(&Stop) -> bool,
+    ) {
+        for (place, stop) in self.fibers[threads.clone()].iter_mut().zip(&mut self.stops[threads]) {
+            if let Some(fiber) = place
+                && stop.as_ref().is_some_and(&is_released)
+            {
+                *stop = fiber.resume(()).as_yield();
+                if let Some(stop) = stop {
+                    self.has_warp_work |= stop.meeting != Meeting::Barrier;
+                } else if let Some(fiber) = place.take() {
+                    worker.retire(fiber);
+                    self.count -= 1;
+                }
+            }
         }
     }
 }

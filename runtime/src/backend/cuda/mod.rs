@@ -63,6 +63,7 @@ impl Platform for CudaPlatform {
                 Attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN,
             )?,
             max_axis_threads: u64::MAX,
+            is_checker: false,
         })
     }
 

@@ -67,6 +67,7 @@ impl Platform for HipPlatform {
             max_shared_bytes: get(api::ATTRIBUTE_SHARED_BYTES)?,
             // A dispatch counts threads in 32 bits, and HIP does not always check.
             max_axis_threads: u32::MAX.into(),
+            is_checker: false,
         })
     }
 

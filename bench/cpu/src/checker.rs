@@ -1,0 +1,33 @@
+//! The checker beside the CPU device, on the CEED gradient.
+
+use anyhow::Result;
+use kernite::prelude::*;
+use kernite_ceed::{Basis, Matrices};
+
+use crate::shortest_runs;
+
+const ELEMENTS: usize = 256;
+
+pub fn compare() -> Result<()> {
+    println!("\n| Gradient (P, Q) | Checker | CPU device | Ratio |\n| --- | --- | --- | --- |");
+    row::<4, 5>()?;
+    row::<7, 8>()?;
+    row::<8, 10>()
+}
+
+fn row<const P: usize, const Q: usize>() -> Result<()> {
+    let mut checked = gradient::<P, Q>(&Device::checker())?;
+    let mut plain = gradient::<P, Q>(&Device::cpu())?;
+    let [checked, plain] = shortest_runs([&mut checked, &mut plain])?.map(|time| time * 1e3);
+    println!("| ({P}, {Q}) | {checked:.1} ms | {plain:.2} ms | {:.1} |", checked / plain);
+    Ok(())
+}
+
+fn gradient<const P: usize, const Q: usize>(
+    device: &Device,
+) -> Result<impl FnMut() -> Result<()> + use<P, Q>> {
+    let basis = Basis::new(device, &Matrices::<P, Q>::lagrange())?;
+    let u = device.filled(ELEMENTS * P.pow(3), 1.0)?;
+    let mut v = device.zeroed(3 * ELEMENTS * Q.pow(3))?;
+    Ok(move || Ok(basis.grad(&u, &mut v)?))
+}

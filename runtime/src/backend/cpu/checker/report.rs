@@ -1,0 +1,142 @@
+//! The checker's messages. They hold no address, so that they are the same on each run.
+
+use std::fmt;
+
+use kernite_abi::Caller;
+
+use crate::backend::cpu::running::Running;
+use crate::backend::cpu::schedule::{Meeting, Stop};
+use crate::backend::cpu::worker::place_of;
+use crate::{Dim3, Error, ErrorKind};
+
+pub struct Reporter<'a>(pub &'a Running<'a>);
+
+/// An access, with the ranks of its block and its thread.
+#[derive(Clone, Copy)]
+pub struct Use {
+    pub writes: bool,
+    pub at: Caller,
+    pub block: usize,
+    pub thread: usize,
+}
+
+/// Where an access went.
+pub enum Place {
+    Cell {
+        index: usize,
+        len: usize,
+        is_shared: bool,
+    },
+    /// Memory that only a raw pointer leads to.
+    Unknown,
+}
+
+impl Reporter<'_> {
+    pub fn race(&self, place: Place, earlier: Use, later: Use) -> Error {
+        let warp = |access: Use| access.thread / self.0.options.warp_size();
+        let (remedy, fence) = if earlier.block != later.block {
+            ("no barrier orders two blocks: use two launches, or an atomic", "grid")
+        } else if warp(earlier) == warp(later) {
+            ("put `block::sync()` or `warp::sync()` between the two", "block")
+        } else {
+            ("put `block::sync()` between the two", "block")
+        };
+        self.error(
+            format_args!("has a data race on {place}"),
+            &[
+                self.access(earlier),
+                self.access(later),
+                format!("help: {remedy}"),
+                format!(
+                    "note: the checker cannot see atomics; if one orders these accesses, call \
+                     `{fence}::fence()` before it on one side and after it on the other"
+                ),
+            ],
+        )
+    }
+
+    pub fn unwritten(&self, place: Place, read: Use) -> Error {
+        let help = "help: shared memory starts with arbitrary values in each block";
+        self.error(
+            format_args!("reads {place}, which nothing has written"),
+            &[self.access(read), help.into()],
+        )
+    }
+
+    pub fn endless_wait(&self, place: Place, read: Use) -> Error {
+        let help = "help: a `Slot` cannot signal, and a block cannot wait for a later one";
+        self.error(
+            format_args!("seems to wait for ever on {place}, which it has read millions of times"),
+            &[self.access(read), help.into()],
+        )
+    }
+
+    /// `waiting` and `absent` are threads of `block`, with where they have stopped.
+    pub fn divergence(
+        &self,
+        block: usize,
+        waiting: (usize, Stop),
+        absent: (usize, Option<Stop>),
+    ) -> Error {
+        let line = |(thread, stop): (usize, Option<Stop>)| {
+            let thread = self.thread(block, thread);
+            match stop {
+                Some(Stop { meeting, at, .. }) => {
+                    format!("{thread} waits at the {meeting} at {at}")
+                }
+                None => format!("{thread} has returned"),
+            }
+        };
+        let meeting = waiting.1.meeting;
+        let group = if meeting == Meeting::Barrier { "block" } else { "warp" };
+        self.error(
+            format_args!("has a {meeting} that only some threads reach"),
+            &[
+                line((waiting.0, Some(waiting.1))),
+                line(absent),
+                format!("help: every thread of the {group} must make the same call"),
+            ],
+        )
+    }
+
+    fn access(&self, Use { writes, at, block, thread }: Use) -> String {
+        let verb = if writes { "writes" } else { "reads" };
+        format!("{} {verb} it at {at}", self.thread(block, thread))
+    }
+
+    fn thread(&self, block: usize, thread: usize) -> String {
+        let shape = self.0.launch.shape;
+        let place = |rank, size| Dim3::from_u32(place_of(rank, size));
+        format!("thread {} of block {}", place(thread, shape.threads), place(block, shape.blocks))
+    }
+
+    fn error(&self, headline: fmt::Arguments<'_>, lines: &[String]) -> Error {
+        let message =
+            format!("kernel `{}` {headline}\n  {}", self.0.launch.name, lines.join("\n  "));
+        Error::new(ErrorKind::Hazard, message)
+    }
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::Cell { index, len, is_shared } => {
+                let memory = if is_shared { "shared memory" } else { "a buffer" };
+                write!(f, "cell {index} of {len} in {memory}")
+            }
+            Self::Unknown => f.write_str("a cell in global memory"),
+        }
+    }
+}
+
+impl fmt::Display for Meeting {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Barrier => "barrier",
+            Self::WarpBarrier => "warp barrier",
+            Self::Shuffle => "shuffle",
+            Self::Ballot => "ballot",
+            Self::Pause => "loop",
+        })
+    }
+}

@@ -1,0 +1,65 @@
+//! The loop over threads that is compiled with each kernel, so that LLVM can vectorise it.
+//!
+//! It takes only threads that own exactly one element of each `Disjoint`, which turns the kernel's
+//! own loop over its share into straight code. Its details are for LLVM's sake, and `bench/cpu`
+//! shows whether they still work.
+
+use std::cell::Cell;
+use std::ops::Range;
+use std::ptr;
+
+use super::current::{CURRENT, with_worker};
+
+/// Runs rows of threads through `entry` until one waits, or the next is not of that kind.
+///
+/// # Safety
+///
+/// Only a worker may call this, with the entry and the arguments of its launch.
+#[inline(always)]
+pub unsafe fn loop_over_threads<Packed>(entry: unsafe fn(&Packed), arguments: &Packed) {
+    // No wider store can alias a local of one byte. So in a kernel that calls nothing, the test of
+    // this flag folds away, and the loop has a known length.
+    let has_waited = Cell::new(false);
+    loop {
+        let row = next_row(&has_waited);
+        if row.is_empty() {
+            return;
+        }
+        has_waited.set(false);
+        for index in row {
+            // Stored for each thread, so that the kernel's loads of them fold. Neither is wider
+            // than 32 bits, as the widest access in a loop sets the length of its vectors.
+            CURRENT.with(|current| {
+                current.index.set(index);
+                current.owns_one.set(true);
+            });
+            // SAFETY: the worker hands out each thread once.
+            unsafe { entry(arguments) };
+            if has_waited.get() {
+                return;
+            }
+        }
+    }
+}
+
+fn next_row(has_waited: &Cell<bool>) -> Range<u32> {
+    CURRENT.with(|current| current.has_waited.set(has_waited));
+    with_worker(|worker| worker.next_row())
+}
+
+/// Ends the loop after the calling thread, and returns whether that was in one.
+#[inline]
+pub fn interrupt() -> bool {
+    let flag = CURRENT.with(|current| current.has_waited.get());
+    // SAFETY: the worker calls `leave` before anything else runs once the loop is over.
+    unsafe { flag.as_ref() }.inspect(|flag| flag.set(true)).inspect(|_| leave()).is_some()
+}
+
+/// Forgets a loop that has returned or unwound.
+#[inline]
+pub fn leave() {
+    CURRENT.with(|current| {
+        current.has_waited.set(ptr::null());
+        current.owns_one.set(false);
+    });
+}
