@@ -27,12 +27,12 @@ macro_rules! precision {
             #[kernel(block = THREADS)]
             fn sums(
                 starts: &[$float],
-                sums: Disjoint<$float>,
+                sums: &[Slot<$float>],
                 function: impl Fn($float) -> $float + Copy + Send + Sync + 'static,
             ) {
-                for (i, sum) in sums {
-                    *sum = series(starts[i], function);
-                }
+                // One element for each thread, as in the twin, which has no loop round this.
+                let i = thread::global_index();
+                sums[i].set(series(starts[i], function));
             }
 
             pub fn run(bench: &Bench, twins: Option<&crate::twin::Twins>) -> Result<()> {

@@ -21,7 +21,11 @@ pub fn size() -> usize {
 pub fn lanes() -> usize {
     let threads = block::dim().volume();
     // The first test is decided at compile time, if the kernel names its block.
-    if threads.is_multiple_of(size()) || index() < threads / size() { size() } else { threads % size() }
+    if threads.is_multiple_of(size()) || index() < threads / size() {
+        size()
+    } else {
+        threads % size()
+    }
 }
 
 /// The thread's place in its warp.

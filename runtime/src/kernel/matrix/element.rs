@@ -85,9 +85,8 @@ macro_rules! half_unit {
                     Target::Nvidia(80..) => {
                         for ([c, d, e, f], [b0, b1]) in sum.as_chunks_mut().0.iter_mut().zip(b) {
                             // SAFETY: the operation takes any numbers.
-                            (*c, *d, *e, *f) = unsafe {
-                                named!($nvidia, a0, a1, a2, a3, b0, b1, *c, *d, *e, *f)
-                            };
+                            (*c, *d, *e, *f) =
+                                unsafe { named!($nvidia, a0, a1, a2, a3, b0, b1, *c, *d, *e, *f) };
                         }
                     }
                     Target::Amd(0x90a | 0x942 | 0x950) => {
@@ -125,7 +124,8 @@ pub unsafe fn load_at_once<T: Pod>(
     stride: usize,
 ) -> Option<[T; HELD]> {
     let is_aligned = cells.as_ptr().addr().is_multiple_of(16) && stride.is_multiple_of(8);
-    if size_of::<T>() != 2 || !is_aligned || !matches!(target::current(), Target::Nvidia(75..)) {
+    let fits = size_of::<T>() == 2 && is_aligned && warp::lanes() == warp::size();
+    if !fits || !matches!(target::current(), Target::Nvidia(75..)) {
         return None;
     }
     // SAFETY: each lane names one aligned half of a row in shared memory.
