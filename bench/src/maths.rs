@@ -30,9 +30,11 @@ macro_rules! precision {
                 sums: &[Slot<$float>],
                 function: impl Fn($float) -> $float + Copy + Send + Sync + 'static,
             ) {
-                // One element for each thread, as in the twin, which has no loop round this.
+                // As in the twin, a thread has one element or else returns.
                 let i = thread::global_index();
-                sums[i].set(series(starts[i], function));
+                if let (Some(&start), Some(sum)) = (starts.get(i), sums.get(i)) {
+                    sum.set(series(start, function));
+                }
             }
 
             pub fn run(bench: &Bench, twins: Option<&crate::twin::Twins>) -> Result<()> {

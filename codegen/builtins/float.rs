@@ -222,7 +222,12 @@ impl Float for f64 {
     }
 
     fn with_high_word(self, word: u32) -> Self {
-        hardware::join(self.to_bits() as u32, word)
+        Self::from_bits(u64::from(word) << 32 | self.to_bits() & 0xffff_ffff)
+    }
+
+    fn add_to_exponent(self, n: i32) -> Self {
+        let high = self.high_word().wrapping_add_signed(n << Self::EXPONENT_SHIFT);
+        hardware::join(self.to_bits() as u32, high)
     }
 
     fn reciprocal(self) -> Self {
