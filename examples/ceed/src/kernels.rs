@@ -122,12 +122,13 @@ impl<const P: usize, const Q: usize> Tile<P, Q> {
         Line { cells: self.0, start, stride }
     }
 
-    /// This thread's y line with its values in `u`, or zeros if that has ended.
+    /// This thread's y line with its values in `u`. Past its end the last slab stands in.
     fn load_y_line(self, u: &[f64]) -> Option<(Line<P, Q>, [f64; P])> {
         let (line, thread) = (self.y_line()?, thread::index().x);
         let slabs = u.as_chunks::<P>().0.as_chunks::<P>().0;
-        let slab = slabs.get(block::index().x * Self::ELEMENTS * P + thread / P);
-        Some((line, slab.map_or([0.0; P], |slab| array::from_fn(|y| slab[y][thread % P]))))
+        let wanted = block::index().x * Self::ELEMENTS * P + thread / P;
+        let slab = &slabs[wanted.min(slabs.len().checked_sub(1)?)];
+        Some((line, array::from_fn(|y| slab[y][thread % P])))
     }
 
     /// Writes this thread's z line to `v`, unless that has ended.
