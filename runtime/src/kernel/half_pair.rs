@@ -19,12 +19,15 @@ pub struct HalfPair<T>(pub [T; 2]);
 macro_rules! pair {
     ($half:ty, $operation:literal, $native:pat) => {
         // SAFETY: it is a number.
+        #[diagnostic::do_not_recommend]
         unsafe impl DeviceCopy for $half {}
         // SAFETY: it holds only numbers.
+        #[diagnostic::do_not_recommend]
         unsafe impl DeviceCopy for HalfPair<$half> {}
         // SAFETY: zeros are valid numbers.
         unsafe impl Zeroable for HalfPair<$half> {}
         // SAFETY: the two numbers fill it.
+        #[diagnostic::do_not_recommend]
         unsafe impl Pod for HalfPair<$half> {}
 
         impl HalfPair<$half> {

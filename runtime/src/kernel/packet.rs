@@ -31,6 +31,7 @@ impl<T, const N: usize> DerefMut for Packet<T, N> {
 }
 
 // SAFETY: it holds only values that are `DeviceCopy`.
+#[diagnostic::do_not_recommend]
 unsafe impl<T: DeviceCopy, const N: usize> DeviceCopy for Packet<T, N> {}
 
 // SAFETY: zeros are valid elements, and padding may hold anything.
@@ -39,6 +40,7 @@ unsafe impl<T: Zeroable, const N: usize> Zeroable for Packet<T, N> {}
 macro_rules! whole {
     ($($type:ty),*) => {$(
         // SAFETY: the numbers fill all 16 bytes.
+        #[diagnostic::do_not_recommend]
         unsafe impl Pod for Packet<$type, { 16 / size_of::<$type>() }> {}
     )*};
 }
