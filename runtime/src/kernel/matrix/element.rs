@@ -84,8 +84,8 @@ macro_rules! half_unit {
                 match target::current() {
                     Target::Nvidia(80..) => {
                         for ([c, d, e, f], [b0, b1]) in sum.as_chunks_mut().0.iter_mut().zip(b) {
-                            // SAFETY: the operation takes any numbers.
                             (*c, *d, *e, *f) =
+                                // SAFETY: the operation takes any numbers.
                                 unsafe { named!($nvidia, a0, a1, a2, a3, b0, b1, *c, *d, *e, *f) };
                         }
                     }
