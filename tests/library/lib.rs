@@ -4,7 +4,7 @@ pub mod barriers;
 
 use kernite::prelude::*;
 
-/// The factors of [`scale`].
+/// The factors of [`scale()`].
 #[constant]
 pub static FACTORS: [u32; 2] = [2, 3];
 
@@ -24,7 +24,7 @@ pub fn fill<T: DeviceCopy>(value: T, out: Disjoint<T>) {
     }
 }
 
-/// Launches the instance of [`fill`] that this crate compiles.
+/// Launches the instance of [`fill()`] that this crate compiles.
 pub fn fill_with_bytes(value: u8, out: &mut DeviceSlice<u8>) -> kernite::Result<()> {
     fill::launch(&out.device().clone(), Grid::cover(out.len()), value, out)
 }
