@@ -33,6 +33,9 @@ pub const LLVM_OPTIONS: &[&str] = &[
     // These recast bounds checks as trip counts, which the ranges of the indices no longer decide.
     "-indvars-predicate-loops=false",
     "-disable-lftr",
+    // Straight-line strength reduction takes `sext(i + 1)` for `sext(i) + 1`, which breaks `core`'s
+    // sorts: llvm/llvm-project#204278, fixed in LLVM 23. Only its counter can turn it off.
+    "-debug-counter=slsr-counter=1000000000000000",
     // Shared, constant and local addresses fit in one register.
     "-nvptx-short-ptr",
     // From LLVM 23 on, an atomic `f32` addition is otherwise a loop. LLVM 22 ignores this.
@@ -179,12 +182,17 @@ pub fn emit(optimised: &[u8], lowered: &Lowered, target: Target, tools: &Tools) 
     vendor.legalise(&module);
     module.verify()?;
 
+    module.optimise("always-inline", Some(&machine), None)?;
+    local_atomics::make_plain(&module, vendor.local_test())?;
+    generic_pointers::protect(&module);
     // Knowing each pointer's space first settles the branches that ask for it.
     module.optimise("always-inline,function(infer-address-spaces)", Some(&machine), None)?;
     module.optimise("default<O3>", Some(&machine), None)?;
     merge_checks::merge(&module, Some(&machine))?;
     vendor.finish(&module, kernel);
     fault_exits::unify(&module, &machine)?;
+    products::round_once(&module)?;
+    generic_pointers::finish(&module)?;
     module.verify()?;
 
     let stack_bytes = recursion::stack_bytes(&module, kernel, target)?;

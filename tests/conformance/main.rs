@@ -1,15 +1,19 @@
 //! Each case runs as a kernel and as plain host Rust, and the two must agree.
 
+mod addresses;
 mod calls;
 mod control;
 mod floats;
 mod integers;
 mod layouts;
+mod local_atomics;
 mod maths;
 mod panics;
 mod printing;
+mod products;
 mod reports;
 mod slices;
+mod spaces;
 mod statics;
 
 kernite::embed_kernels!();

@@ -75,6 +75,10 @@ impl<'c> Builder<'c> {
         product
     }
 
+    pub fn negate(&self, float: Value<'c>) -> Value<'c> {
+        Value::new(ffi!(LLVMBuildFNeg(self.raw, float.raw, UNNAMED)))
+    }
+
     /// `a < b`, without a sign.
     pub fn less(&self, a: Value<'c>, b: Value<'c>) -> Value<'c> {
         Value::new(ffi!(LLVMBuildICmp(self.raw, Predicate::LLVMIntULT, a.raw, b.raw, UNNAMED)))
@@ -153,10 +157,5 @@ impl Value<'_> {
     /// Whether this is an `or` that stands for an addition.
     pub fn is_disjoint_or(self) -> bool {
         self.opcode() == Opcode::Or && ffi!(LLVMGetIsDisjoint(self.raw)) != 0
-    }
-
-    /// Whether this operation on floats may be approximated.
-    pub fn is_approximate(self) -> bool {
-        ffi!(LLVMGetFastMathFlags(self.raw)) & llvm_sys::LLVMFastMathApproxFunc != 0
     }
 }

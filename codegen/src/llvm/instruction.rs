@@ -49,6 +49,7 @@ opcodes! {
     FAdd = LLVMFAdd,
     FDiv = LLVMFDiv,
     FMul = LLVMFMul,
+    FNeg = LLVMFNeg,
     FRem = LLVMFRem,
     FSub = LLVMFSub,
     Fence = LLVMFence,
@@ -177,6 +178,15 @@ impl<'c> Value<'c> {
         Type::new(ffi!(LLVMGetGEPSourceElementType(self.raw)))
     }
 
+    /// Whether a `getelementptr` promises to stay within its variable.
+    pub fn is_in_bounds(self) -> bool {
+        ffi!(LLVMIsInBounds(self.raw)) != 0
+    }
+
+    pub fn forget_location(self) {
+        ffi!(llvm_sys::debuginfo::LLVMInstructionSetDebugLoc(self.raw, std::ptr::null_mut()));
+    }
+
     fn metadata_kind(self, name: &str) -> u32 {
         ffi!(LLVMGetMDKindIDInContext(self.raw_context(), name.as_ptr().cast(), name.len() as u32))
     }
@@ -220,6 +230,14 @@ impl<'c> Value<'c> {
 
     pub fn allow(self, liberty: FastMath) {
         ffi!(LLVMSetFastMathFlags(self.raw, LLVMGetFastMathFlags(self.raw) | liberty as u32));
+    }
+
+    pub fn forbid(self, liberty: FastMath) {
+        ffi!(LLVMSetFastMathFlags(self.raw, LLVMGetFastMathFlags(self.raw) & !(liberty as u32)));
+    }
+
+    pub fn allows(self, liberty: FastMath) -> bool {
+        ffi!(LLVMGetFastMathFlags(self.raw)) & liberty as u32 != 0
     }
 
     pub fn is_atomic(self) -> bool {

@@ -36,6 +36,7 @@ use std::ffi::{CStr, CString, c_char};
 pub use arithmetic::{Comparison, Sign};
 pub use attribute::Place;
 pub use builder::Builder;
+pub use constant::Contents;
 pub use context::{Context, configure};
 pub use debug::{Frame, Metadata};
 pub use function::Block;

@@ -8,7 +8,7 @@ use llvm_sys::analysis::{LLVMVerifierFailureAction, LLVMVerifyModule};
 use llvm_sys::core::*;
 use llvm_sys::error::{LLVMDisposeErrorMessage, LLVMGetErrorMessage};
 use llvm_sys::prelude::*;
-use llvm_sys::target::{LLVMABISizeOfType, LLVMGetModuleDataLayout, LLVMOffsetOfElement};
+use llvm_sys::target::*;
 use llvm_sys::transforms::pass_builder::*;
 use llvm_sys::{LLVMLinkage, LLVMVisibility};
 
@@ -104,8 +104,7 @@ impl<'c> Module<'c> {
     /// Replaces `variable` with an equal one, after all others.
     pub fn move_to_end(&self, variable: Value<'c>) {
         let (name, old) = (variable.name(), variable.raw);
-        let (ty, space) =
-            (variable.value_type(), ffi!(LLVMGetPointerAddressSpace(LLVMTypeOf(old))));
+        let (ty, space) = (variable.value_type(), variable.ty().space());
         let moved = self.add_variable("", ty, ffi!(LLVMGetAlignment(old)) as usize, space);
         moved.set_initializer(variable.initializer());
         ffi!(LLVMSetLinkage(moved.raw, LLVMGetLinkage(old)));
@@ -118,6 +117,12 @@ impl<'c> Module<'c> {
 
     pub fn size_of(&self, ty: Type<'c>) -> usize {
         ffi!(LLVMABISizeOfType(LLVMGetModuleDataLayout(self.raw), ty.raw)) as usize
+    }
+
+    /// What LLVM assumes of a variable. The tables that it makes itself state no alignment.
+    pub fn alignment_of(&self, variable: Value<'c>) -> usize {
+        ffi!(LLVMPreferredAlignmentOfGlobal(LLVMGetModuleDataLayout(self.raw), variable.raw))
+            as usize
     }
 
     pub fn offset_of(&self, structure: Type<'c>, field: usize) -> usize {

@@ -95,6 +95,11 @@ impl Type<'_> {
         self.is(Kind::LLVMIntegerTypeKind).then(|| ffi!(LLVMGetIntTypeWidth(self.raw)))
     }
 
+    /// The address space of a pointer type.
+    pub fn space(self) -> u32 {
+        ffi!(LLVMGetPointerAddressSpace(self.raw))
+    }
+
     /// The element of an array or a vector.
     pub fn element(self) -> Self {
         Self::new(ffi!(LLVMGetElementType(self.raw)))

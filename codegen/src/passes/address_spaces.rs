@@ -12,10 +12,11 @@ use crate::llvm::{Linkage, Module};
 pub const GLOBAL: u32 = 1;
 const SHARED: u32 = 3;
 const CONSTANT: u32 = 4;
+pub const LOCAL: u32 = 5;
 
 pub fn place_variables(module: &Module, kernel: &Interface) {
     for (index, old) in module.variables().into_iter().enumerate() {
-        let (name, ty, align) = (old.name(), old.value_type(), old.align());
+        let (name, ty, align) = (old.name(), old.value_type(), module.alignment_of(old));
         if name.starts_with(CONSTANT_SYMBOL_PREFIX) {
             continue;
         }

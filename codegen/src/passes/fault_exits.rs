@@ -63,7 +63,7 @@ pub(super) fn merge_calls<'c>(function: Value<'c>, fault: Value<'c>) {
         return;
     }
     let exit = function.add_block();
-    let builder = Builder::at_end(exit);
+    let builder = Builder::at_end(exit).located_at(calls[0]);
     let arguments = (0..fault.parameters().len()).map(|index| {
         let incoming: Vec<_> =
             calls.iter().map(|call| (call.operand(index), call.block())).collect();

@@ -7,18 +7,28 @@ use kernite_abi::Options;
 use crate::llvm::{FastMath, Module, Opcode};
 use crate::names;
 
+/// The parts of the standard library that stand for the user's own operators.
+const OPERATORS: [&str; 3] =
+    ["core::ops::arith::", "core::iter::traits::accum::", "core::core_arch::"];
+
 pub fn relax(module: &Module, options: &Options) {
     if options.exact {
         return;
     }
     for function in module.definitions() {
+        let path = names::path(&function.name());
         // Its algorithms recover rounding errors, which fusing would change.
-        if names::is_in(&names::path(&function.name()), &["libm"]) {
+        if names::is_in(&path, &["libm"]) {
             continue;
         }
+        // The other functions there promise their results.
+        let may_fuse =
+            !names::is_in(&path, names::STANDARD) || OPERATORS.iter().any(|it| path.contains(it));
         for instruction in function.instructions() {
             match instruction.opcode() {
-                Opcode::FAdd | Opcode::FSub | Opcode::FMul => instruction.allow(FastMath::Contract),
+                Opcode::FAdd | Opcode::FSub | Opcode::FMul if may_fuse => {
+                    instruction.allow(FastMath::Contract)
+                }
                 Opcode::FDiv if options.fast_math && instruction.ty().scalar().is_f32() => {
                     instruction.allow(FastMath::Approximate);
                 }

@@ -37,6 +37,9 @@ pub trait Vendor: Sync {
 
     fn scopes(&self) -> Scopes;
 
+    /// The intrinsic that tells whether a generic pointer is into local memory.
+    fn local_test(&self) -> &'static str;
+
     /// What the `target` intrinsic returns.
     fn code(&self, processor: &str) -> u32;
 

@@ -77,6 +77,10 @@ impl Vendor for Amd {
         Scopes { block: "workgroup", device: "agent" }
     }
 
+    fn local_test(&self) -> &'static str {
+        "llvm.amdgcn.is.private"
+    }
+
     fn code(&self, processor: &str) -> u32 {
         let number =
             u16::from_str_radix(processor.trim_start_matches("gfx"), 16).expect("it is listed");

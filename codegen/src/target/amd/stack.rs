@@ -1,8 +1,7 @@
 //! Moves local variables to the private address space, the only one where AMDGPU has a stack.
 
 use crate::llvm::{Builder, Module, Opcode, Value};
-
-const PRIVATE: u32 = 5;
+use crate::passes::address_spaces::LOCAL;
 
 pub fn make_private(module: &Module) {
     let context = module.context;
@@ -18,8 +17,8 @@ pub fn make_private(module: &Module) {
                 .strip_prefix("llvm.lifetime.")
                 .and_then(|it| it.strip_suffix(".p0"))
             {
-                let signature = context.void().function(&[context.pointer(PRIVATE)]);
-                let marker = module.declare(&format!("llvm.lifetime.{edge}.p{PRIVATE}"), signature);
+                let signature = context.void().function(&[context.pointer(LOCAL)]);
+                let marker = module.declare(&format!("llvm.lifetime.{edge}.p{LOCAL}"), signature);
                 call.replace(Builder::before(call).call(marker, &[new]));
             }
         }

@@ -2,11 +2,11 @@
 //!
 //! The back end's own choice keeps them, at three more instructions each.
 
-use crate::llvm::{Builder, Module, Opcode, Value};
+use crate::llvm::{Builder, FastMath, Module, Opcode, Value};
 
 pub fn flush_subnormals<'c>(module: &Module<'c>) {
     let float = module.context.float(32);
-    let is_approximate = |value: &Value| value.ty().is_f32() && value.is_approximate();
+    let is_approximate = |value: &Value| value.ty().is_f32() && value.allows(FastMath::Approximate);
     let is_root = |value: Value| {
         value.is_call() && value.callee().name() == "llvm.sqrt.f32" && is_approximate(&value)
     };

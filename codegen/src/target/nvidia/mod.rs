@@ -71,6 +71,10 @@ impl Vendor for Nvidia {
         Scopes { block: "block", device: "device" }
     }
 
+    fn local_test(&self) -> &'static str {
+        "llvm.nvvm.isspacep.local"
+    }
+
     fn code(&self, processor: &str) -> u32 {
         let number = processor.trim_start_matches("sm_").parse().expect("it is listed");
         target_code(kernite_abi::Vendor::Nvidia, number)

@@ -1,0 +1,37 @@
+//! Tells which memory a pointer may point into. It changes nothing.
+
+use std::collections::HashSet;
+
+use super::address_spaces::LOCAL;
+use crate::llvm::{Opcode, Value};
+
+/// The address space of each pointer that `pointer` is derived from, with 0 for an unknown one.
+///
+/// A [number](is_number) points nowhere, and so adds none.
+pub fn spaces(pointer: Value) -> HashSet<u32> {
+    let (mut pending, mut seen, mut spaces) = (vec![pointer], HashSet::new(), HashSet::new());
+    while let Some(next) = pending.pop() {
+        if !seen.insert(next) || is_number(next) {
+            continue;
+        }
+        match (next.ty().space(), next.opcode()) {
+            (0, Opcode::GetElementPtr | Opcode::AddrSpaceCast) => pending.push(next.operand(0)),
+            (0, Opcode::Phi) => pending.extend(next.operands()),
+            (0, Opcode::Select) => pending.extend(next.operands().skip(1)),
+            (0, Opcode::Alloca) => _ = spaces.insert(LOCAL),
+            (space, _) => _ = spaces.insert(space),
+        }
+    }
+    spaces
+}
+
+/// Whether `value` is a constant generic pointer to no variable: null, or a dangling address.
+pub fn is_number(value: Value) -> bool {
+    let is_generic = value.is_constant() && value.ty().is_pointer() && value.ty().space() == 0;
+    is_generic
+        && match value.opcode() {
+            Opcode::IntToPtr => true,
+            Opcode::GetElementPtr => is_number(value.operand(0)),
+            _ => value.is_null(),
+        }
+}
