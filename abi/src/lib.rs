@@ -34,6 +34,9 @@ pub const KERNEL_MARKER: Marker = *b"\xffkernite:kernel\xfe";
 /// Opens each [`ConstantHeader`].
 pub const CONSTANT_MARKER: Marker = *b"\xffkernite:consts\xfe";
 
+/// Opens each [`Declaration`].
+pub const DECLARATION_MARKER: Marker = *b"\xffkernite:layout\xfe";
+
 /// The symbol of an image's `n`th constant is this prefix followed by `n`.
 pub const CONSTANT_SYMBOL_PREFIX: &str = "kernite_constant_";
 
@@ -87,6 +90,8 @@ pub struct Descriptor {
     pub argument_bytes: usize,
     /// The alignment of the packed arguments.
     pub argument_align: usize,
+    /// Describes the parameters.
+    pub signature: Fingerprint,
     /// Tells the macro that defined the kernel from all others, so that it can show the errors.
     pub definition: u64,
     /// The kernel's function, as it is written. Kernite's own kernels have none.
@@ -138,6 +143,43 @@ pub struct Allocation {
     pub size: usize,
     /// Its alignment in bytes.
     pub align: usize,
+}
+
+/// A type or a constant whose layout the host and the images must agree on.
+#[repr(C)]
+#[derive(Debug)]
+pub struct Declaration {
+    /// Always [`DECLARATION_MARKER`].
+    pub marker: Marker,
+    /// Its name, for the error.
+    pub name: &'static str,
+    /// What decides its layout.
+    pub fingerprint: Fingerprint,
+}
+
+/// What decides a layout. Two compilations that give equal ones agree on that layout.
+#[repr(C)]
+#[derive(Debug, Clone, Copy)]
+pub struct Fingerprint {
+    /// The tuple of the types of the parts.
+    pub types: TypeId,
+    /// A hash of what else matters, such as the names and the order of the parts.
+    pub digest: u64,
+    /// The size of the whole.
+    pub size: usize,
+    /// The alignment of the whole.
+    pub align: usize,
+}
+
+/// A [`Fingerprint`] as the code generator sees it.
+pub type FingerprintBytes = [u8; 40];
+
+impl Fingerprint {
+    /// The bytes that it has in a constant.
+    pub fn to_bytes(self) -> FingerprintBytes {
+        // SAFETY: at run time its fields are numbers, with no padding between them.
+        unsafe { core::mem::transmute(self) }
+    }
 }
 
 /// A `TypeId` as the code generator sees it.

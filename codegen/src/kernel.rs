@@ -1,9 +1,9 @@
 //! A kernel instance, as found and as lowered.
 
-use kernite_abi::{IdBytes, Options};
+use kernite_abi::{FingerprintBytes, IdBytes, Options};
 
-use crate::Site;
 use crate::llvm::{Module, Value};
+use crate::{Site, digest};
 
 /// The function that runs one thread, in a kernel's own module.
 pub const ENTRY: &str = "kernite.entry";
@@ -45,6 +45,7 @@ pub struct Kernel {
     /// The function that takes the closures, if their captures are large enough for a pointer.
     pub closures: Option<String>,
     pub arguments: Layout,
+    pub signature: FingerprintBytes,
     pub options: Options,
 }
 
@@ -107,4 +108,11 @@ pub struct Lowered {
     pub shared_bytes: usize,
     pub atomics: u8,
     pub sites: Vec<Site>,
+}
+
+impl Lowered {
+    /// Equal for two kernels whose images are equal.
+    pub fn meaning(&self) -> String {
+        format!("{} {:?}", digest(&self.bitcode), self.interface)
+    }
 }

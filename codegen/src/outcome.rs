@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use kernite_abi::IdBytes;
+use kernite_abi::{FingerprintBytes, IdBytes};
 use nanoserde::{DeBin, SerBin};
 
 use crate::driver::cache::Bytes;
@@ -12,6 +12,8 @@ use crate::driver::cache::Bytes;
 pub struct Outcome {
     /// The instances that compiled.
     pub kernels: Vec<Compiled>,
+    /// The name and the layout of each type and constant that their images may rely on.
+    pub declarations: Vec<(String, FingerprintBytes)>,
     /// Why others did not.
     pub errors: Vec<Diagnostic>,
     /// What rustc said if it refused the crate. The host build usually says the same, and better.
@@ -26,6 +28,7 @@ pub struct Compiled {
     pub name: String,
     pub source: String,
     pub symbol: String,
+    pub signature: FingerprintBytes,
     pub buffer_offsets: Vec<usize>,
     pub constants: Vec<IdBytes>,
     pub shared_bytes: usize,

@@ -1,20 +1,19 @@
 //! From a crate to its images. Each step is a file.
 
-use kernite_abi::CONSTANT_SYMBOL_PREFIX;
 use kernite_abi::proof::Step;
+use kernite_abi::{CONSTANT_SYMBOL_PREFIX, FingerprintBytes};
 
 use crate::failure::Result;
-use crate::frontend::device_pass::DevicePass;
+use crate::frontend::discover;
 use crate::frontend::gather::{self, Absences};
 use crate::frontend::libraries::Libraries;
 use crate::frontend::parts::Parts;
-use crate::frontend::{captures, discover};
 use crate::kernel::{Interface, Kernel, Lowered, Settings};
 use crate::llvm::Context;
+use crate::names;
 use crate::passes::panics::Sites;
 use crate::passes::*;
 use crate::target::{Built, Target, Tools, entry_point};
-use crate::{Diagnostic, names};
 
 /// LLVM's process-wide options.
 pub const LLVM_OPTIONS: &[&str] = &[
@@ -54,23 +53,20 @@ const SIMPLIFY: &str = "ipsccp,globaldce,cgscc(devirt<4>(inline,function(\
 /// A crate's kernel instances, and all that they reach.
 pub struct Program {
     pub kernels: Vec<Kernel>,
-    parts: Parts,
+    pub declarations: Vec<(String, FingerprintBytes)>,
+    pub parts: Parts,
     absences: Absences,
 }
 
-/// Finds the kernels in the `bitcode` of a crate, and the `errors` in their closures.
-pub fn collect(
-    bitcode: &[u8],
-    device_pass: &DevicePass,
-    libraries: &mut Libraries,
-    errors: &mut Vec<Diagnostic>,
-) -> Result<Program> {
+/// Finds the kernels in the `bitcode` of a crate.
+pub fn collect(bitcode: &[u8], libraries: &mut Libraries) -> Result<Program> {
     let context = Context::new();
     let module = context.parse_bitcode(bitcode)?;
-    let kernels = discover::kernels(&module);
-    errors.extend(captures::find_pointers(&kernels, device_pass)?);
-    let absences = gather::complete(&module, &kernels, libraries)?;
-    Ok(Program { parts: Parts::split(&module, &kernels)?, kernels, absences })
+    let (kernels, mut declarations) = (discover::kernels(&module), discover::declarations(&module));
+    let absences = gather::complete(&module, &kernels, libraries, &mut declarations)?;
+    declarations.sort();
+    declarations.dedup();
+    Ok(Program { parts: Parts::split(&module, &kernels)?, kernels, declarations, absences })
 }
 
 /// Makes one kernel legal on every GPU, or says why it cannot be.

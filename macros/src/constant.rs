@@ -5,6 +5,7 @@ use quote::{quote, quote_spanned};
 use syn::visit_mut::VisitMut;
 use syn::{Error, ItemStatic, StaticMutability};
 
+use crate::declaration;
 use crate::syntax::{KeepGrouping, at, private, respan, runtime};
 
 pub fn expand(options: TokenStream, item: TokenStream) -> TokenStream {
@@ -29,12 +30,14 @@ pub fn expand(options: TokenStream, item: TokenStream) -> TokenStream {
     let (runtime, private, name) = (runtime(), private(), ident.to_string());
     let new_constant = respan(quote!(#private::new_constant), at(&ty));
     let value = quote_spanned!(at(&ty)=> #new_constant::<__KerniteConstant, #ty>(#name, #expr));
+    let record = declaration::of_constant(&ident, &ty);
     quote! {
         #errors
         #(#attrs)*
         #vis static #ident: #runtime::Constant<#ty> = {
             enum __KerniteConstant {}
             #private::inventory::submit!(#private::ConstantEntry::new(&#ident, #name));
+            #record
             #value
         };
     }

@@ -3,15 +3,16 @@
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 use syn::visit_mut::VisitMut;
-use syn::{Data, DeriveInput, Error, Field, Result, parse_quote};
+use syn::{DeriveInput, Error, Field, Result, parse_quote};
 
+use crate::declaration;
 use crate::syntax::{
     KeepGrouping, ReplaceLifetimes, at, private, respan, runtime, static_generics,
 };
 
 pub fn expand(mut item: DeriveInput) -> TokenStream {
     KeepGrouping.visit_derive_input_mut(&mut item);
-    let runtime = runtime();
+    let (runtime, record) = (runtime(), declaration::of_type(&item));
     let mut generics = static_generics(&item.generics);
     for param in generics.type_params_mut() {
         param.bounds.push(parse_quote!(#runtime::DeviceCopy));
@@ -25,11 +26,7 @@ pub fn expand(mut item: DeriveInput) -> TokenStream {
     to_static.visit_type_mut(&mut implementor);
     to_static.visit_data_mut(&mut item.data);
 
-    let fields: Vec<&Field> = match &item.data {
-        Data::Struct(data) => data.fields.iter().collect(),
-        Data::Enum(data) => data.variants.iter().flat_map(|variant| &variant.fields).collect(),
-        Data::Union(data) => data.fields.named.iter().collect(),
-    };
+    let fields = declaration::fields(&item.data);
     let checks =
         fields.into_iter().map(|field| check(field).unwrap_or_else(Error::into_compile_error));
     quote! {
@@ -37,6 +34,8 @@ pub fn expand(mut item: DeriveInput) -> TokenStream {
         unsafe impl #parameters #runtime::DeviceCopy for #implementor #where_clause {}
 
         const _: () = {
+            #record
+
             fn _fields_hold_no_pointer #parameters () #where_clause {
                 #(#checks)*
             }

@@ -77,13 +77,19 @@ fn bundle(outcome: Option<&Outcome>) -> TokenStream {
         let kernels = outcome.kernels.iter().map(compiled);
         quote!(Some(&[#(#kernels),*]))
     });
+    let declarations = outcome.iter().flat_map(|outcome| &outcome.declarations);
+    let declarations = declarations.map(|(name, fingerprint)| {
+        let fingerprint = Literal::byte_string(fingerprint);
+        quote!((#name, *#fingerprint))
+    });
     let failure = outcome.and_then(|outcome| outcome.device_pass_failure.as_deref());
     let failure = failure.map(report::late_error);
     quote! {
         // Tells cargo to build again when the variables change.
         let _ = [::core::option_env!("KERNITE_TARGETS"), ::core::option_env!("KERNITE_LINE_TABLES")];
         #private::inventory::submit!(#private::Bundle {
-            kernels: ::core::option::Option::#kernels
+            kernels: ::core::option::Option::#kernels,
+            declarations: &[#(#declarations),*],
         });
         #failure
     }
@@ -93,7 +99,7 @@ fn compiled(kernel: &Compiled) -> TokenStream {
     let private = private();
     let Compiled { id, symbol, buffer_offsets, constants, shared_bytes, stack_bytes, .. } = kernel;
     let Compiled { name, source, atomics, .. } = kernel;
-    let id = Literal::byte_string(id);
+    let (id, signature) = (Literal::byte_string(id), Literal::byte_string(&kernel.signature));
     let constants = constants.iter().map(|id| Literal::byte_string(id));
     let sites = kernel.sites.iter().map(|Site { message, location }| {
         let (file, line, column) = (&location.file, location.line, location.column);
@@ -110,6 +116,7 @@ fn compiled(kernel: &Compiled) -> TokenStream {
         name: #name,
         source: #source,
         symbol: #symbol,
+        signature: *#signature,
         buffer_offsets: &[#(#buffer_offsets),*],
         constants: &[#(*#constants),*],
         shared_bytes: #shared_bytes,

@@ -4,6 +4,7 @@ use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 use syn::{Data, DeriveInput, Error, Result, parse_quote};
 
+use crate::declaration;
 use crate::syntax::{at, private, respan, runtime};
 
 pub fn expand(item: &DeriveInput) -> Result<TokenStream> {
@@ -24,11 +25,14 @@ pub fn expand(item: &DeriveInput) -> Result<TokenStream> {
         let private = respan(private(), at(ty));
         quote_spanned!(at(ty)=> #private::require_globals::<#ty>();)
     });
+    let record = declaration::of_type(item);
     Ok(quote! {
         #[automatically_derived]
         unsafe impl #parameters #runtime::Globals for #name #arguments #where_clause {}
 
         const _: () = {
+            #record
+
             fn _fields_are_globals #parameters () #where_clause {
                 #(#checks)*
             }

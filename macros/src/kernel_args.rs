@@ -8,6 +8,7 @@ use syn::{
 };
 
 use crate::bounds::imply_copyable;
+use crate::declaration;
 use crate::syntax::{
     ReplaceLifetimes, as_param, bare, is_static, private, runtime, static_generics,
 };
@@ -60,7 +61,10 @@ pub fn expand(item: DeriveInput) -> Result<TokenStream> {
 
     let host = format_ident!("{name}Args");
     let doc = format!("What the host passes for a [`{name}`].");
+    let record = declaration::of_type(&item);
     Ok(quote! {
+        #record
+
         #[doc = #doc]
         #vis struct #host #host_parameters #where_clause {
             #(#host_fields,)*

@@ -2,6 +2,7 @@
 
 mod bounds;
 mod constant;
+mod declaration;
 mod device_copy;
 mod embed;
 mod globals;

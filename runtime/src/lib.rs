@@ -106,6 +106,7 @@ pub mod __private {
     pub use crate::backend::cpu::looping::loop_over_threads;
     pub use crate::host::args::{Erase, Kind, Passing};
     pub use crate::host::constant::{ConstantEntry, new_constant};
+    pub use crate::host::declarations::{Declared, declare};
     pub use crate::host::device_copy::{require_device_copy, require_pod};
     pub use crate::host::globals::{field_type, new_field, require_globals};
     pub use crate::host::handle::{handle, parameter};

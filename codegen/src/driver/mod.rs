@@ -5,6 +5,7 @@ pub mod child;
 mod copies;
 pub mod folders;
 pub mod process;
+mod repeat;
 mod workers;
 
 use std::collections::{HashMap, HashSet};
@@ -14,8 +15,9 @@ use nanoserde::{DeBin, SerBin};
 
 use self::folders::Folders;
 use crate::failure::{Failure, Result};
+use crate::frontend::captures;
 use crate::frontend::device_pass::{DebugInfo, DevicePass};
-use crate::frontend::libraries::Libraries;
+use crate::frontend::libraries::{Libraries, Run};
 use crate::kernel::{Kernel, Lowered, Settings};
 use crate::pipeline::{self, Program};
 use crate::target::{Built, Target, Usage};
@@ -23,6 +25,7 @@ use crate::{Compiled, Image, Invocation, Outcome, digest};
 
 /// What all kernels of one crate share.
 struct Build<'a> {
+    invocation: &'a Invocation,
     targets: Vec<Target>,
     settings: Settings,
     folders: &'a Folders,
@@ -51,7 +54,7 @@ fn build(invocation: &Invocation, folders: &Folders, compiler: &str) -> Result<O
     let targets = Target::parse_list(&targets.to_string_lossy())?;
     let is_optimised = matches!(invocation.value("-Copt-level"), Some("2" | "3"));
     let settings = Settings { has_lines: wants_line_tables()?, is_optimised };
-    let build = Build { targets, settings, folders, compiler };
+    let build = Build { invocation, targets, settings, folders, compiler };
     let mut outcome = Outcome::default();
 
     let device_pass = DevicePass { invocation, folder: folders.unit.clone() };
@@ -64,9 +67,11 @@ fn build(invocation: &Invocation, folders: &Folders, compiler: &str) -> Result<O
             return Ok(Outcome { device_pass_failure: Some(failure), ..outcome });
         }
     };
-    let mut libraries = Libraries::new(invocation, folders);
-    let program = pipeline::collect(&bitcode, &device_pass, &mut libraries, &mut outcome.errors)?;
+    let program =
+        pipeline::collect(&bitcode, &mut Libraries::new(invocation, folders, Run::First))?;
+    outcome.errors.extend(captures::find_pointers(&program.kernels, &device_pass)?);
     build.compile(&program, &mut outcome)?;
+    outcome.declarations = program.declarations;
 
     // The instances of a generic kernel share its mistakes.
     let mut seen = HashSet::new();
@@ -95,6 +100,16 @@ impl Build<'_> {
                 Ok(ready) => prepared.push((*kernel, ready)),
                 Err(errors) => outcome.errors.extend(errors),
             }
+        }
+
+        // An image in the cache came from an earlier compilation, which this one agrees with.
+        let new =
+            prepared.iter().filter(|(_, it)| it.entries.iter().all(|(_, cached)| cached.is_none()));
+        let new = Vec::from_iter(new.map(|(kernel, it)| (*kernel, &it.lowered)));
+        let changes = repeat::find_changes(self, program, &new)?;
+        if !changes.is_empty() {
+            outcome.errors.extend(changes);
+            return Ok(());
         }
 
         // Target by target, as two vendors' back ends cannot run at once.
@@ -139,9 +154,7 @@ impl Build<'_> {
         let lowered = pipeline::lower(program, kernel, self.settings)?;
         self.targets.iter().try_for_each(|target| target.check_limits(&lowered))?;
 
-        let meaning =
-            format!("{} {:?} {}", digest(&lowered.bitcode), lowered.interface, self.compiler);
-        let key = digest(meaning.as_bytes());
+        let key = digest((lowered.meaning() + self.compiler).as_bytes());
         let entries = self.targets.iter().map(|target| {
             let entry = self.folders.images.join(format!("{key:032x}.{target}"));
             let cached = cache::load(&entry, "");
@@ -167,6 +180,7 @@ fn describe(kernel: &Kernel, lowered: Lowered, images: Vec<(Target, Entry)>) -> 
         name: kernel.path.clone(),
         source: kernel.source.clone(),
         symbol: interface.symbol,
+        signature: kernel.signature,
         buffer_offsets,
         constants,
         shared_bytes,

@@ -1,12 +1,14 @@
-//! Finds the descriptor of each kernel instance among a crate's constants.
+//! Finds the records of kernel instances and of declarations among a crate's constants.
 
 use std::collections::HashSet;
 use std::mem::offset_of;
 
-use kernite_abi::{Descriptor, KERNEL_MARKER, Options};
+use kernite_abi::{
+    DECLARATION_MARKER, Declaration, Descriptor, FingerprintBytes, KERNEL_MARKER, Marker, Options,
+};
 
 use crate::kernel::{Kernel, Layout};
-use crate::llvm::{Module, Value};
+use crate::llvm::{Contents, Module, Value};
 
 /// The instances, in an order that does not depend on rustc's.
 pub fn kernels(module: &Module) -> Vec<Kernel> {
@@ -18,11 +20,26 @@ pub fn kernels(module: &Module) -> Vec<Kernel> {
     kernels
 }
 
-fn read<'c>(module: &Module<'c>, variable: Value<'c>) -> Option<Kernel> {
+/// The name and the layout of each type and constant that `module` declares.
+pub fn declarations(module: &Module) -> Vec<(String, FingerprintBytes)> {
+    let read = |variable| {
+        let record = marked(module, variable, DECLARATION_MARKER)?;
+        let name = record.text(module, offset_of!(Declaration, name))?;
+        Some((name, record.array(offset_of!(Declaration, fingerprint))))
+    };
+    module.variables().into_iter().filter_map(read).collect()
+}
+
+/// The record in `variable`, if it opens with `marker`.
+fn marked<'c>(module: &Module<'c>, variable: Value<'c>, marker: Marker) -> Option<Contents<'c>> {
     let value =
         variable.initializer().filter(|it| it.ty().is_struct() && it.operand_count() > 0)?;
-    value.operand(0).as_bytes().filter(|marker| *marker == KERNEL_MARKER)?;
-    let record = module.contents(variable)?;
+    value.operand(0).as_bytes().filter(|opening| *opening == marker)?;
+    module.contents(variable)
+}
+
+fn read<'c>(module: &Module<'c>, variable: Value<'c>) -> Option<Kernel> {
+    let record = marked(module, variable, KERNEL_MARKER)?;
     let function = |offset| record.address(offset).expect("a descriptor names its functions");
     let option = |offset| offset_of!(Descriptor, options) + offset;
 
@@ -40,6 +57,7 @@ fn read<'c>(module: &Module<'c>, variable: Value<'c>) -> Option<Kernel> {
             size: record.word(offset_of!(Descriptor, argument_bytes)),
             align: record.word(offset_of!(Descriptor, argument_align)),
         },
+        signature: record.array(offset_of!(Descriptor, signature)),
         options: Options {
             block: [0, 1, 2].map(|axis| {
                 record.word(option(offset_of!(Options, block)) + axis * size_of::<usize>())

@@ -2,6 +2,9 @@
 
 use std::collections::{HashMap, HashSet};
 
+use kernite_abi::FingerprintBytes;
+
+use super::discover;
 use super::libraries::Libraries;
 use crate::failure::Result;
 use crate::kernel::Kernel;
@@ -13,10 +16,12 @@ use crate::passes::{host_residue, host_statics, maths, panics};
 /// For some symbols that no library gave, why not.
 pub type Absences = HashMap<String, String>;
 
+/// Adds to `declarations` those of each library that it links from.
 pub fn complete(
     module: &Module,
     kernels: &[Kernel],
     libraries: &mut Libraries,
+    declarations: &mut Vec<(String, FingerprintBytes)>,
 ) -> Result<Absences> {
     let roots = roots(kernels);
     export(module, &roots);
@@ -33,6 +38,7 @@ pub fn complete(
             let library = module.context.open_bitcode(bitcode)?;
             let found = export(&library, wanted);
             if !found.is_empty() {
+                declarations.extend(discover::declarations(&library));
                 module.link(library)?;
                 let linked = module.symbols().into_iter().filter(|it| found.contains(&it.name()));
                 linked.for_each(|symbol| symbol.set_linkage(Linkage::OnDemand));

@@ -150,6 +150,12 @@ impl Invocation {
         self.values("--extern").filter_map(|value| Some(value.split_once('=')?.1.into()))
     }
 
+    /// Whether a procedural macro that is not Kernite's can reach this crate's code.
+    pub(crate) fn may_use_other_macros(&self) -> bool {
+        let own_count = usize::from(self.name_of("kernite").is_some());
+        self.crate_name() != "kernite" && self.externs().count() > own_count
+    }
+
     /// The name by which this crate knows its dependency `library`.
     pub fn name_of(&self, library: &str) -> Option<&str> {
         let start = format!("lib{library}-");

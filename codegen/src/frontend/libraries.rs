@@ -20,7 +20,15 @@ type Symbols = HashSet<String>;
 /// Links from some bitcode, and removes from the wanted symbols those that it defined.
 type Supply<'a> = dyn FnMut(&[u8], &mut Symbols) -> Result<()> + 'a;
 
+/// Which of two independent compilations of each dependency to take.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Run {
+    First,
+    Second,
+}
+
 pub struct Libraries<'a> {
+    run: Run,
     invocation: &'a Invocation,
     folders: &'a Folders,
     /// Cargo's command for each dependency, by its unit, or why they are not known.
@@ -28,8 +36,8 @@ pub struct Libraries<'a> {
 }
 
 impl<'a> Libraries<'a> {
-    pub fn new(invocation: &'a Invocation, folders: &'a Folders) -> Self {
-        Self { invocation, folders, commands: OnceCell::new() }
+    pub fn new(invocation: &'a Invocation, folders: &'a Folders, run: Run) -> Self {
+        Self { run, invocation, folders, commands: OnceCell::new() }
     }
 
     /// Hands `supply` each module that may define some of `wanted`, until it leaves none.
@@ -102,7 +110,7 @@ impl<'a> Libraries<'a> {
             if wanted.is_empty() || indexed.as_ref().is_some_and(Symbols::is_empty) {
                 continue;
             }
-            match self.unoptimised_bitcode(dependency)? {
+            match self.unoptimised_bitcode(dependency, self.run)? {
                 Ok(bitcode) => supply(&bitcode, wanted)?,
                 Err(reason) => {
                     let embedded =
@@ -157,9 +165,10 @@ impl<'a> Libraries<'a> {
     fn unoptimised_bitcode(
         &self,
         dependency: &Dependency,
+        run: Run,
     ) -> Result<std::result::Result<Vec<u8>, String>> {
         let (unit, key) = (dependency.unit(), dependency.stamp());
-        let entry = self.folders.dependencies.join(format!("{unit}.bc"));
+        let entry = self.folders.dependencies.join(format!("{unit}.{run:?}.bc"));
         if let Some(bitcode) = cache::load_bytes(&entry, &key) {
             return Ok(Ok(bitcode));
         }
@@ -174,8 +183,11 @@ impl<'a> Libraries<'a> {
             invocation: &command.invocation,
             folder: self.folders.scratch.join(&unit),
         };
-        let bitcode =
-            pass.run_with(DebugInfo::Lines, |rustc| command.restore_environment(rustc))?;
+        let bitcode = if run == Run::First || command.invocation.may_use_other_macros() {
+            pass.run_with(DebugInfo::Lines, |rustc| command.restore_environment(rustc))?
+        } else {
+            self.unoptimised_bitcode(dependency, Run::First)?
+        };
         if let Ok(bitcode) = &bitcode {
             cache::store_bytes(&entry, &key, bitcode)?;
         }

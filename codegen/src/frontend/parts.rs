@@ -12,6 +12,7 @@ use crate::llvm::{Context, Module};
 
 const KERNELS_IN_A_PART: usize = 32;
 
+#[derive(PartialEq)]
 pub struct Parts {
     bitcode: Vec<Vec<u8>>,
     /// The part of each kernel, by its entry.

@@ -48,8 +48,9 @@ pub fn launcher(
     } else {
         (entry.clone(), None)
     };
+    let params = nested(params);
     let describe = quote! {
-        #private::describe::<#name #arguments, (#(#unnamed,)*), _, (#(#closures,)*)>(
+        #private::describe::<#name #arguments, (#(#unnamed,)*), #params, _, (#(#closures,)*)>(
             [#entry, #entry_loop],
             #definition,
             #source,
@@ -66,7 +67,7 @@ pub fn launcher(
 
     let names = kernel.parameters.iter().map(|parameter| &parameter.name);
     let launch = if may_run {
-        let (params, listed) = (nested(params), nested(listed));
+        let listed = nested(listed);
         quote! {
             let #described = #descriptor;
             unsafe {

@@ -99,6 +99,7 @@ pub struct Kind {
     passing: Passing,
     id: TypeId,
     name: fn() -> &'static str,
+    pub(super) size: usize,
 }
 
 /// How a [`Kind`]'s type is passed.
@@ -115,7 +116,7 @@ pub enum Passing {
 impl Kind {
     /// A value of `T`, or a buffer of or a pointer to it.
     pub const fn of<T: 'static>(passing: Passing) -> Self {
-        Self { passing, id: TypeId::of::<T>(), name: type_name::<T> }
+        Self { passing, id: TypeId::of::<T>(), name: type_name::<T>, size: size_of::<T>() }
     }
 
     /// Whether a parameter of this kind takes `argument`. If so, both are packed alike.

@@ -5,6 +5,7 @@ use std::fmt::Debug;
 
 use kernite_abi::{Descriptor, KERNEL_MARKER, MAX_BLOCK_DIM, MAX_BLOCK_THREADS, Options};
 
+use super::declarations::{ParamList, fingerprint};
 use super::graph::Code;
 use super::packer::{PackedBytes, Packer};
 use super::param::ArgList;
@@ -29,7 +30,7 @@ pub const fn block_shape(x: usize, y: usize, z: usize) -> [usize; 3] {
 /// Describes an instance of `Kernel`. `Unnamed` is the tuple of its `impl Trait` parameters.
 ///
 /// The first of `entries` runs one thread, and the second a loop over threads.
-pub const fn describe<Kernel: 'static, Unnamed: 'static, Packed, Closures>(
+pub const fn describe<Kernel: 'static, Unnamed: 'static, Params: ParamList, Packed, Closures>(
     entries: [unsafe fn(&Packed); 2],
     definition: u64,
     source: &'static str,
@@ -49,6 +50,7 @@ pub const fn describe<Kernel: 'static, Unnamed: 'static, Packed, Closures>(
         captured_bytes: size_of::<Closures>(),
         argument_bytes: size_of::<Packed>(),
         argument_align: align_of::<Packed>(),
+        signature: fingerprint::<Packed, Params>(Params::SIZES),
         definition,
         source,
         options,

@@ -6,6 +6,7 @@ pub mod buffer;
 pub mod catalog;
 pub mod connection;
 pub mod constant;
+pub mod declarations;
 pub mod device;
 pub mod device_copy;
 pub mod event;

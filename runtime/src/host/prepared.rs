@@ -69,6 +69,7 @@ impl Prepared {
             );
             return Err(Error::new(ErrorKind::NoImage, message));
         }
+        compiled.map_or(Ok(()), |compiled| super::declarations::check(descriptor, compiled))?;
         let loaded = device.backend().load(name, compiled)?;
         let ids = compiled.iter().flat_map(|compiled| compiled.constants);
         let copies = ids.zip(loaded.constant_copies).map(|(&id, address)| {

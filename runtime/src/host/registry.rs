@@ -5,12 +5,14 @@ use std::collections::HashMap;
 use std::hash::{BuildHasherDefault, Hasher};
 use std::sync::LazyLock;
 
-use kernite_abi::{IdBytes, id_bytes};
+use kernite_abi::{FingerprintBytes, IdBytes, id_bytes};
 
 /// The kernel instances of one crate.
 pub struct Bundle {
     /// `None` if the crate's source could not be read again, as for a doctest.
     pub kernels: Option<&'static [Compiled]>,
+    /// The name and the layout of each type and constant, as the images have them.
+    pub declarations: &'static [(&'static str, FingerprintBytes)],
 }
 
 inventory::collect!(Bundle);
@@ -25,6 +27,8 @@ pub struct Compiled {
     pub source: &'static str,
     /// The name of the entry point in each image.
     pub symbol: &'static str,
+    /// The layout of the parameters, as the images have it.
+    pub signature: FingerprintBytes,
     /// Where in the packed arguments the address of each buffer parameter is.
     pub buffer_offsets: &'static [usize],
     /// The constants that the images hold, in the order of their symbols.
@@ -95,6 +99,11 @@ pub(crate) fn find(id: TypeId) -> Option<&'static Compiled> {
 /// Every compiled instance, once.
 pub(crate) fn all() -> impl Iterator<Item = &'static Compiled> {
     BY_ID.values().copied()
+}
+
+/// The types and constants of all images.
+pub(crate) fn declarations() -> impl Iterator<Item = &'static (&'static str, FingerprintBytes)> {
+    inventory::iter::<Bundle>().flat_map(|bundle| bundle.declarations)
 }
 
 /// Whether some crate of the program has kernels that were not compiled for GPUs.

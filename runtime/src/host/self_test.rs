@@ -48,7 +48,10 @@ impl Device {
             exact: false,
             fast_math: false,
         };
-        run(self, const { &describe::<SelfTest, (), _, ()>([entry, entry_loop], 0, "", OPTIONS) })
+        run(
+            self,
+            const { &describe::<SelfTest, (), (), _, ()>([entry, entry_loop], 0, "", OPTIONS) },
+        )
     }
 }
 
