@@ -6,6 +6,7 @@ mod floats;
 mod integers;
 mod layouts;
 mod maths;
+mod nvptx;
 mod panics;
 mod printing;
 mod reports;

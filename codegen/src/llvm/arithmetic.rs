@@ -98,6 +98,11 @@ impl<'c> Builder<'c> {
         Value::new(ffi!(LLVMBuildSExt(self.raw, value.raw, ty.raw, UNNAMED)))
     }
 
+    /// Truncates `value`, or extends it with zeros.
+    pub fn resize(&self, value: Value<'c>, ty: Type<'c>) -> Value<'c> {
+        Value::new(ffi!(LLVMBuildIntCast2(self.raw, value.raw, ty.raw, 0, UNNAMED)))
+    }
+
     /// Whether the highest bit of `value` is clear.
     pub fn is_small(&self, value: Value<'c>) -> Value<'c> {
         let (predicate, zero) = (Predicate::LLVMIntSGE, value.ty().zero());
@@ -148,6 +153,10 @@ impl Value<'_> {
 
     pub fn promise_no_signed_wrap(self) {
         ffi!(LLVMSetNSW(self.raw, 1));
+    }
+
+    pub fn allow_signed_wrap(self) {
+        ffi!(LLVMSetNSW(self.raw, 0));
     }
 
     /// Whether this is an `or` that stands for an addition.

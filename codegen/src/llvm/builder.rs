@@ -98,6 +98,24 @@ impl<'c> Builder<'c> {
         Value::new(ffi!(LLVMBuildExtractValue(self.raw, structure.raw, index as u32, UNNAMED)))
     }
 
+    /// Applies `change`, which keeps the type, to a scalar or to each element of a vector.
+    pub fn each_element(
+        &self,
+        value: Value<'c>,
+        change: impl Fn(Value<'c>) -> Value<'c>,
+    ) -> Value<'c> {
+        if !value.ty().is_vector() {
+            return change(value);
+        }
+        let index_type = Type::new(ffi!(LLVMInt32TypeInContext(value.raw_context())));
+        (0..ffi!(LLVMGetVectorSize(value.ty().raw))).fold(value, |vector, index| {
+            let index = index_type.constant(index as usize).raw;
+            let old = ffi!(LLVMBuildExtractElement(self.raw, value.raw, index, UNNAMED));
+            let new = change(Value::new(old)).raw;
+            Value::new(ffi!(LLVMBuildInsertElement(self.raw, vector.raw, new, index, UNNAMED)))
+        })
+    }
+
     /// A relaxed atomic addition of floats.
     pub fn atomic_add(&self, cell: Value<'c>, value: Value<'c>) -> Value<'c> {
         let (add, relaxed) = (

@@ -3,8 +3,10 @@
 mod approximations;
 mod cycles;
 mod faults;
+mod guarded_shifts;
 mod negation;
 mod usage;
+mod widened_shifts;
 
 use kernite_abi::{Language, target_code};
 
@@ -105,6 +107,8 @@ impl Vendor for Nvidia {
         if kernel.is_optimised {
             faults::keep_warps_whole(module, &kernel.symbol);
         }
+        guarded_shifts::hide_wide_amounts(module);
+        widened_shifts::allow_signed_wrap(module);
         cycles::cut(module);
     }
 
