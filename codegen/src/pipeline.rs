@@ -185,6 +185,7 @@ pub fn emit(optimised: &[u8], lowered: &Lowered, target: Target, tools: &Tools) 
     merge_checks::merge(&module, Some(&machine))?;
     vendor.finish(&module, kernel);
     fault_exits::unify(&module, &machine)?;
+    wrapped_indices::hide(&module);
     module.verify()?;
 
     let stack_bytes = recursion::stack_bytes(&module, kernel, target)?;

@@ -155,6 +155,10 @@ impl Value<'_> {
         ffi!(LLVMSetNSW(self.raw, 1));
     }
 
+    pub fn has_no_signed_wrap(self) -> bool {
+        ffi!(LLVMGetNSW(self.raw)) != 0
+    }
+
     pub fn allow_signed_wrap(self) {
         ffi!(LLVMSetNSW(self.raw, 0));
     }

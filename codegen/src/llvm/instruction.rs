@@ -47,13 +47,17 @@ opcodes! {
     CallBr = LLVMCallBr,
     ExtractValue = LLVMExtractValue,
     FAdd = LLVMFAdd,
+    FCmp = LLVMFCmp,
     FDiv = LLVMFDiv,
     FMul = LLVMFMul,
+    FNeg = LLVMFNeg,
     FRem = LLVMFRem,
     FSub = LLVMFSub,
     Fence = LLVMFence,
+    FpExt = LLVMFPExt,
     FpToSi = LLVMFPToSI,
     FpToUi = LLVMFPToUI,
+    FpTrunc = LLVMFPTrunc,
     Freeze = LLVMFreeze,
     GetElementPtr = LLVMGetElementPtr,
     ICmp = LLVMICmp,
@@ -175,6 +179,12 @@ impl<'c> Value<'c> {
     /// The type that the first index of a `getelementptr` steps over.
     pub fn indexed_type(self) -> Type<'c> {
         Type::new(ffi!(LLVMGetGEPSourceElementType(self.raw)))
+    }
+
+    /// Whether a `getelementptr` promises that no index is negative.
+    pub fn only_goes_forward(self) -> bool {
+        let both = llvm_sys::LLVMGEPFlagNUSW | llvm_sys::LLVMGEPFlagNUW;
+        ffi!(LLVMGEPGetNoWrapFlags(self.raw)) & both == both
     }
 
     fn metadata_kind(self, name: &str) -> u32 {

@@ -35,6 +35,7 @@ pub mod shared_memory;
 pub mod specialise;
 pub mod unroll_hints;
 pub mod validate;
+pub mod wrapped_indices;
 
 mod panic_messages;
 pub mod references;

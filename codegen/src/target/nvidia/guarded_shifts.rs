@@ -8,7 +8,8 @@
 
 use std::collections::HashSet;
 
-use crate::llvm::{Builder, Module, Opcode, Place, Value};
+use super::opaque;
+use crate::llvm::{Builder, Module, Opcode, Value};
 
 pub fn hide_wide_amounts(module: &Module) {
     let word = module.context.int(32);
@@ -22,9 +23,7 @@ pub fn hide_wide_amounts(module: &Module) {
     for shift in shifts {
         let builder = Builder::before(shift);
         let hidden = builder.each_element(shift.operand(1), |amount| {
-            let low = builder.resize(amount, word);
-            let copy = builder.assembly("mov.b32 $0, $1;", "=r,r", word.function(&[word]), &[low]);
-            copy.add_attributes(Place::Function, &["memory", "nounwind", "willreturn"]);
+            let copy = opaque::apply(&builder, "mov.b32 $0, $1;", builder.resize(amount, word));
             builder.resize(copy, amount.ty())
         });
         shift.set_operand(1, hidden);

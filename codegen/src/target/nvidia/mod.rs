@@ -2,9 +2,16 @@
 
 mod approximations;
 mod cycles;
+mod extremes;
 mod faults;
 mod guarded_shifts;
-mod negation;
+mod moves;
+mod opaque;
+mod short_forms;
+mod signs;
+#[cfg(test)]
+mod tests;
+mod text;
 mod usage;
 mod widened_shifts;
 
@@ -109,13 +116,15 @@ impl Vendor for Nvidia {
         }
         guarded_shifts::hide_wide_amounts(module);
         widened_shifts::allow_signed_wrap(module);
+        signs::keep_bits_of_nans(module);
+        moves::keep_between_spaces(module);
         cycles::cut(module);
     }
 
     fn emit(&self, module: Module, machine: &Machine, _: &Tools) -> Result<Vec<u8>> {
         let ptx = machine.emit(module, Output::Assembly)?;
-        Ok((cycles::rejoin(negation::avoid_16_bit_forms(&String::from_utf8_lossy(&ptx))) + "\0")
-            .into_bytes())
+        let ptx = short_forms::avoid(&String::from_utf8_lossy(&ptx));
+        Ok((cycles::rejoin(extremes::shield_negations(&ptx)) + "\0").into_bytes())
     }
 
     fn usage(&self, code: &[u8]) -> Usage {
