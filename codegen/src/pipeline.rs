@@ -190,6 +190,7 @@ pub fn emit(optimised: &[u8], lowered: &Lowered, target: Target, tools: &Tools) 
     products::round_once(&module)?;
     generic_pointers::finish(&module)?;
     wrapped_indices::hide(&module);
+    vendor.disguise(&module);
     module.verify()?;
 
     let stack_bytes = recursion::stack_bytes(&module, kernel, target)?;

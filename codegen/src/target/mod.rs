@@ -58,6 +58,9 @@ pub trait Vendor: Sync {
     /// The last rewrites: after it has optimised, and while each fault is still a call.
     fn finish(&self, module: &Module, kernel: &Interface);
 
+    /// Hides from the back end what it would get wrong. No optimisation follows, which would undo it.
+    fn disguise(&self, _: &Module) {}
+
     /// Makes what the driver loads.
     fn emit(&self, module: Module, machine: &Machine, tools: &Tools) -> Result<Vec<u8>>;
 

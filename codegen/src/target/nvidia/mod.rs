@@ -118,11 +118,14 @@ impl Vendor for Nvidia {
         if kernel.is_optimised {
             faults::keep_warps_whole(module, &kernel.symbol);
         }
+        cycles::cut(module);
+    }
+
+    fn disguise(&self, module: &Module) {
         guarded_shifts::hide_wide_amounts(module);
         widened_shifts::allow_signed_wrap(module);
         signs::keep_bits_of_nans(module);
         moves::keep_between_spaces(module);
-        cycles::cut(module);
     }
 
     fn emit(&self, module: Module, machine: &Machine, _: &Tools) -> Result<Vec<u8>> {

@@ -1,20 +1,19 @@
 //! What no run of an image shows without the card, or without x86's wider vectors.
 
-use super::{extremes, guarded_shifts, widened_shifts};
-use crate::llvm::{self, Context, Output};
-use crate::target::Vendor;
+use super::Nvidia;
+use crate::llvm::{self, Context};
+use crate::target::{Tools, Vendor};
 
-/// The `sm_90` PTX of `ir`, after the workarounds for shifts and for maxima.
+/// The `sm_90` PTX of `ir`, with the workarounds.
 fn ptx(ir: &str) -> String {
     llvm::configure(&[], |reason| panic!("{reason}"));
-    let (context, machine) = (Context::new(), super::Nvidia.machine("sm_90").unwrap());
+    let (context, machine) = (Context::new(), Nvidia.machine("sm_90").unwrap());
     let module = context.parse_text(ir).unwrap();
     machine.adopt(&module);
-    guarded_shifts::hide_wide_amounts(&module);
-    widened_shifts::allow_signed_wrap(&module);
+    Nvidia.disguise(&module);
     module.verify().unwrap();
-    let text = String::from_utf8(machine.emit(module, Output::Assembly).unwrap()).unwrap();
-    extremes::shield_negations(&text)
+    let tools = Tools { linker: Default::default(), scratch: Default::default() };
+    String::from_utf8(Nvidia.emit(module, &machine, &tools).unwrap()).unwrap()
 }
 
 #[test]
@@ -70,4 +69,28 @@ define i32 @f(i32 %a, i32 %b) {{
     assert_eq!(shields("mul i32 %a, -4", "smin"), 1);
     assert_eq!(shields("sub i32 %b, %a", "smax"), 0);
     assert_eq!(shields("sub i32 0, %a", "umax"), 0);
+}
+
+#[test]
+fn a_packed_sum_is_taken_apart() {
+    let text = ptx("
+define <2 x i16> @f(<2 x i16> %x) {
+  %sum = add <2 x i16> %x, <i16 5, i16 3>
+  ret <2 x i16> %sum
+}");
+    assert!(text.matches("add.s16 ").count() == 2 && !text.contains("16x2"), "{text}");
+}
+
+#[test]
+fn only_a_negation_whose_bits_show_is_bitwise() {
+    let text = ptx("
+define float @f(float %x, ptr %to) {
+  %minus = fneg float %x
+  store float %minus, ptr %to
+  %size = call float @llvm.fabs.f32(float %x)
+  %root = call float @llvm.sqrt.f32(float %size)
+  ret float %root
+}");
+    assert!(text.contains("xor.b32") && !text.contains("neg.f32"), "{text}");
+    assert!(text.contains("abs.f32"), "{text}");
 }
