@@ -74,12 +74,13 @@ fn a_shift_into_the_sign_that_is_then_widened() {
 #[test]
 fn other_spellings_of_a_widened_shift() {
     conforms([-2, -1, 0, 1, 2].map(|x: i8| ([i32::from(x); 4], i16::from(x))), |(x, y)| {
+        let other = |x: i32| i64::from(x) * 3;
         (
             x[0].checked_mul(i32::MIN).map(i64::from),
-            if matches!(x[1], -1 | 0) { i64::from(x[1] * (1 << 30) * 2) } else { x[1].into() },
-            if matches!(x[2], -1 | 0) { i128::from(x[2] << 31) } else { x[2].into() },
-            if matches!(x[3], 0 | 1) { i64::from(x[3] * i32::MIN) } else { x[3].into() },
-            if matches!(y, -1 | 0) { i64::from(y << 15) } else { y.into() },
+            if matches!(x[1], -1 | 0) { i64::from(x[1] * (1 << 30) * 2) } else { other(x[1]) },
+            if matches!(x[2], -1 | 0) { i128::from(x[2] << 31) } else { other(x[2]).into() },
+            if matches!(x[3], 0 | 1) { i64::from(x[3] * i32::MIN) } else { other(x[3]) },
+            if matches!(y, -1 | 0) { i32::from(y << 7 << 8) } else { i32::from(y) * 3 },
         )
     });
 }
@@ -124,18 +125,19 @@ fn a_negative_offset_that_is_a_wrapping_sum() {
 /// 221381 and 225195.
 #[test]
 fn an_index_that_is_a_truncated_sum() {
-    conforms(0..=u8::MAX, |x| {
-        let sum = u32::from(x) + 100;
-        (sum, centred(sum as i8))
+    // The sum is also a result, or LLVM would make it narrow first.
+    let tops = || (0..=u8::MAX).map(|top| u32::from(top) << 24);
+    conforms(tops(), |x| {
+        let sum = (x >> 24) + 100;
+        (sum, sum as i8, isize::from(sum as i8), centred(sum as i8))
     });
-    conforms(pairs([0, 1, 155, 156, 200, u8::MAX]), |(x, y)| {
-        let sum = u32::from(x) + 100;
-        (sum, TABLE[usize::from((sum as u8).checked_add(y).unwrap_or(7))])
+    conforms(tops().zip([i8::MIN, -1, 0, 9, i8::MAX].into_iter().cycle()), |(x, step)| {
+        let sum = (x >> 24) + 100;
+        (sum, if (-50..50).contains(&(sum as i8)) { centred(sum as i8 + (step >> 2)) } else { 0 })
     });
-    conforms([0, 1, 65_435, 65_436, 65_440, u16::MAX], |x| {
-        let sum = u64::from(x) + 100;
-        let index = u32::from(sum as u16) + u32::from(x & 3);
-        (sum, TABLE.get(index as usize).copied())
+    conforms(tops().zip([0, 9, u8::MAX].into_iter().cycle()), |(x, step)| {
+        let sum = (x >> 24) + 100;
+        (sum, if (sum as u8) < 100 { TABLE[usize::from(sum as u8 + (step >> 2))] } else { 0 })
     });
 }
 
@@ -143,7 +145,8 @@ fn an_index_that_is_a_truncated_sum() {
 #[test]
 fn an_index_that_subtracts_the_most_negative_number() {
     conforms(pairs([i8::MIN, -100, -1, 0, 1, i8::MAX]), |(x, y)| {
-        if x < 0 { centred(x - (y as u8 >> 1 | 0x80) as i8) } else { 0 }
+        let negative = (y.cast_unsigned() >> 1 | 0x80).cast_signed();
+        (negative, centred(x.min(-1) - negative))
     });
 }
 

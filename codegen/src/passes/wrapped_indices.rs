@@ -29,9 +29,9 @@ fn is_split_wrongly(extension: Value, address: Value) -> bool {
         // The sum's promise not to overflow is about another width, or another sign.
         Trunc => casts_a_sum(part),
         SExt if extension.opcode() == ZExt => casts_a_sum(part),
-        // LLVM takes an index that is in bounds to be positive.
-        SExt if part.operand(0).opcode() == Add => {
-            !part.operand(0).has_no_signed_wrap() && !address.only_goes_forward()
+        // LLVM takes an index that is in bounds to be positive, and so not to have overflowed.
+        SExt if may_overflow_upwards(part.operand(0)) => {
+            address.is_in_bounds() && !address.only_goes_forward()
         }
         // It negates the constant before it widens it.
         _ => subtracts && is_sum(part) && part.operands().any(is_most_negative),
@@ -55,6 +55,11 @@ fn terms<'c>(
 
 fn is_sum(value: Value) -> bool {
     matches!(value.opcode(), Add | Sub) || value.is_disjoint_or()
+}
+
+fn may_overflow_upwards(value: Value) -> bool {
+    let is_step = |operand: Value| operand.as_signed().is_some_and(|step| step >= 0);
+    value.opcode() == Add && !value.has_no_signed_wrap() && value.operands().any(is_step)
 }
 
 fn is_extension(value: Value) -> bool {
