@@ -1,0 +1,96 @@
+//! What no run of an image shows without the card, or without x86's wider vectors.
+
+use super::Nvidia;
+use crate::llvm::{self, Context};
+use crate::target::{Tools, Vendor};
+
+/// The `sm_90` PTX of `ir`, with the workarounds.
+fn ptx(ir: &str) -> String {
+    llvm::configure(&[], |reason| panic!("{reason}"));
+    let (context, machine) = (Context::new(), Nvidia.machine("sm_90").unwrap());
+    let module = context.parse_text(ir).unwrap();
+    machine.adopt(&module);
+    Nvidia.disguise(&module);
+    module.verify().unwrap();
+    let tools = Tools { linker: Default::default(), scratch: Default::default() };
+    String::from_utf8(Nvidia.emit(module, &machine, &tools).unwrap()).unwrap()
+}
+
+#[test]
+fn each_element_of_a_vector_keeps_its_guard() {
+    let text = ptx("
+define <2 x i64> @f(<2 x i64> %x, <2 x i64> %n) {
+  %fits = icmp ult <2 x i64> %n, splat (i64 64)
+  %shifted = shl <2 x i64> %x, %n
+  %result = select <2 x i1> %fits, <2 x i64> %shifted, <2 x i64> zeroinitializer
+  ret <2 x i64> %result
+}");
+    assert_eq!(text.matches("selp.b64").count(), 2, "{text}");
+}
+
+#[test]
+fn a_narrow_amount_needs_no_guard() {
+    let text = ptx("
+define i64 @f(i64 %x, i32 %n) {
+  %fits = icmp ult i32 %n, 64
+  %amount = zext i32 %n to i64
+  %shifted = shl i64 %x, %amount
+  %result = select i1 %fits, i64 %shifted, i64 0
+  ret i64 %result
+}");
+    assert!(text.contains("shl.b64") && !text.contains("selp"), "{text}");
+}
+
+#[test]
+fn a_vector_that_is_shifted_into_its_signs_is_not_multiplied() {
+    let text = ptx("
+define <4 x i64> @f(<4 x i32> %x) {
+  %shifted = shl nsw <4 x i32> %x, splat (i32 31)
+  %wide = sext <4 x i32> %shifted to <4 x i64>
+  ret <4 x i64> %wide
+}");
+    assert!(text.contains("shl.b32") && !text.contains("mul.wide"), "{text}");
+}
+
+#[test]
+fn only_a_negation_that_reaches_a_maximum_is_shielded() {
+    let shields = |negation: &str, combine: &str| {
+        let text = ptx(&format!(
+            "
+define i32 @f(i32 %a, i32 %b) {{
+  %minus = {negation}
+  %result = call i32 @llvm.{combine}.i32(i32 %minus, i32 %b)
+  ret i32 %result
+}}"
+        ));
+        text.matches("0x3210U").count()
+    };
+    assert_eq!(shields("sub i32 0, %a", "smax"), 1);
+    assert_eq!(shields("mul i32 %a, -4", "smin"), 1);
+    assert_eq!(shields("sub i32 %b, %a", "smax"), 0);
+    assert_eq!(shields("sub i32 0, %a", "umax"), 0);
+}
+
+#[test]
+fn a_packed_sum_is_taken_apart() {
+    let text = ptx("
+define <2 x i16> @f(<2 x i16> %x) {
+  %sum = add <2 x i16> %x, <i16 5, i16 3>
+  ret <2 x i16> %sum
+}");
+    assert!(text.matches("add.s16 ").count() == 2 && !text.contains("16x2"), "{text}");
+}
+
+#[test]
+fn only_a_negation_whose_bits_show_is_bitwise() {
+    let text = ptx("
+define float @f(float %x, ptr %to) {
+  %minus = fneg float %x
+  store float %minus, ptr %to
+  %size = call float @llvm.fabs.f32(float %x)
+  %root = call float @llvm.sqrt.f32(float %size)
+  ret float %root
+}");
+    assert!(text.contains("xor.b32") && !text.contains("neg.f32"), "{text}");
+    assert!(text.contains("abs.f32"), "{text}");
+}
