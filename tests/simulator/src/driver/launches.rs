@@ -1,0 +1,207 @@
+//! Launches, alone and in graphs.
+
+use std::ffi::{c_int, c_uint};
+use std::slice;
+use std::sync::Arc;
+
+use super::scheduler::Operation;
+use super::{Driver, Handle, Out, Result, Status, answer, call, current, find, remove};
+use crate::link::Extent;
+use crate::machine::{Grid, Launch};
+use crate::settings::MULTIPROCESSORS;
+
+const MAX_BLOCKS: [u32; 3] = [i32::MAX as u32, 65535, 65535];
+const MAX_THREADS: [u32; 3] = [1024, 1024, 64];
+
+/// The first fields of `CUDA_KERNEL_NODE_PARAMS`.
+#[repr(C)]
+pub struct Request {
+    pub function: Handle,
+    pub blocks: [u32; 3],
+    pub threads: [u32; 3],
+    pub shared_bytes: u32,
+    pub parameters: *const *const u8,
+}
+
+/// A graph, or an executable one.
+pub type Graph = Vec<Node>;
+
+#[derive(Clone)]
+pub struct Node {
+    handle: Handle,
+    after: Vec<Handle>,
+    launch: Arc<Launch>,
+}
+
+impl Driver {
+    /// # Safety
+    ///
+    /// The request must point to a value for each of the function's parameters.
+    pub unsafe fn prepare(&mut self, request: &Request) -> Result<Arc<Launch>> {
+        let function = find(&mut self.functions, request.function, "function")?;
+        let (module, entry, device) =
+            (function.module.clone(), function.entry(), &self.devices[function.module.device]);
+        let Request { blocks, threads, .. } = *request;
+        let is_within = |sizes: [u32; 3], limits| {
+            sizes.into_iter().zip(limits).all(|(size, limit)| (1..=limit).contains(&size))
+        };
+        let (volume, dynamic_bytes) = (
+            threads.iter().fold(1_u32, |all, &it| all.saturating_mul(it)) as usize,
+            request.shared_bytes as usize,
+        );
+        if !is_within(blocks, MAX_BLOCKS)
+            || !is_within(threads, MAX_THREADS)
+            || volume > entry.max_threads
+            || entry.required_threads.is_some_and(|required| required != threads)
+            || dynamic_bytes > function.max_dynamic_shared_bytes
+        {
+            let shape = format!(
+                "{blocks:?} blocks of {threads:?} threads with {dynamic_bytes} bytes of shared memory"
+            );
+            return Err(
+                Status::InvalidValue.because(format!("`{}` cannot have {shape}", entry.name))
+            );
+        }
+        if request.parameters.is_null() && !entry.parameters.is_empty() {
+            return Err(
+                Status::NotSupported.reported("the simulator lacks parameters in one buffer")
+            );
+        }
+        let mut parameters = vec![0; entry.parameters.last().map_or(0, |it| it.end() as usize)];
+        for (n, &Extent { start, len, .. }) in entry.parameters.iter().enumerate() {
+            // SAFETY: the caller vouches for the value.
+            let value = unsafe { slice::from_raw_parts(*request.parameters.add(n), len) };
+            parameters[start as usize..][..len].copy_from_slice(value);
+        }
+        let dynamic = Extent {
+            name: "the dynamic shared memory".into(),
+            start: module.dynamic_shared,
+            len: dynamic_bytes,
+        };
+        Ok(Arc::new(Launch {
+            entry: function.entry,
+            blocks,
+            threads,
+            parameters,
+            shared: entry.shared.iter().cloned().chain([dynamic]).collect(),
+            stack_bytes: entry.local_bytes + if entry.has_calls { device.stack_limit } else { 0 },
+            resident_blocks: MULTIPROCESSORS
+                * device.processor.occupancy(volume, entry.shared_bytes + dynamic_bytes),
+            module,
+        }))
+    }
+
+    pub fn launch(&mut self, launch: Arc<Launch>, stream: Handle) -> Result {
+        if self.stream(stream)?.1.device != launch.module.device {
+            let name = &launch.entry().name;
+            return Err(Status::InvalidHandle
+                .reported(format!("`{name}` is launched in a stream of another device")));
+        }
+        self.enqueue(stream, Operation::Launch(Grid::new(launch)))
+    }
+
+    fn add_graph(&mut self, graph: Graph) -> Handle {
+        let handle = self.count();
+        self.graphs.insert(handle, graph);
+        handle
+    }
+}
+
+/// # Safety
+///
+/// As for [`Driver::prepare`].
+#[unsafe(no_mangle)]
+unsafe extern "C" fn cuLaunchKernel(
+    function: Handle,
+    blocks_x: c_uint,
+    blocks_y: c_uint,
+    blocks_z: c_uint,
+    threads_x: c_uint,
+    threads_y: c_uint,
+    threads_z: c_uint,
+    shared_bytes: c_uint,
+    stream: Handle,
+    parameters: *const *const u8,
+    _extra: *const *const u8,
+) -> c_int {
+    let (blocks, threads) = ([blocks_x, blocks_y, blocks_z], [threads_x, threads_y, threads_z]);
+    call(|driver| {
+        // SAFETY: the caller's contract is the same.
+        let launch = unsafe {
+            driver.prepare(&Request { function, blocks, threads, shared_bytes, parameters })?
+        };
+        if launch.module.device != current()? {
+            return Err(Status::InvalidContext.because("the function is of another context"));
+        }
+        driver.launch(launch, stream)
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cuGraphCreate(graph: Out<'_, Handle>, _flags: c_uint) -> c_int {
+    answer(graph, |driver| Ok(driver.add_graph(Graph::new())))
+}
+
+/// # Safety
+///
+/// As for [`Driver::prepare`], and `after` must have `count` nodes.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn cuGraphAddKernelNode_v2(
+    node: Out<'_, Handle>,
+    graph: Handle,
+    after: *const Handle,
+    count: usize,
+    request: &Request,
+) -> c_int {
+    answer(node, |driver| {
+        // SAFETY: the caller vouches for both.
+        let (launch, after) = unsafe {
+            (driver.prepare(request)?, Vec::from_iter((0..count).map(|n| *after.add(n))))
+        };
+        let (handle, nodes) = (driver.count(), find(&mut driver.graphs, graph, "graph")?);
+        if !after.iter().all(|&earlier| nodes.iter().rev().any(|node| node.handle == earlier)) {
+            return Err(
+                Status::InvalidValue.reported("a node depends on one that is not in its graph")
+            );
+        }
+        nodes.push(Node { handle, after, launch });
+        Ok(handle)
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cuGraphInstantiateWithFlags(
+    executable: Out<'_, Handle>,
+    graph: Handle,
+    _flags: u64,
+) -> c_int {
+    answer(executable, |driver| {
+        let copy = find(&mut driver.graphs, graph, "graph")?.clone();
+        Ok(driver.add_graph(copy))
+    })
+}
+
+/// Each node runs as early as its dependencies allow, so it overtakes those that it does not name.
+#[unsafe(no_mangle)]
+extern "C" fn cuGraphLaunch(executable: Handle, stream: Handle) -> c_int {
+    call(|driver| {
+        let mut order: Vec<&Node> = Vec::new();
+        for node in find(&mut driver.graphs, executable, "graph")?.iter() {
+            let last_needed =
+                order.iter().rposition(|earlier| node.after.contains(&earlier.handle));
+            order.insert(last_needed.map_or(0, |at| at + 1), node);
+        }
+        let launches = Vec::from_iter(order.into_iter().map(|node| node.launch.clone()));
+        launches.into_iter().try_for_each(|launch| driver.launch(launch, stream))
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cuGraphDestroy(graph: Handle) -> c_int {
+    call(|driver| remove(&mut driver.graphs, graph, "graph").map(drop))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cuGraphExecDestroy(executable: Handle) -> c_int {
+    cuGraphDestroy(executable)
+}

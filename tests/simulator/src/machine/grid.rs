@@ -1,0 +1,135 @@
+//! A launch, and the blocks of it that are resident.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use super::block::Block;
+use crate::link::{Entry, Extent, Module};
+use crate::memory::Memory;
+use crate::noise::Noise;
+
+pub struct Launch {
+    pub module: Arc<Module>,
+    pub entry: usize,
+    pub blocks: [u32; 3],
+    pub threads: [u32; 3],
+    /// The parameter space, by address.
+    pub parameters: Vec<u8>,
+    /// The variables in shared memory. The last is the dynamic one.
+    pub shared: Vec<Extent>,
+    /// The local memory of a thread.
+    pub stack_bytes: usize,
+    /// How many blocks the device holds at once.
+    pub resident_blocks: usize,
+}
+
+impl Launch {
+    pub fn entry(&self) -> &Entry {
+        &self.module.entries[self.entry]
+    }
+
+    pub fn block_threads(&self) -> usize {
+        self.threads.iter().product::<u32>() as usize
+    }
+
+    pub fn thread_index(&self, rank: usize) -> [u32; 3] {
+        coordinates(rank as u64, self.threads)
+    }
+
+    /// Whether a thread has panicked, and so has left its warp for a reason that the host learns.
+    /// It says so in the first word of the mailbox, which is the first parameter.
+    pub fn has_faulted(&self, memory: &Memory) -> bool {
+        let first = self
+            .entry()
+            .parameters
+            .first()
+            .map(|it| &self.parameters[it.start as usize..][..it.len]);
+        let Some(Ok(mailbox)) = first.map(|bytes| bytes.try_into().map(u64::from_le_bytes)) else {
+            return false;
+        };
+        let region = memory.region(mailbox, 4, None).ok().filter(|it| it.len >= MAILBOX_BYTES);
+        // SAFETY: the region holds the word.
+        region
+            .is_some_and(|it| unsafe { it.pointer(mailbox, 0).cast::<u32>().read_unaligned() } != 0)
+    }
+}
+
+/// No mailbox is smaller.
+const MAILBOX_BYTES: usize = 1 << 20;
+
+/// What outlasts a launch.
+pub struct World<'a> {
+    pub memory: &'a Memory,
+    pub noise: &'a mut Noise,
+    pub clock: &'a mut u64,
+    /// Whether anything has happened that another thread could be waiting for.
+    pub has_changed: bool,
+}
+
+pub enum Progress {
+    Done,
+    Some,
+    /// Threads have only polled memory. It tells where.
+    None(Box<dyn FnOnce() -> String>),
+}
+
+pub struct Grid {
+    launch: Arc<Launch>,
+    started: u64,
+    resident: VecDeque<Block>,
+    /// A finished block, whose memory the next one takes.
+    spare: Option<Block>,
+}
+
+impl Grid {
+    pub fn new(launch: Arc<Launch>) -> Self {
+        Self { launch, started: 0, resident: VecDeque::new(), spare: None }
+    }
+
+    /// Gives a turn to one block. Blocks start in order, and while there is room none waits for an
+    /// earlier one to end.
+    pub fn advance(&mut self, world: &mut World<'_>) -> Result<Progress, String> {
+        let launch = &self.launch;
+        let total: u64 = launch.blocks.into_iter().map(u64::from).product();
+        let mut block = if self.started < total && self.resident.len() < launch.resident_blocks {
+            let mut block = self.spare.take().unwrap_or_else(|| Block::new(launch));
+            block.start(coordinates(self.started, launch.blocks), launch, world.noise);
+            self.started += 1;
+            block
+        } else {
+            self.resident.pop_front().expect("the grid is not done")
+        };
+        if block.run(launch, world)? {
+            self.spare = Some(block);
+            let is_done = self.started == total && self.resident.is_empty();
+            return Ok(if is_done { Progress::Done } else { Progress::Some });
+        }
+        let poller = block.poller().filter(|_| !world.has_changed);
+        self.resident.push_back(block);
+        Ok(poller.map_or(Progress::Some, |position| {
+            let (launch, cause) =
+                (launch.clone(), "deadlock: threads wait for memory that nothing will write");
+            Progress::None(Box::new(move || position.report(&launch, cause)))
+        }))
+    }
+}
+
+/// Where a thread is.
+pub struct Position {
+    pub block: [u32; 3],
+    pub rank: usize,
+    pub line: u32,
+}
+
+impl Position {
+    pub fn report(&self, launch: &Launch, cause: &str) -> String {
+        let (block, thread) = (self.block, launch.thread_index(self.rank));
+        let (kernel, quote) = (&launch.entry().name, launch.module.quote(self.line));
+        format!("{cause}\n  kernel `{kernel}`, block {block:?}, thread {thread:?}\n  {quote}")
+    }
+}
+
+fn coordinates(rank: u64, sizes: [u32; 3]) -> [u32; 3] {
+    let [x, y, _] = sizes.map(u64::from);
+    [rank % x, rank / x % y, rank / x / y].map(|it| it as u32)
+}

@@ -1,0 +1,13 @@
+//! Runs a launch, a turn at a time.
+
+mod block;
+mod grid;
+mod lanes;
+mod meetings;
+mod spaces;
+mod warp;
+
+pub use self::grid::{Grid, Launch, Progress, World};
+pub use self::lanes::{Lanes, Misuse, PendingCopy, Row, Source, WARP, each_lane, misuse};
+pub use self::meetings::Meeting;
+pub use self::spaces::{Access, Address};
