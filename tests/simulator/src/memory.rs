@@ -79,6 +79,7 @@ pub struct Allocation {
 }
 
 impl Allocation {
+    #[cold]
     fn describe(&self) -> String {
         let Self { start, len, .. } = self;
         match &self.origin {
@@ -171,7 +172,7 @@ impl Memory {
     }
 
     /// The allocation that has these bytes, for a copy or for a kernel on the device `user`.
-    #[inline]
+    #[inline(always)]
     pub fn region(
         &self,
         address: u64,

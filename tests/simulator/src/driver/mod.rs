@@ -5,8 +5,8 @@
 #![allow(non_snake_case)]
 
 mod devices;
-mod launches;
-mod memory;
+pub mod launches;
+pub mod memory;
 mod modules;
 pub mod scheduler;
 mod streams;

@@ -191,7 +191,8 @@ extern "C" fn cuFuncSetAttribute(function: Handle, attribute: c_int, value: c_in
             - function.entry().shared_bytes;
         match (attribute, value as usize) {
             (FUNCTION_MAX_DYNAMIC_SHARED_BYTES, bytes) if bytes <= room => {
-                Ok(function.max_dynamic_shared_bytes = bytes)
+                function.max_dynamic_shared_bytes = bytes;
+                Ok(())
             }
             (FUNCTION_MAX_DYNAMIC_SHARED_BYTES, _) => {
                 Err(Status::InvalidValue.because("a block cannot have so much shared memory"))

@@ -25,7 +25,7 @@ pub struct Stream {
     pub device: usize,
     /// Each with a number that grows from call to call.
     pub queue: VecDeque<(usize, Operation)>,
-    /// For the next wait. Unlike a card, the device goes on, so that one test does not fail all.
+    /// What each later wait returns. On a card all streams would fail, and so all tests.
     pub failure: Option<Error>,
     pub is_destroyed: bool,
 }
@@ -120,8 +120,8 @@ impl Driver {
         }
     }
 
-    pub fn take_failure(&mut self, stream: Handle) -> Result {
-        self.streams.get_mut(&stream).and_then(|stream| stream.failure.take()).map_or(Ok(()), Err)
+    pub fn status_of(&self, stream: Handle) -> Result {
+        self.streams.get(&stream).and_then(|stream| stream.failure.clone()).map_or(Ok(()), Err)
     }
 }
 
@@ -135,7 +135,7 @@ pub fn wait(driver: &mut Locked<'_>, (stream, milestone): (Handle, Milestone)) -
             locked_at = Instant::now();
         }
     }
-    driver.take_failure(stream)
+    driver.status_of(stream)
 }
 
 pub fn finish(driver: &mut Locked<'_>, stream: Handle) -> Result {

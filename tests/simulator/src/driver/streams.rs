@@ -77,11 +77,14 @@ extern "C" fn cuEventDestroy_v2(event: Handle) -> c_int {
 extern "C" fn cuEventRecord(event: Handle, stream: Handle) -> c_int {
     call(|driver| {
         let (device, record) = (driver.stream(stream)?.1.device, driver.milestone(stream)?);
-        match find(&mut driver.events, event, "event")? {
-            event if event.device == device => Ok(event.record = Some(record)),
-            _ => Err(Status::InvalidHandle
-                .reported("an event is recorded in a stream of another device")),
+        let event = find(&mut driver.events, event, "event")?;
+        if event.device != device {
+            return Err(
+                Status::InvalidHandle.reported("an event is recorded in another device's stream")
+            );
         }
+        event.record = Some(record);
+        Ok(())
     })
 }
 
@@ -93,7 +96,7 @@ extern "C" fn cuEventQuery(event: Handle) -> c_int {
             driver.advance();
             Err(Status::NotReady.because("the event has not happened"))
         }
-        Some((stream, _)) => driver.take_failure(stream),
+        Some((stream, _)) => driver.status_of(stream),
         None => Ok(()),
     })
 }

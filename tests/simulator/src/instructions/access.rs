@@ -1,9 +1,10 @@
 //! Loads and stores. One thread runs all lanes, so every access is sequentially consistent.
 
-use super::decoder::{Decoder, step};
+use super::decoder::Decoder;
+use super::loops::step;
 use super::{Action, Result};
 use crate::link::Place;
-use crate::machine::{Access, Address, Source, WARP, each_lane};
+use crate::machine::{Access, Address, NO_POINTERS, Source, WARP, each_lane};
 use crate::syntax::Operand;
 use crate::types::{Kind, Space, Type, Width};
 
@@ -91,8 +92,9 @@ fn load_as<T: Into<u64>>(
     is_strong: bool,
 ) -> Action {
     let bytes = results.len() * size_of::<T>();
-    // SAFETY: each caller has a pointer to `bytes`, and one of the elements in them.
     let read = move |pointer: *mut u8, n| {
+        // SAFETY: each caller has a pointer to `bytes`, and one of the elements in them.
+
         width.extend(unsafe { pointer.cast::<T>().add(n).read_unaligned() }.into())
     };
     step(move |lanes| {
@@ -103,14 +105,14 @@ fn load_as<T: Into<u64>>(
             && !matches!(address.space, Space::Local | Space::Generic)
         {
             let (at, lane) = (lanes.addresses(&address)(0), lanes.leader());
-            let pointer =
-                lanes.region(address.space, at, bytes, Access::Load, lane)?.pointer(at, lane);
+            let pointer = lanes.pointer(address.space, at, bytes, Access::Load, lane)?;
             results
                 .iter()
                 .enumerate()
                 .for_each(|(n, &row)| lanes.write(row, &[read(pointer, n); WARP]));
         } else {
-            let pointers = lanes.locate(&address, bytes, Access::Load)?;
+            let mut pointers = NO_POINTERS;
+            lanes.locate(&address, bytes, Access::Load, &mut pointers)?;
             results
                 .iter()
                 .enumerate()
@@ -152,7 +154,8 @@ pub fn store(d: &mut Decoder<'_>) -> Result<Action> {
 
 fn store_as<const BYTES: usize>(sources: Vec<Source>, address: Address) -> Action {
     step(move |lanes| {
-        let pointers = lanes.locate(&address, sources.len() * BYTES, Access::Store)?;
+        let mut pointers = NO_POINTERS;
+        lanes.locate(&address, sources.len() * BYTES, Access::Store, &mut pointers)?;
         lanes.block.world.has_changed |= address.space != Space::Local;
         for (n, &source) in sources.iter().enumerate() {
             let values = lanes.read(source);

@@ -3,11 +3,12 @@
 use std::slice;
 
 use super::access::is_strong;
-use super::decoder::{Decoder, elementwise, step};
+use super::decoder::Decoder;
 use super::formats::{Exact, NEAREST};
+use super::loops::{elementwise, step};
 use super::{Action, Result};
 use crate::link::SINK;
-use crate::machine::{Access, Lanes, PendingCopy, Source, each_lane, misuse};
+use crate::machine::{Access, Lanes, NO_POINTERS, PendingCopy, Source, each_lane, misuse};
 use crate::syntax::Operand;
 use crate::types::{Kind, Space, Type};
 
@@ -38,7 +39,8 @@ pub fn atomic(d: &mut Decoder<'_>) -> Result<Action> {
         (d.sources(part)?, if operation == "cas" { d.sources(part)? } else { Vec::new() });
     let bytes = ty.bytes();
     Ok(step(move |lanes| {
-        let pointers = lanes.locate(&address, bytes, Access::Atomic)?;
+        let mut pointers = NO_POINTERS;
+        lanes.locate(&address, bytes, Access::Atomic, &mut pointers)?;
         lanes.poll();
         for lane in each_lane(lanes.mask) {
             let join = |parts: &[Source]| {
@@ -123,7 +125,8 @@ fn start_copy(d: &mut Decoder<'_>) -> Result<Action> {
     let (wanted, len) =
         (if d.operands.is_empty() { d.literal(len) } else { d.source(Type::U32)? }, len as usize);
     Ok(step(move |lanes| {
-        let pointers = lanes.locate(&to, len, Access::Store)?;
+        let mut pointers = NO_POINTERS;
+        lanes.locate(&to, len, Access::Store, &mut pointers)?;
         for lane in each_lane(lanes.mask) {
             let (at, wanted) =
                 (lanes.addresses(&from)(lane), lanes.read(wanted)[lane] as u32 as usize);
@@ -140,9 +143,8 @@ fn start_copy(d: &mut Decoder<'_>) -> Result<Action> {
             let piece = if wanted == len { len } else { 1 };
             for (n, data) in copy.data[..wanted].chunks_mut(piece).enumerate() {
                 let at = at + n as u64;
-                let pointer =
-                    lanes.region(Space::Global, at, piece, Access::Load, lane)?.pointer(at, lane);
-                // SAFETY: the region holds the piece.
+                let pointer = lanes.pointer(Space::Global, at, piece, Access::Load, lane)?;
+                // SAFETY: the pointer is valid for the piece.
                 data.copy_from_slice(unsafe { slice::from_raw_parts(pointer, piece) });
             }
             // SAFETY: the pointer is valid for as many.

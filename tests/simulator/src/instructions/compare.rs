@@ -1,10 +1,12 @@
 //! Comparisons and selections.
 
-use super::decoder::{Decoder, elementwise, scalar, vector};
+use super::decoder::Decoder;
 use super::formats::{Clamps, NEAREST, Native};
+use super::loops::{elementwise, scalar, vector};
 use super::{Action, Result};
 use crate::link::SINK;
-use crate::types::{Kind, Type};
+use crate::machine::Source;
+use crate::types::{Kind, Type, Width};
 
 /// An operator is the set of these relations in which it holds.
 const LESS: u64 = 1;
@@ -51,6 +53,9 @@ pub fn compare(d: &mut Decoder<'_>) -> Result<Action> {
         };
     let (ty, clamps, combiner) = (d.ty()?, Clamps::new(d)?, d.one_of(&["and", "or", "xor"]));
     d.needs(if ty.kind == Kind::BFloat { 90 } else { 0 })?;
+    if !ty.is_float() && (operator & UNORDERED != 0 || operator.count_ones() > 2) {
+        return d.lacks();
+    }
     let (results, [a, b]) = (d.results()?, [d.source(ty)?, d.source(ty)?]);
     let (width, element) = (ty.width(), ty.element());
     if let ([result], None, None, false) = (&results[..], truth, combiner, clamps.flushes) {
@@ -66,11 +71,7 @@ pub fn compare(d: &mut Decoder<'_>) -> Result<Action> {
                 }));
             }
             _ if ty.is_float() => {}
-            _ => {
-                return Ok(vector(*result, [a, b], move |[a, b]| {
-                    holds(operator, width.rank(a), width.rank(b))
-                }));
-            }
+            _ => return Ok(compare_integers(*result, [a, b], operator, width)),
         }
     }
     let test = move |[a, b]: [u64; 2]| {
@@ -96,6 +97,20 @@ pub fn compare(d: &mut Decoder<'_>) -> Result<Action> {
             None => [test([a, b]), !test([a, b])].map(combined),
         }
     }))
+}
+
+/// Every operator is `==` or `<`, perhaps mirrored or negated.
+fn compare_integers(result: u32, [a, b]: [Source; 2], operator: u64, width: Width) -> Action {
+    let is_negated = operator.count_ones() == 2;
+    let (relation, flip) = (
+        if is_negated { !operator & (LESS | EQUAL | GREATER) } else { operator },
+        u64::from(is_negated),
+    );
+    if relation == EQUAL {
+        return vector(result, [a, b], move |[a, b]| u64::from((a ^ b) & width.mask == 0) ^ flip);
+    }
+    let sources = if relation == LESS { [a, b] } else { [b, a] };
+    vector(result, sources, move |[a, b]| u64::from(width.rank(a) < width.rank(b)) ^ flip)
 }
 
 pub fn select(d: &mut Decoder<'_>) -> Result<Action> {

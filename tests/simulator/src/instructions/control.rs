@@ -1,6 +1,7 @@
 //! Branches, calls and barriers.
 
-use super::decoder::{Decoder, step};
+use super::decoder::Decoder;
+use super::loops::step;
 use super::{Action, Argument, Barrier, BarrierKind, Call, Result};
 use crate::link::Place;
 use crate::machine::misuse;

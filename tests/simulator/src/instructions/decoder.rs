@@ -1,17 +1,17 @@
-//! Takes a statement's modifiers and operands, and builds the loops over lanes.
+//! Takes a statement's modifiers and operands, one by one.
 
-use std::array;
 use std::collections::HashMap;
 
-use super::{Action, Context, Instruction, Outcome, Result};
+use super::loops::{scalar, vector};
+use super::{Action, Context, Instruction, Result};
 use crate::link::{Place, SINK};
-use crate::machine::{Address, Lanes, Row, Source, WARP, each_lane};
+use crate::machine::{Address, Rows, Source};
 use crate::syntax::{Operand, Statement};
 use crate::types::{Space, Type};
 
 #[derive(Default)]
 pub struct Literals {
-    pub rows: Vec<Row>,
+    pub rows: Rows,
     by_value: HashMap<u64, u32>,
 }
 
@@ -124,7 +124,7 @@ impl<'a> Decoder<'a> {
     pub fn literal(&mut self, value: u64) -> Source {
         let Literals { rows, by_value } = self.literals;
         Source::Literal(*by_value.entry(value).or_insert_with(|| {
-            rows.push([value; WARP]);
+            rows.grow(rows.len() + 1, value);
             rows.len() as u32 - 1
         }))
     }
@@ -255,60 +255,5 @@ impl<'a> Decoder<'a> {
     ) -> Result<Action> {
         self.operands_of(types)
             .map(|(result, sources)| scalar([result], sources, move |it| [f(it)]))
-    }
-}
-
-pub fn step(run: impl Fn(&mut Lanes<'_, '_, '_>) -> Outcome<()> + Send + Sync + 'static) -> Action {
-    Action::Step(Box::new(run))
-}
-
-pub fn vector<const N: usize>(
-    result: u32,
-    sources: [Source; N],
-    f: impl Fn([u64; N]) -> u64 + Send + Sync + 'static,
-) -> Action {
-    step(move |lanes| {
-        if lanes.is_sparse() {
-            for lane in each_lane(lanes.mask) {
-                lanes.registers[result as usize][lane] =
-                    f(array::from_fn(|n| lanes.read(sources[n])[lane]));
-            }
-        } else {
-            let (rows, mut values) =
-                (array::from_fn::<_, N, _>(|n| lanes.read(sources[n])), [0; WARP]);
-            for (lane, value) in values.iter_mut().enumerate() {
-                *value = f(array::from_fn(|n| rows[n][lane]));
-            }
-            lanes.write(result, &values);
-        }
-        Ok(())
-    })
-}
-
-pub fn scalar<const N: usize, const M: usize>(
-    results: [u32; M],
-    sources: [Source; N],
-    f: impl Fn([u64; N]) -> [u64; M] + Send + Sync + 'static,
-) -> Action {
-    step(move |lanes| {
-        for lane in each_lane(lanes.mask) {
-            let values = f(array::from_fn(|n| lanes.read(sources[n])[lane]));
-            for (row, value) in results.into_iter().zip(values) {
-                lanes.registers[row as usize][lane] = value;
-            }
-        }
-        Ok(())
-    })
-}
-
-/// Applies `f` to each element, if the type is a pair.
-#[inline]
-pub fn elementwise<const N: usize>(ty: Type, values: [u64; N], f: impl Fn([u64; N]) -> u64) -> u64 {
-    if ty.is_pair {
-        [0, 16]
-            .into_iter()
-            .fold(0, |pair, shift| pair | (f(values.map(|it| it >> shift)) & 0xffff) << shift)
-    } else {
-        f(values)
     }
 }

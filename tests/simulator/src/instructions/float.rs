@@ -1,7 +1,8 @@
 //! Float arithmetic. An approximate instruction gives the nearest value where the manual allows it.
 
-use super::decoder::{Decoder, elementwise, scalar};
+use super::decoder::Decoder;
 use super::formats::{Clamps, Exact, NEAREST, Native, rounding};
+use super::loops::{elementwise, scalar};
 use super::{Action, Result};
 use crate::types::{Kind, Type};
 

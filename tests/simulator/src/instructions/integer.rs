@@ -1,6 +1,7 @@
 //! Integer arithmetic.
 
-use super::decoder::{Decoder, elementwise, scalar};
+use super::decoder::Decoder;
+use super::loops::{elementwise, scalar};
 use super::{Action, Result};
 use crate::link::{CARRY, SINK};
 use crate::machine::Source;
@@ -53,6 +54,12 @@ pub fn product(d: &mut Decoder<'_>) -> Result<Action> {
         ("lo", false) => return d.vector([ty; 2], |[a, b]| a.wrapping_mul(b)),
         ("lo", true) => return d.vector([ty; 3], |[a, b, c]| a.wrapping_mul(b).wrapping_add(c)),
         ("wide", false) => return d.vector([ty; 2], move |[a, b]| wide(a, b)),
+        ("hi", false) if ty.bits < 64 => {
+            return d.vector([ty; 2], move |[a, b]| wide(a, b) >> ty.bits);
+        }
+        ("hi", false) if ty == Type::U64 => {
+            return d.vector([ty; 2], |[a, b]| a.carrying_mul(b, 0).1);
+        }
         ("wide", true) => {
             return d.vector([ty, ty, sum], move |[a, b, c]| wide(a, b).wrapping_add(c));
         }

@@ -2,10 +2,11 @@
 //!
 //! In a tile of eight rows, four neighbouring lanes hold one row between them.
 
-use super::decoder::{Decoder, step};
+use super::decoder::Decoder;
 use super::formats::NEAREST;
+use super::loops::step;
 use super::{Action, Outcome, Result};
-use crate::machine::{Access, Lanes, Source, WARP, each_lane, misuse};
+use crate::machine::{Access, Lanes, NO_POINTERS, Source, WARP, each_lane, misuse};
 use crate::types::{Kind, Space, Type};
 
 fn take_warp_modifiers(d: &mut Decoder<'_>) -> Result<()> {
@@ -51,8 +52,8 @@ pub fn transfer(d: &mut Decoder<'_>) -> Result<Action> {
             );
         }
         lanes.mask = givers;
-        let rows =
-            lanes.locate(&address, 16, if is_load { Access::Load } else { Access::Store })?;
+        let (access, mut rows) = (if is_load { Access::Load } else { Access::Store }, NO_POINTERS);
+        lanes.locate(&address, 16, access, &mut rows)?;
         lanes.mask = all;
         let element = |tile: usize, lane: usize, half: usize| {
             let (row, column) = (lane / 4, lane % 4 * 2 + half);
@@ -60,8 +61,9 @@ pub fn transfer(d: &mut Decoder<'_>) -> Result<Action> {
                 if is_transposed { (8 * tile + column, row) } else { (8 * tile + row, column) };
             (givers >> row & 1 == 1).then(|| rows[row].cast::<u16>().wrapping_add(column))
         };
-        // SAFETY: the element is in a row that was located.
         let read = |place: Option<*mut u16>| {
+            // SAFETY: the element is in a row that was located.
+
             place.map_or(0, |it| u64::from(unsafe { it.read_unaligned() }))
         };
         for (tile, &row) in results.iter().enumerate() {

@@ -12,6 +12,7 @@ mod decoder;
 mod float;
 mod formats;
 mod integer;
+mod loops;
 mod matrix;
 mod moves;
 mod warp;
@@ -20,7 +21,7 @@ use std::collections::HashMap;
 
 use self::decoder::{Decoder, Literals};
 use crate::link::{Frame, Place};
-use crate::machine::{Lanes, Meeting, Misuse, Row, Source};
+use crate::machine::{Lanes, Meeting, Misuse, Row, Rows, Source};
 use crate::syntax::{Function, Image};
 
 type Result<T> = std::result::Result<T, String>;
@@ -101,7 +102,7 @@ pub struct Context<'a> {
 /// A function's code and its literals, or a line and what is wrong with it.
 pub fn decode(
     context: &Context<'_>,
-) -> std::result::Result<(Vec<Instruction>, Vec<Row>), (u32, String)> {
+) -> std::result::Result<(Vec<Instruction>, Rows), (u32, String)> {
     let statements = &context.function.statements;
     let (mut targets, mut literals) = (vec![0; context.function.labels], Literals::default());
     for (pc, statement) in statements.iter().enumerate() {

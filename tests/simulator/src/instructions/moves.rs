@@ -1,6 +1,7 @@
 //! `mov`, the special registers, and the windows of generic addresses.
 
-use super::decoder::{Decoder, step, vector};
+use super::decoder::Decoder;
+use super::loops::{step, vector};
 use super::{Action, Result};
 use crate::link::Place;
 use crate::machine::{Lanes, WARP};

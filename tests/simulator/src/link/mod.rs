@@ -9,7 +9,7 @@ use std::collections::{BTreeSet, HashMap};
 pub use self::frames::{CARRY, Frame, SINK};
 pub use self::variables::{Extent, Place};
 use crate::instructions::{self, Context, Instruction};
-use crate::machine::Row;
+use crate::machine::Rows;
 use crate::memory::Memory;
 use crate::noise::Noise;
 use crate::settings::{DEFAULT_SHARED_BYTES, MAX_BLOCK_THREADS};
@@ -32,7 +32,7 @@ pub struct Module {
 pub struct Function {
     pub code: Vec<Instruction>,
     /// Its literals, each repeated for all lanes.
-    pub literals: Vec<Row>,
+    pub literals: Rows,
     pub frame: Frame,
 }
 

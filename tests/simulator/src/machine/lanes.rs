@@ -1,12 +1,45 @@
 //! What an instruction sees: the lanes of a warp that run it together.
 
+use std::ops::{Deref, DerefMut};
+use std::slice;
+
+use super::calls::Activation;
 use super::grid::{Launch, World};
-use super::warp::Activation;
 
 pub const WARP: usize = 32;
 
 /// One register of each lane.
 pub type Row = [u64; WARP];
+
+/// Rows that start on a cache line, so that no vector access straddles two.
+#[derive(Default)]
+pub struct Rows(Vec<AlignedRow>);
+
+#[derive(Clone)]
+#[repr(C, align(64))]
+struct AlignedRow(Row);
+
+impl Rows {
+    pub fn grow(&mut self, len: usize, value: u64) {
+        self.0.resize(len.max(self.0.len()), AlignedRow([value; WARP]));
+    }
+}
+
+impl Deref for Rows {
+    type Target = [Row];
+
+    fn deref(&self) -> &[Row] {
+        // SAFETY: an `AlignedRow` is a `Row` with no padding.
+        unsafe { slice::from_raw_parts(self.0.as_ptr().cast(), self.0.len()) }
+    }
+}
+
+impl DerefMut for Rows {
+    fn deref_mut(&mut self) -> &mut [Row] {
+        // SAFETY: an `AlignedRow` is a `Row` with no padding.
+        unsafe { slice::from_raw_parts_mut(self.0.as_mut_ptr().cast(), self.0.len()) }
+    }
+}
 
 #[derive(Clone, Copy)]
 pub enum Source {

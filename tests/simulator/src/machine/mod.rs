@@ -1,6 +1,7 @@
 //! Runs a launch, a turn at a time.
 
 mod block;
+mod calls;
 mod grid;
 mod lanes;
 mod meetings;
@@ -8,6 +9,6 @@ mod spaces;
 mod warp;
 
 pub use self::grid::{Grid, Launch, Progress, World};
-pub use self::lanes::{Lanes, Misuse, PendingCopy, Row, Source, WARP, each_lane, misuse};
+pub use self::lanes::{Lanes, Misuse, PendingCopy, Row, Rows, Source, WARP, each_lane, misuse};
 pub use self::meetings::Meeting;
-pub use self::spaces::{Access, Address};
+pub use self::spaces::{Access, Address, NO_POINTERS};

@@ -1,7 +1,5 @@
 //! Finds the bytes behind each lane's address, or says why it has none.
 
-use std::ptr::null_mut;
-
 use super::lanes::{Lanes, Misuse, Source, WARP, each_lane, misuse};
 use crate::link::Extent;
 use crate::memory::Region;
@@ -25,6 +23,9 @@ pub enum Access {
     Atomic,
 }
 
+pub type Pointers = [*mut u8; WARP];
+pub const NO_POINTERS: Pointers = [std::ptr::null_mut(); WARP];
+
 impl Lanes<'_, '_, '_> {
     /// Each lane's value of an address.
     #[inline(always)]
@@ -35,43 +36,56 @@ impl Lanes<'_, '_, '_> {
         move |lane| row[lane].wrapping_add(offset) & mask
     }
 
-    /// For each running lane, a pointer that is valid for `bytes` until the instruction ends.
-    #[inline(always)]
+    /// Gives each running lane a pointer that is valid for `bytes` until the instruction ends.
     pub fn locate(
         &mut self,
         address: &Address,
         bytes: usize,
         access: Access,
-    ) -> Result<[*mut u8; WARP], Box<Misuse>> {
+        pointers: &mut Pointers,
+    ) -> Result<(), Box<Misuse>> {
         let (leader, mask) = (self.leader(), self.mask);
         let first = self.addresses(address)(leader);
-        let mut region = self.region(address.space, first, bytes, access, leader)?;
-        let mut pointers = [null_mut(); WARP];
-        let fits =
-            |region: &Region, at: u64| region.holds(at, bytes) & (at & (bytes as u64 - 1) == 0);
-        if !self.is_sparse() {
-            // All lanes are usually in one region. This loop has no branch.
-            let (of, mut strays) = (self.addresses(address), 0);
-            for (lane, pointer) in pointers.iter_mut().enumerate() {
-                strays |= u64::from(!fits(&region, of(lane))) << lane;
-                *pointer = region.pointer(of(lane), lane);
-            }
-            if strays as u32 & mask == 0 {
-                return Ok(pointers);
+        let region = self.region(address.space, first, bytes, access, leader)?;
+        let mut strays = 0;
+        {
+            // All lanes are usually in one region.
+            let (of, room) = (self.addresses(address), (region.len - bytes) as u64);
+            let mut place = |lane: usize| {
+                let fits = (of(lane).wrapping_sub(region.start) <= room)
+                    & (of(lane) & (bytes as u64 - 1) == 0);
+                strays |= u64::from(!fits) << lane;
+                pointers[lane] = region.pointer(of(lane), lane);
+            };
+            if self.is_sparse() {
+                each_lane(mask).for_each(place)
+            } else {
+                (0..WARP).for_each(&mut place)
             }
         }
-        for lane in each_lane(mask) {
+        for lane in each_lane(strays as u32 & mask) {
             let at = self.addresses(address)(lane);
-            if !fits(&region, at) {
-                region = self.region(address.space, at, bytes, access, lane)?;
-            }
-            pointers[lane] = region.pointer(at, lane);
+            pointers[lane] = self.pointer(address.space, at, bytes, access, lane)?;
         }
-        Ok(pointers)
+        Ok(())
+    }
+
+    /// The same for one lane.
+    #[inline(never)]
+    pub fn pointer(
+        &mut self,
+        space: Space,
+        address: u64,
+        bytes: usize,
+        access: Access,
+        lane: usize,
+    ) -> Result<*mut u8, Box<Misuse>> {
+        Ok(self.region(space, address, bytes, access, lane)?.pointer(address, lane))
     }
 
     /// The variable or the allocation that an access lies in.
-    pub fn region(
+    #[inline(always)]
+    fn region(
         &mut self,
         space: Space,
         address: u64,
@@ -91,6 +105,7 @@ impl Lanes<'_, '_, '_> {
         })
     }
 
+    #[inline(always)]
     fn search(
         &mut self,
         named: Space,
