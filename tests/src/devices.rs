@@ -33,6 +33,11 @@ pub fn on_every_gpu(test: impl Fn(&Device) -> Result<()>) {
     run_on(&gpus, &test);
 }
 
+/// Whether the device is a card. The CPU and the simulator get smaller problems.
+pub fn is_fast(device: &Device) -> bool {
+    device.kind() != DeviceKind::Cpu && !device.info().name().starts_with("PTX simulator")
+}
+
 /// Opens the devices under test.
 pub fn devices() -> Vec<Device> {
     fn open() -> Vec<Device> {

@@ -95,9 +95,9 @@ fn every_size_works() -> Result<()> {
         on_every_device(|device| {
             Expected::by_reference(&matrices, 1, 3).check::<f64, 1, RunTime>(device, &matrices)?;
             Expected::by_reference(&matrices, 2, 2).check::<f64, 2, RunTime>(device, &matrices)?;
-            // A dev build on the CPU is slow, so it gets the corners and a scattering of the rest.
+            // A slow device gets the corners and a scattering of the rest.
             let is_corner = [2, MAX_SIZE].contains(&p) && [1, MAX_SIZE].contains(&q);
-            if is_corner || (3 * p + q) % 13 == 0 || device.kind() != kernite::DeviceKind::Cpu {
+            if is_corner || (3 * p + q) % 13 == 0 || kernite_tests::is_fast(device) {
                 Expected::by_reference(&matrices, 3, 2)
                     .check::<f64, 3, RunTime>(device, &matrices)?;
             }

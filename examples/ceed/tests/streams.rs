@@ -20,7 +20,7 @@ struct User {
 impl User {
     fn both(device: &Device) -> Result<[Self; 2]> {
         // On an H100 this keeps a kernel running while the host goes on to the other basis.
-        let is_fast = device.kind() == kernite::DeviceKind::Cuda;
+        let is_fast = device.kind() == kernite::DeviceKind::Cuda && kernite_tests::is_fast(device);
         let elements = if is_fast { 20_000 } else { 7 };
         let user = |rule| {
             let basis = Basis::new(device, &Matrices::lagrange(4, 5, rule)?)?;

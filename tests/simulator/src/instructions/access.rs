@@ -3,7 +3,7 @@
 use super::decoder::Decoder;
 use super::loops::step;
 use super::{Action, Result};
-use crate::link::Place;
+use crate::link::{Place, SINK};
 use crate::machine::{Access, Address, NO_POINTERS, Source, WARP, each_lane};
 use crate::syntax::Operand;
 use crate::types::{Kind, Space, Type, Width};
@@ -18,7 +18,7 @@ pub fn is_strong(d: &mut Decoder<'_>) -> bool {
         .modifier(|it| (it.starts_with("L1::") || it.starts_with("L2::")).then_some(()))
         .is_some()
     {}
-    d.has("weak");
+    d.one_of(&["weak", "mmio"]);
     d.one_of(&["volatile", "relaxed", "acquire", "release", "acq_rel"]).is_some()
 }
 
@@ -53,7 +53,7 @@ fn in_registers(d: &mut Decoder<'_>, ty: Type, count: usize) -> Result<Option<Ve
 
 pub fn load(d: &mut Decoder<'_>) -> Result<Action> {
     let (space, is_strong, (ty, count)) = (d.space(), is_strong(d), shape(d)?);
-    let (results, width) = (d.results()?, ty.width());
+    let (mut results, width) = (d.results()?, ty.width());
     if space == Space::Global {
         d.has("nc");
     }
@@ -69,6 +69,10 @@ pub fn load(d: &mut Decoder<'_>) -> Result<Action> {
             }
             Ok(())
         }));
+    }
+    // LLVM rounds an aligned load of three elements up to four, so the unused one need not exist.
+    while results.len() > count / 2 + 1 && results.last() == Some(&SINK) {
+        results.pop();
     }
     let load = [load_as::<u8>, load_as::<u16>, load_as::<u32>, load_as::<u64>];
     Ok(load[ty.bytes().ilog2() as usize](results, d.address(space)?, width, is_strong))

@@ -15,7 +15,7 @@ pub const CARRY: u32 = 1;
 const LINK_BYTES: u64 = 8;
 
 pub struct Frame {
-    /// The row of each register.
+    /// The row of each register. That of one which is never read is the sink.
     pub rows: Vec<u32>,
     /// The first rows, which might be read before they are written.
     pub lasting_rows: usize,
@@ -77,6 +77,7 @@ fn allocate_rows(function: &Function<'_>) -> (Vec<u32>, usize, usize) {
         stretch: usize,
         last_use: usize,
         is_lasting: bool,
+        is_read: bool,
     }
 
     let (mut lives, mut stretch) = (vec![None; function.register_bits.len()], 0);
@@ -84,21 +85,27 @@ fn allocate_rows(function: &Function<'_>) -> (Vec<u32>, usize, usize) {
         stretch = if statement.labels.is_empty() { stretch } else { at };
         statement.registers(|register, is_written| {
             let is_lasting = !is_written || statement.guard.is_some();
-            let life = lives[register].get_or_insert(Life { stretch, last_use: at, is_lasting });
+            let life = lives[register].get_or_insert(Life {
+                stretch,
+                last_use: at,
+                is_lasting,
+                is_read: false,
+            });
             life.is_lasting |= life.stretch != stretch;
+            life.is_read |= !is_written;
             life.last_use = at;
         });
     }
     let (mut rows, mut count) = (vec![SINK; lives.len()], CARRY + 1);
     for (row, life) in rows.iter_mut().zip(&mut lives) {
-        if life.take_if(|life| life.is_lasting).is_some() {
+        if life.take_if(|life| life.is_lasting || !life.is_read).is_some_and(|life| life.is_read) {
             (*row, count) = (count, count + 1);
         }
     }
     let (lasting, mut free) = (count, Vec::new());
     for (at, statement) in function.statements.iter().enumerate() {
         statement.registers(|register, _| {
-            if rows[register] == SINK {
+            if rows[register] == SINK && lives[register].is_some() {
                 rows[register] = free.pop().unwrap_or(count);
                 count = count.max(rows[register] + 1);
             }

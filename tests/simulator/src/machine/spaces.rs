@@ -52,8 +52,8 @@ impl Lanes<'_, '_, '_> {
             // All lanes are usually in one region.
             let (of, room) = (self.addresses(address), (region.len - bytes) as u64);
             let mut place = |lane: usize| {
-                let fits = (of(lane).wrapping_sub(region.start) <= room)
-                    & (of(lane) & (bytes as u64 - 1) == 0);
+                let fits =
+                    (of(lane).wrapping_sub(region.start) <= room) & is_aligned(of(lane), bytes);
                 strays |= u64::from(!fits) << lane;
                 pointers[lane] = region.pointer(of(lane), lane);
             };
@@ -94,7 +94,7 @@ impl Lanes<'_, '_, '_> {
         lane: usize,
     ) -> Result<Region, Box<Misuse>> {
         let found = self.search(space, address, bytes, access).and_then(|region| {
-            if address & (bytes as u64 - 1) == 0 { Ok(region) } else { Err("misaligned".into()) }
+            if is_aligned(address, bytes) { Ok(region) } else { Err("misaligned".into()) }
         });
         found.or_else(|why| {
             let kind = ["load", "store", "atomic"][access as usize];
@@ -186,6 +186,11 @@ impl Lanes<'_, '_, '_> {
             }
         }
     }
+}
+
+#[inline(always)]
+fn is_aligned(address: u64, bytes: usize) -> bool {
+    address & (bytes.next_power_of_two() as u64 - 1) == 0
 }
 
 /// Names the nearest of some variables, each of which counts from a base.

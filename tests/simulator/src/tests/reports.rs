@@ -43,6 +43,17 @@ fn one_lane_out_of_bounds_is_enough() {
 }
 
 #[test]
+fn a_vector_may_end_past_its_variable_only_if_that_element_is_unused() {
+    let body = |used| {
+        format!(
+            ".shared .align 16 .b8 it[12]; ld.shared.v4.u32 {{%r0, %r1, %r2, %r3}}, [it]; st.u32 [%own], {used};"
+        )
+    };
+    kernel(1, &body("%r2")).run();
+    kernel(1, &body("%r3")).reports("out of bounds");
+}
+
+#[test]
 fn a_frame_is_gone_after_its_return() {
     let items = ".func (.param .b64 at) leak() { .local .b32 it; .reg .b64 a; mov.u64 a, it; st.param.b64 [at], a; }";
     let body =
