@@ -1,86 +1,57 @@
-//! Random kernels must give the results, and the faults, of the same code on the host.
+//! Random kernels must give, on each GPU, the results and the faults that they give as native code.
 //!
-//! `generator/` writes them. To build one again, set `KERNITE_RANDOM_SEED` to its seed and
-//! `KERNITE_RANDOM_COUNT` to 1.
+//! `generator/` writes `KERNITE_RANDOM_COUNT` of them, from `KERNITE_RANDOM_SEED` on. With
+//! `KERNITE_RANDOM_FILE`, the kernels are those of that file, such as one that `shrink` printed.
+//!
+//! ```text
+//! cargo test -p kernite-random-tests -- --include-ignored
+//! cargo run -p kernite-random-generator --bin shrink -- SEED --release
+//! ```
 
-mod host;
+mod compare;
+mod inputs;
+mod isolate;
+mod launch;
+// Each kernel uses a few of its items.
+#[allow(dead_code)]
+mod support;
 
-use kernite::Result;
-use kernite::prelude::*;
-use kernite_tests::samples::{integers, words};
-use kernite_tests::{fault_of, on_every_device};
+use kernite::{Device, DeviceKind};
 
-const BLOCKS: usize = 2;
-const ROUNDS: u32 = 3;
-/// Kernels index `table` below this.
-const TABLE_LEN: usize = 64;
+use self::kernels::CASES;
 
-type Seeds = [u64; 6];
-type Results = [u64; 10];
-type Launch = fn(Grid, &Buffer<Seeds>, &Buffer<u64>, &mut Buffer<Results>) -> Result<()>;
-
-#[allow(unused, unused_comparisons, clippy::all)]
+#[allow(warnings, arithmetic_overflow, unconditional_panic, clippy::all)]
 mod kernels {
-    use super::host::{Thread, barrier};
-    use super::*;
+    use core::sync::atomic::Ordering::*;
+    use core::sync::atomic::*;
 
-    fn mix(sum: u64, word: u64) -> u64 {
-        (sum.rotate_left(23) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15)
-    }
+    use kernite::prelude::*;
 
-    fn widen(word: u64) -> u128 {
-        (word as i64 as u128).rotate_left(word as u32 & 0x60)
-    }
-
-    fn narrow(wide: u128) -> u64 {
-        mix((wide >> 64) as u64, wide as u64)
-    }
-
-    fn float_bits(x: f64) -> u64 {
-        if x.is_nan() { 1 } else { x.to_bits() }
-    }
+    use crate::inputs::{Inputs, PROBE_LEN, ROW};
+    use crate::launch::{Case, launch};
+    use crate::support::*;
 
     include!(concat!(env!("OUT_DIR"), "/kernels.rs"));
 }
 
-/// Compares a kernel with its twin, whose body is `lines_apart` lines below.
-fn compare(threads: usize, lines_apart: u32, launch: Launch, twin: host::Twin) {
-    let edges = [integers(8), integers(32), integers(64)].concat();
-    let edge_or_any =
-        |word| if word % 4 == 0 { edges[word as usize / 4 % edges.len()] as u64 } else { word };
-    let numbers = Vec::from_iter(words().map(edge_or_any).take(BLOCKS * threads * 6));
-    let seeds: &[Seeds] = numbers.as_chunks().0;
-
-    // With a shorter table, some bounds checks fail.
-    let tables = [TABLE_LEN, TABLE_LEN - 2, TABLE_LEN / 2].map(|len| &numbers[..len]);
-    let outcomes = tables.map(|table| host::run(twin, seeds, table));
-    assert!(outcomes[0].is_ok(), "the generator wrote a kernel that panics: {outcomes:?}");
-
-    on_every_device(|device| {
-        let (on_device, mut out) = (device.upload(seeds)?, device.zeroed(seeds.len())?);
-        for (table, outcome) in tables.iter().zip(&outcomes) {
-            out.zero()?;
-            let grid = Grid::new(BLOCKS, threads);
-            let launched = launch(grid, &on_device, &device.upload(table)?, &mut out);
-            match outcome {
-                Ok(expected) => {
-                    launched?;
-                    for (id, (results, expected)) in out.to_vec()?.iter().zip(expected).enumerate()
-                    {
-                        assert_eq!(results, expected, "in thread {id}");
-                    }
-                }
-                Err(failures) => {
-                    let fault = fault_of(device, launched);
-                    let id = fault.block().x * threads + fault.thread().x;
-                    let failure = (id, fault.line() + lines_apart);
-                    assert!(
-                        failures.contains(&failure),
-                        "{fault}\n{failure:?} is not in {failures:?}"
-                    );
-                }
-            }
-        }
-        Ok(())
+#[test]
+#[ignore = "needs a GPU"]
+fn gpus_agree_with_native_code() {
+    isolate::check_each(CASES, || {
+        let mut gpus = kernite_tests::devices();
+        gpus.retain(|device| device.kind() != DeviceKind::Cpu);
+        assert!(!gpus.is_empty(), "this test needs a GPU");
+        move |case| gpus.iter().try_for_each(|gpu| compare::with_checker(case, gpu))
     });
+}
+
+/// This tests the generator: a kernel that races or panics by accident has no right result.
+#[test]
+fn kernels_have_no_hazard_and_no_panic() {
+    let checker = Device::checker();
+    for case in CASES {
+        if let Err(error) = case.run(&checker, Default::default()) {
+            panic!("{}: {error}", case.name);
+        }
+    }
 }

@@ -4,48 +4,81 @@ use std::fmt;
 
 use fastrand::Rng;
 
+use crate::plan::pick;
+
 /// A primitive type, by name.
 #[derive(Clone, Copy, PartialEq)]
-pub struct Type(&'static str);
+pub struct Type(pub &'static str);
+
+const INTEGERS: [&str; 10] = ["u8", "i8", "u16", "i16", "u32", "i32", "u64", "i64", "u128", "i128"];
 
 impl Type {
-    /// Three different types: few enough that values flow between them often.
-    pub fn choose(random: &mut Rng) -> Vec<Self> {
-        let mut names =
-            ["u8", "i8", "u16", "i16", "u32", "i32", "u64", "i64", "u128", "i128", "f32", "f64"];
-        random.shuffle(&mut names);
-        names.into_iter().take(3).map(Self).collect()
+    pub fn all() -> impl Iterator<Item = Self> {
+        INTEGERS.into_iter().chain(["usize", "f32", "f64"]).map(Self)
+    }
+
+    fn integer(bits: u32, is_signed: bool) -> Self {
+        Self(INTEGERS[2 * (bits.max(8) / 8).ilog2() as usize + usize::from(is_signed)])
     }
 
     pub fn is_float(self) -> bool {
         self.0.starts_with('f')
     }
 
-    pub fn literal(self, random: &mut Rng) -> String {
-        match random.u8(..8) {
-            0 => format!("{self}::MAX"),
-            1 => format!("{self}::MIN"),
-            2 | 3 => format!("{}_{self}", random.u8(..4)),
-            _ if self.is_float() => format!("({:?}_{self})", random.f64() * 20.0 - 10.0),
-            _ => format!("({}_u128 as {self})", random.u128(..) >> random.u32(..128)),
+    pub fn is_signed(self) -> bool {
+        self.0.starts_with('i')
+    }
+
+    pub fn bits(self) -> u32 {
+        self.0[1..].parse().unwrap_or(usize::BITS)
+    }
+
+    pub fn unsigned(self) -> Self {
+        Self::integer(self.bits(), false)
+    }
+
+    pub fn half(self) -> Self {
+        Self::integer(self.bits() / 2, self.is_signed())
+    }
+
+    pub fn has(self, tag: &str) -> bool {
+        match tag {
+            "int" => !self.is_float(),
+            "float" => self.is_float(),
+            "signed" => self.is_signed(),
+            "unsigned" => self.0.starts_with('u'),
+            _ => false,
         }
     }
 
-    /// A value of this type from the `u64` expression `word`.
-    pub fn decode(self, word: &str) -> String {
-        match self.0 {
-            "f32" | "f64" => format!("({word} as i32 as {self} / 1000.0)"),
-            "u128" | "i128" => format!("(widen({word}) as {self})"),
-            _ => format!("({word} as {self})"),
+    /// The least and the greatest number of a field of so many `bits`, fewer than the type's.
+    pub fn limits(self, bits: u32) -> (i128, i128) {
+        let high = ((1_u128 << (bits - u32::from(self.is_signed()))) - 1) as i128;
+        (if self.is_signed() { !high } else { 0 }, high)
+    }
+
+    /// A number that a program might name.
+    pub fn number(self, random: &mut Rng) -> i128 {
+        let power = 1_i128 << pick(random, &[7, 8, 15, 16, 24, 31, 32, 63, 64, self.bits() - 1]);
+        match random.u8(..10) {
+            0 => 0,
+            1 | 2 => random.i128(-2..=4),
+            3 | 4 => pick(random, &[3, 5, 7, 10, 12, 31, 32, 64, 100, 255, 1000, -3, -128]),
+            5..8 => power.wrapping_add(random.i128(-1..=1)),
+            8 => power.wrapping_neg(),
+            _ => random.i128(..) >> (128 - random.u32(1..=self.bits())),
         }
     }
 
-    /// A `u64` that depends on each bit of `value`, but for a NaN's.
-    pub fn encode(self, value: &str) -> String {
-        match self.0 {
-            "f32" | "f64" => format!("float_bits({value} as f64)"),
-            "u128" | "i128" => format!("narrow({value} as u128)"),
-            _ => format!("({value} as u64)"),
+    /// `number as Self`, as a literal.
+    pub fn literal(self, number: i128) -> String {
+        let spare = 128 - self.bits();
+        if self.is_float() {
+            format!("{number}_{self}")
+        } else if self.is_signed() {
+            format!("{}_{self}", number << spare >> spare)
+        } else {
+            format!("{}_{self}", (number as u128) << spare >> spare)
         }
     }
 }
