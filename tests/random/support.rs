@@ -50,6 +50,15 @@ pub fn expose<'a>(short: &'a [u64], whole: &'a [u64], suspect: usize) -> &'a [u6
     if matches!(target::current(), Target::Cpu) && is_spared { whole } else { short }
 }
 
+pub static SQUARES: [u16; 256] = {
+    let (mut squares, mut root) = ([0; 256], 0);
+    while root < 256 {
+        squares[root as usize] = root * root;
+        root += 1;
+    }
+    squares
+};
+
 pub enum Source<'a, T> {
     Nothing,
     Number(u16),

@@ -52,12 +52,12 @@ impl Program {
     }
 
     /// The changes that may make the kernel smaller.
-    pub fn edits(&self) -> Vec<Edit> {
+    pub(crate) fn edits(&self) -> Vec<Edit> {
         self.body.edits()
     }
 
     /// The kernel after `edits`. It gets the same inputs.
-    pub fn with(&self, edits: &[Edit]) -> Self {
+    pub(crate) fn with(&self, edits: &[Edit]) -> Self {
         let mut program = self.clone();
         edits.iter().for_each(|edit| program.body.apply(edit));
         program

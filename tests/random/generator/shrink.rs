@@ -1,15 +1,11 @@
 //! Prints a small kernel that fails as that of a seed does: `shrink SEED [OPTION OF CARGO TEST]…`.
 //!
-//! It runs the random test with the driver that its own environment gives. A build is slow, so each
-//! tries many smaller kernels.
+//! It runs the random test with the driver that its own environment gives.
 
-use std::collections::HashSet;
 use std::process::{Command, ExitCode};
 use std::{env, fs};
 
-use kernite_random_generator::{Edit, Program, source_file};
-
-const EDITS_IN_A_BUILD: usize = 24;
+use kernite_random_generator::{Program, shrink, source_file};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Failure {
@@ -23,7 +19,10 @@ fn main() -> ExitCode {
         eprintln!("usage: shrink SEED [OPTION OF CARGO TEST]...");
         return ExitCode::FAILURE;
     };
-    let test = |programs: &[Program]| failures(programs, &arguments[1..]);
+    let test = |programs: &[Program]| {
+        eprintln!("trying {} kernels, from {} bytes", programs.len(), programs[0].code().len());
+        failures(programs, &arguments[1..])
+    };
     let program = Program::new(seed);
     let Some(failure) = test(std::slice::from_ref(&program))[0] else {
         eprintln!("the kernel of seed {seed} does not fail");
@@ -33,42 +32,6 @@ fn main() -> ExitCode {
         |programs: &[Program]| test(programs).into_iter().map(|it| it == Some(failure)).collect();
     print!("{}", source_file([(format!("seed_{seed}"), shrink(program, fails_alike))]));
     ExitCode::SUCCESS
-}
-
-fn shrink(mut program: Program, fail: impl Fn(&[Program]) -> Vec<bool>) -> Program {
-    let size = |program: &Program| program.code().len();
-    // Edits that lost the failure, and edits that kept it but are not made yet.
-    let (mut spoiling, mut harmless) = (HashSet::<Edit>::new(), Vec::<Edit>::new());
-    loop {
-        let (current, mut seen) = (size(&program), HashSet::new());
-        eprintln!("{current} bytes");
-        let mut singles = Vec::from_iter(program.edits().into_iter().map(|edit| vec![edit]));
-        singles.retain(|edits| !spoiling.contains(&edits[0]));
-        singles.sort_by_cached_key(|edits| size(&program.with(edits)));
-        let mut is_new = |edits: &Vec<Edit>| {
-            let code = program.with(edits).code();
-            code.len() < current && seen.insert(code)
-        };
-        let mut trials =
-            Vec::from_iter(singles.into_iter().filter(&mut is_new).take(EDITS_IN_A_BUILD));
-        trials.extend((2..=harmless.len()).map(|count| harmless[..count].to_vec()).filter(is_new));
-        if trials.is_empty() {
-            return program;
-        }
-
-        let candidates = Vec::from_iter(trials.iter().map(|edits| program.with(edits)));
-        harmless.clear();
-        for ((edits, fails), candidate) in trials.iter().zip(fail(&candidates)).zip(candidates) {
-            match &edits[..] {
-                [edit] if fails => harmless.push(edit.clone()),
-                [edit] => drop(spoiling.insert(edit.clone())),
-                _ => {}
-            }
-            if fails && size(&candidate) < size(&program) {
-                program = candidate;
-            }
-        }
-    }
 }
 
 /// Builds and runs `programs`. Those that do not build are left out of a second attempt.

@@ -70,6 +70,9 @@ impl Writer {
             sections.extend(self.sections("statement", own));
         }
         sections.retain(|section| depth > 0 || section.tags.contains(&"leaf"));
+        if sort == "value" && depth == EXPRESSION_DEPTH {
+            sections.retain(|section| !section.tags.contains(&"leaf"));
+        }
         let mut lot = self.random.u32(..sections.iter().map(|section| section.weight).sum::<u32>());
         let is_drawn =
             |section: &&Section| lot.checked_sub(section.weight).map(|it| lot = it).is_none();
