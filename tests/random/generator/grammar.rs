@@ -13,7 +13,7 @@
 //! | Type | Is |
 //! | --- | --- |
 //! | `T` | the template's own |
-//! | `H` | half as wide as `T` |
+//! | `H` | an integer half as wide as `T` |
 //! | `W`, `U`, `N` | any of the kernel's types; any of its integers; that one without a sign |
 //! | `E`, `F` | the elements of the kernel's buffers and its records' keys; its records' values |
 

@@ -17,7 +17,7 @@ impl Type {
         INTEGERS.into_iter().chain(["usize", "f32", "f64"]).map(Self)
     }
 
-    fn integer(bits: u32, is_signed: bool) -> Self {
+    pub fn integer(bits: u32, is_signed: bool) -> Self {
         Self(INTEGERS[2 * (bits.max(8) / 8).ilog2() as usize + usize::from(is_signed)])
     }
 
@@ -35,10 +35,6 @@ impl Type {
 
     pub fn unsigned(self) -> Self {
         Self::integer(self.bits(), false)
-    }
-
-    pub fn half(self) -> Self {
-        Self::integer(self.bits() / 2, self.is_signed())
     }
 
     pub fn has(self, tag: &str) -> bool {

@@ -29,6 +29,7 @@ pub struct Writer {
 /// What stays the same throughout one template.
 struct Scope {
     own: Type,
+    half: Type,
     any: Type,
     integer: Type,
     /// The width of the bit field that `#low`, `#high`, `#mask` and `#room` describe.
@@ -62,17 +63,25 @@ impl Writer {
         Node { id: self.nodes, sort, ty, parts }
     }
 
-    /// A `step` is a statement that all threads of a block reach together, so it may hold barriers.
+    /// The sections that a hole of `sort` draws from.
+    fn choices(&self, sort: &str, ty: Type, depth: u32) -> Vec<&'static Section> {
+        let mut sections = match sort {
+            // A statement that all threads of a block reach together, so it may hold barriers.
+            "step" => [self.sections("step", ty), self.sections("statement", ty)].concat(),
+            "guarded" => self.sections("value", ty),
+            _ => self.sections(sort, ty),
+        };
+        sections.retain(|section| match (sort, depth) {
+            ("guarded", _) => section.tags.contains(&"guards"),
+            ("value", EXPRESSION_DEPTH) => !section.tags.contains(&"leaf"),
+            _ => depth > 0 || section.tags.contains(&"leaf"),
+        });
+        sections
+    }
+
     pub fn tree(&mut self, sort: &str, ty: Option<Type>, depth: u32) -> Node {
         let own = ty.unwrap_or_else(|| self.any_type());
-        let mut sections = self.sections(sort, own);
-        if sort == "step" {
-            sections.extend(self.sections("statement", own));
-        }
-        sections.retain(|section| depth > 0 || section.tags.contains(&"leaf"));
-        if sort == "value" && depth == EXPRESSION_DEPTH {
-            sections.retain(|section| !section.tags.contains(&"leaf"));
-        }
+        let sections = self.choices(sort, own, depth);
         let mut lot = self.random.u32(..sections.iter().map(|section| section.weight).sum::<u32>());
         let is_drawn =
             |section: &&Section| lot.checked_sub(section.weight).map(|it| lot = it).is_none();
@@ -91,9 +100,10 @@ impl Writer {
         let integers = Vec::from_iter(self.plan.types.iter().copied().filter(|ty| !ty.is_float()));
         let mut scope = Scope {
             own,
+            half: Type::integer(own.bits() / 2, self.random.u8(..3) > 0),
             any: self.any_type(),
             integer: pick(&mut self.random, &integers),
-            field: pick(&mut self.random, &[1, 1, 1, 2, 5, 7, 8, 15, 16, 23, 24, 24, 31, 32, 64]),
+            field: pick(&mut self.random, &[1, 1, 1, 1, 2, 7, 8, 16, 23, 24, 24, 32, 64]),
             variables: HashMap::new(),
         };
         let (mut parts, mut end, outer_focus) = (Vec::new(), 0, self.focus.len());
@@ -122,7 +132,7 @@ impl Writer {
     fn resolve(&self, name: &str, scope: &Scope) -> Option<Type> {
         match name {
             "T" => Some(scope.own),
-            "H" => Some(scope.own.half()),
+            "H" => Some(scope.half),
             "W" => Some(scope.any),
             "U" => Some(scope.integer),
             "N" => Some(scope.integer.unsigned()),
