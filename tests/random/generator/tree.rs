@@ -28,6 +28,8 @@ pub struct Edit {
 enum Replacement {
     Text(String),
     Descendant(usize),
+    /// A statement that only shows this descendant's value.
+    Traced(usize),
 }
 
 impl Node {
@@ -69,9 +71,16 @@ impl Node {
     }
 
     pub fn edits(&self) -> Vec<Edit> {
-        let texts = self.simplest().into_iter().map(Replacement::Text);
-        let descendants = self.nearest_like(self).into_iter().map(Replacement::Descendant);
-        let own = texts.chain(descendants).map(|replacement| Edit { target: self.id, replacement });
+        let mut own = Vec::from_iter(self.simplest().into_iter().map(Replacement::Text));
+        let alike = self.nearest(&|node: &Self| (node.sort, node.ty) == (self.sort, self.ty));
+        own.extend(alike.iter().map(|node| Replacement::Descendant(node.id)));
+        if self.sort == "statement" {
+            let is_operation = |node: &Self| node.sort == "value" && node.children().count() > 0;
+            let outer = self.nearest(&is_operation);
+            let inner = outer.iter().flat_map(|node| node.nearest(&is_operation));
+            own.extend(inner.chain(outer.clone()).map(|node| Replacement::Traced(node.id)));
+        }
+        let own = own.into_iter().map(|replacement| Edit { target: self.id, replacement });
         own.chain(self.children().flat_map(Self::edits)).collect()
     }
 
@@ -89,11 +98,10 @@ impl Node {
         texts.iter().map(|&text| text.into()).collect()
     }
 
-    fn nearest_like(&self, model: &Self) -> Vec<usize> {
-        let search = |child: &Self| match (child.sort, child.ty) == (model.sort, model.ty) {
-            true => vec![child.id],
-            false => child.nearest_like(model),
-        };
+    /// The descendants that are wanted, and not inside another that is.
+    fn nearest<'a>(&'a self, is_wanted: &dyn Fn(&Self) -> bool) -> Vec<&'a Self> {
+        let search =
+            |child: &'a Self| if is_wanted(child) { vec![child] } else { child.nearest(is_wanted) };
         self.children().flat_map(search).collect()
     }
 
@@ -110,6 +118,12 @@ impl Node {
         match &edit.replacement {
             Replacement::Text(text) => self.parts = vec![Part::Text(text.clone())],
             Replacement::Descendant(id) => *self = self.find(*id).unwrap_or(self).clone(),
+            Replacement::Traced(id) => {
+                if let Some(value) = self.find(*id).cloned() {
+                    let [open, close] = ["trace.add(", ");"].map(|text| Part::Text(text.into()));
+                    self.parts = vec![open, Part::Child(value), close];
+                }
+            }
         }
     }
 }
