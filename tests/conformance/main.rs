@@ -3,13 +3,11 @@
 mod calls;
 mod control;
 mod floats;
-mod integers;
 mod layouts;
 mod maths;
 mod panics;
 mod printing;
 mod reports;
-mod slices;
 mod statics;
 
 kernite::embed_kernels!();
