@@ -93,6 +93,22 @@ fn parts<T: Element, const N: usize>() -> Table<impl Evaluate<Input<T, N>>> {
     ]}
 }
 
+/// Pairs a slice in a buffer with a local one, as a GPU reaches the two by different instructions.
+fn exchanges<T: Element, const N: usize>() -> Table<impl Evaluate<Input<T, N>>> {
+    table! { |(ref mut array, (start, end), i, j, x) = Input<T, N>|
+        let mut local = *array;
+        let (v, w) = (&mut array[start..end], &mut local[..end - start]);
+    [
+        v.copy_from_slice(w), v.swap_with_slice(w), v == w, (*v).partial_cmp(w),
+        { w.copy_from_slice(v); w.get(i).copied() },
+        { w[i] = x; *array = local }, { w[i] = x; mem::swap(array, &mut local); local[j] },
+        { mem::swap(&mut v[i], &mut w[j]); w[i] },
+        { let either = if i < j { &mut *v } else { &mut *w }; either[i..].fill(x); w[j] },
+        v.get(i).or(w.get(j)), v.iter().chain(&*w).nth(i + j),
+        v.iter().zip(&*w).map(|(a, b)| if a < b { a } else { b }).nth(i),
+    ]}
+}
+
 /// Tells which part of a slice this is, without a loop.
 fn ends<T>(part: &[T]) -> (usize, Option<&T>) {
     (part.len(), part.last())
@@ -125,6 +141,8 @@ slice_tests! {
     search_i16_in_a_buffer: searches::<i16, 72>.conforms_in_a_buffer,
     search_i64_in_a_buffer: searches::<i64, 24>.conforms_in_a_buffer,
     search_f32_in_a_buffer: searches::<f32, 48>.conforms_in_a_buffer,
+    exchange_u8: exchanges::<u8, 160>.conforms_in_a_buffer,
+    exchange_i64: exchanges::<i64, 24>.conforms_in_a_buffer,
     split_local_i16: parts::<i16, 24>.conforms,
     split_triples_in_a_buffer: parts::<[u8; 3], 24>.conforms_in_a_buffer,
 }
