@@ -6,6 +6,7 @@
 #[macro_use]
 mod table;
 
+mod compare;
 mod conversions;
 mod elements;
 mod enums;

@@ -1,16 +1,15 @@
-//! Runs a table of expressions as a kernel and as plain host code, and reports each that differs.
+//! Makes a kernel of a table of expressions.
 //!
 //! A launch selects one expression, so each is compiled apart from the others, with inputs from a
 //! buffer. The input is compared afterwards too, as an expression may change it.
 
 use std::any::type_name;
-use std::fmt::Debug;
 
 use kernite::prelude::*;
 use kernite::{Buffer, Result};
-use kernite_tests::{Panic, assert_message_matches, catch_panic, on_every_device};
 
-use crate::trace::{Trace, Traced};
+use crate::compare::{BLOCK, Outcome, Subject, Value, compare};
+use crate::trace::Trace;
 
 /// Makes a [`Table`] from a pattern for its input, any `let`s, and a list of expressions.
 macro_rules! table {
@@ -38,9 +37,9 @@ pub struct Table<F> {
     pub evaluate: F,
 }
 
-pub trait Input: DeviceCopy + Debug + Traced {}
+pub trait Input: DeviceCopy + Value {}
 
-impl<I: DeviceCopy + Debug + Traced> Input for I {}
+impl<I: DeviceCopy + Value> Input for I {}
 
 /// Evaluates the expression with the given number.
 pub trait Evaluate<I>: Fn(u32, &mut I) -> Trace + Copy + Send + Sync + 'static {}
@@ -91,7 +90,7 @@ impl<F> Table<F> {
     where
         F: Evaluate<I>,
     {
-        compare(self.names, inputs, &self.evaluate, &|device, grid, case, rows| {
+        check(self.names, inputs, &self.evaluate, &|device, grid, case, rows| {
             on_locals::launch(device, grid, self.evaluate, case, rows)
         });
     }
@@ -101,7 +100,7 @@ impl<F> Table<F> {
     where
         F: Evaluate<I>,
     {
-        compare(self.names, inputs, &self.evaluate, &|device, grid, case, rows| {
+        check(self.names, inputs, &self.evaluate, &|device, grid, case, rows| {
             in_place::launch(device, grid, self.evaluate, case, rows)
         });
     }
@@ -111,7 +110,7 @@ impl<F> Table<F> {
     where
         F: Evaluate<I>,
     {
-        compare(self.names, inputs, &self.evaluate, &|device, grid, case, rows| {
+        check(self.names, inputs, &self.evaluate, &|device, grid, case, rows| {
             fusing::launch(device, grid, self.evaluate, case, rows)
         });
     }
@@ -121,103 +120,40 @@ impl<F> Table<F> {
     where
         F: Evaluate<I>,
     {
-        compare(self.names, inputs, &|_, _| Trace::of(true), &|device, grid, case, rows| {
+        check(self.names, inputs, &|_, _| Trace::of(true), &|device, grid, case, rows| {
             fusing::launch(device, grid, self.evaluate, case, rows)
         });
     }
 }
 
+type Expect<'a, I> = &'a dyn Fn(u32, &mut I) -> Trace;
 type Launch<'a, I> = &'a dyn Fn(&Device, Grid, u32, &mut Buffer<Row<I>>) -> Result<()>;
 
-const BLOCK: usize = 32;
-
-/// Each panic takes a launch of its own, so only so many of an expression's are tried.
-const PANICS: usize = 3;
-
-fn compare<I: Input>(
-    names: &[&str],
-    inputs: &[I],
-    expect: &dyn Fn(u32, &mut I) -> Trace,
-    launch: Launch<I>,
-) {
-    let mut cases = Vec::new();
-    for (number, name) in (0..).zip(names) {
-        let mut case = Case { number, launch, returning: Vec::new(), panicking: Vec::new() };
-        for &input in inputs {
-            let mut after = input;
-            match catch_panic(|| expect(number, &mut after)) {
-                Ok(trace) => case.returning.push((input, (after, Some(trace)))),
-                Err(panic) => case.panicking.push((input, panic)),
-            }
-        }
-        assert!(!case.returning.is_empty(), "`{name}` panics for every input");
-        cases.push(case);
-    }
-    on_every_device(|device| {
-        let mut report = String::new();
-        for (case, name) in cases.iter().zip(names) {
-            if let Err(fault) = case.check_results(device).and_then(|()| case.check_panics(device))
-            {
-                report += &format!("\n`{name}` of {}\n  {fault}", type_name::<I>());
-            }
-        }
-        assert!(report.is_empty(), "on {device}:{report}");
-        Ok(())
-    });
+fn check<I: Input>(names: &[&str], inputs: &[I], expect: Expect<I>, launch: Launch<I>) {
+    compare(names, type_name::<I>(), inputs.len(), &Typed { inputs, expect, launch });
 }
 
-/// One expression, and what the host made of each input.
-struct Case<'a, I: Input> {
-    number: u32,
+struct Typed<'a, I: Input> {
+    inputs: &'a [I],
+    expect: Expect<'a, I>,
     launch: Launch<'a, I>,
-    returning: Vec<(I, Row<I>)>,
-    panicking: Vec<(I, Panic)>,
 }
 
-impl<I: Input> Case<'_, I> {
-    fn run(&self, device: &Device, rows: &[Row<I>]) -> Result<Vec<Row<I>>> {
-        let grid = Grid::new(rows.len().div_ceil(BLOCK), BLOCK);
-        let mut rows = device.upload(rows)?;
-        (self.launch)(device, grid, self.number, &mut rows)?;
-        rows.to_vec()
+impl<I: Input> Subject for Typed<'_, I> {
+    fn input(&self, index: usize) -> &dyn Value {
+        &self.inputs[index]
     }
 
-    fn check_results(&self, device: &Device) -> Result<(), String> {
-        let rows = Vec::from_iter(self.returning.iter().map(|&(input, _)| (input, None)));
-        let results = self.run(device, &rows).map_err(|error| match error.fault() {
-            Some(fault) => {
-                let row = fault.block().x * BLOCK + fault.thread().x;
-                format!("for {:?}\n  only the kernel panics: {error}", rows[row].0)
-            }
-            None => error.to_string(),
-        })?;
-        let pairs = self.returning.iter().zip(&results);
-        let mut wrong = pairs.filter(|((_, host), kernel)| Trace::of(host) != Trace::of(kernel));
-        let Some(((input, host), kernel)) = wrong.next() else { return Ok(()) };
-        let show = |(after, trace): &Row<I>| match Trace::of(after) == Trace::of(input) {
-            true => format!("{trace:?}"),
-            false => format!("{trace:?}, leaving {after:?}"),
-        };
-        let (others, host, kernel) = (wrong.count(), show(host), show(kernel));
-        Err(format!("for {input:?} and {others} more\n  host:   {host}\n  kernel: {kernel}"))
+    fn on_host(&self, case: u32, index: usize) -> Outcome {
+        let mut input = Box::new(self.inputs[index]);
+        Outcome { result: Some((self.expect)(case, &mut input)), input }
     }
 
-    fn check_panics(&self, device: &Device) -> Result<(), String> {
-        let step = self.panicking.len().div_ceil(PANICS).max(1);
-        for (input, panic) in self.panicking.iter().step_by(step) {
-            let outcome = self.run(device, &[(*input, None)]);
-            let fault = outcome.as_ref().err().and_then(kernite::Error::fault);
-            let is_alike = fault.is_some_and(|fault| {
-                // Where the host names a line of the standard library, a GPU may name the caller's.
-                let is_placed = panic.file.contains("/library/")
-                    || (fault.file(), fault.line()) == (&*panic.file, panic.line);
-                let compare = || assert_message_matches(device, fault.message(), &panic.message);
-                is_placed && catch_panic(compare).is_ok()
-            });
-            if !is_alike {
-                return Err(format!("for {input:?}\n  host:   {panic:?}\n  kernel: {outcome:?}"));
-            }
-        }
-        Ok(())
+    fn on_device(&self, device: &Device, case: u32, indices: &[usize]) -> Result<Vec<Outcome>> {
+        let rows = Vec::from_iter(indices.iter().map(|&index| (self.inputs[index], None)));
+        let mut rows = device.upload(&rows)?;
+        (self.launch)(device, Grid::new(indices.len().div_ceil(BLOCK), BLOCK), case, &mut rows)?;
+        let outcome = |&(input, result): &Row<I>| Outcome { result, input: Box::new(input) };
+        Ok(rows.to_vec()?.iter().map(outcome).collect())
     }
 }
