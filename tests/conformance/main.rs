@@ -3,6 +3,7 @@
 mod calls;
 mod control;
 mod floats;
+mod integers;
 mod layouts;
 mod maths;
 mod panics;

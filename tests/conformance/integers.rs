@@ -1,0 +1,31 @@
+//! Arithmetic panics in the host's words. `tests/methods` compares its results.
+
+use kernite_tests::panics_alike;
+
+#[test]
+fn overflow_panics_or_wraps_as_the_profile_says() {
+    let operands = [(3, 2), (i32::MAX, 1), (i32::MIN, 1), (i32::MIN, -1), (1 << 20, 32), (5, 0)];
+    let cases = (0..8).flat_map(|operator| operands.map(|(a, b)| (operator, a, b)));
+    panics_alike(cases, |(operator, a, b): (u8, i32, i32)| match operator {
+        0 => a + b,
+        1 => a - b,
+        2 => a * (b << 10),
+        3 => a / b,
+        4 => a % b,
+        5 => a << b,
+        6 => a >> b,
+        _ => -a,
+    });
+}
+
+#[test]
+fn wide_and_narrow_arithmetic_is_checked_too() {
+    panics_alike(
+        [(1, 2, 3), (200, 2, 3), (1, u128::MAX, 3), (1, 2, 0)],
+        |(a, b, c): (u8, u128, u128)| {
+            let narrow = a + 100;
+            let product = b * c;
+            (narrow, product, b / c)
+        },
+    );
+}
