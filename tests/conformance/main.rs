@@ -13,7 +13,6 @@ mod panics;
 mod printing;
 mod products;
 mod reports;
-mod slices;
 mod spaces;
 mod statics;
 
