@@ -30,6 +30,17 @@ fn each_form_has_its_line() {
 }
 
 #[test]
+fn the_numbers_own_panics_keep_their_text() {
+    panics_alike(0..5, |n: i32| match n {
+        0 => n.ilog2(),
+        1 => (-n).isqrt() as u32,
+        2 => 1_u32.strict_shl(20 * n as u32),
+        3 => u32::from_str_radix("2", 34 + n as u32).unwrap_or(0),
+        _ => 0,
+    });
+}
+
+#[test]
 fn literal_text_is_kept_whole() {
     on_every_device(|device| {
         let formatted = match device.kind() {

@@ -18,6 +18,7 @@ pub fn describe<'c>(module: &Module<'c>, path: &str, arguments: &[Value<'c>]) ->
             Some(format!("assertion `left {operator} right` failed{reason}"))
         }
         "unwrap_failed" if path.contains("::result::") => text().map(|text| text + ": {}"),
+        _ if path.starts_with("core::num::overflow_panic::") => Some(arithmetic(&name)),
         _ => fixed(&name).map(String::from).or_else(text),
     };
     known.unwrap_or_else(|| match name.strip_prefix("panic_const_") {
@@ -34,6 +35,14 @@ fn fixed(function: &str) -> Option<&'static str> {
         "slice_error_fail" => "range out of bounds for a string, or not on a char boundary",
         "len_mismatch_fail" => {
             "copy_from_slice: source slice length ({}) does not match destination slice length ({})"
+        }
+        "panic_for_nonpositive_argument" => "argument of integer logarithm must be positive",
+        "panic_for_negative_argument" => "argument of integer square root cannot be negative",
+        "from_ascii_radix_panic" => {
+            "from_ascii_radix: radix must lie in the range `[2, 36]` - found {}"
+        }
+        "panic_on_ord_violation" => {
+            "user-provided comparison function does not correctly implement a total order"
         }
         "panic_already_borrowed" => "RefCell already borrowed",
         "panic_already_mutably_borrowed" => "RefCell already mutably borrowed",

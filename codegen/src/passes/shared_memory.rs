@@ -38,6 +38,8 @@ pub(super) fn placeholder<'c>(module: &Module<'c>, prefix: &str, record: &[u8]) 
     let size = usize::from_ne_bytes(field(record, offset_of!(Allocation, size)));
     let align = usize::from_ne_bytes(field(record, offset_of!(Allocation, align)));
     let name = format!("{prefix}{id}");
+    // Whole words, because an atomic on one byte works on the word around it.
+    let size = if prefix == STATIC_PREFIX { size.next_multiple_of(4) } else { size };
     // Aligned for the widest load, where that wastes nothing.
     let align = align.max(1 << (size | 16).trailing_zeros());
     let add = || module.add_variable(&name, module.context.bytes(size.max(1)), align, 0);
