@@ -105,8 +105,8 @@ fn each_keeps_its_own_constants_buffers_and_faults() -> Result<()> {
 
     let [a, b] = two_gpus()?;
     let (mut ours, mut theirs) = (a.zeroed(1)?, b.zeroed(1)?);
-    STEP.write(&a, &1)?;
-    STEP.write(&b, &10)?;
+    STEP.set(&a, &1)?;
+    STEP.set(&b, &10)?;
     for _ in 0..3 {
         step::launch(&a, Grid::cover(1), &mut ours)?;
         step::launch(&b, Grid::cover(1), &mut theirs)?;

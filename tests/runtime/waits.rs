@@ -2,28 +2,26 @@
 
 use kernite::prelude::*;
 use kernite::{Event, Result, Stream};
-use kernite_tests::on_every_device;
+use kernite_tests::{fault_of, on_every_device};
 
-use crate::common::{add, copy, dawdle, rounds, slow_copy};
+use crate::common::{add, copy, dawdle, fail, rounds, slow_copy};
 
 #[test]
 fn each_wait_of_the_host_leaves_a_streams_work_done() {
-    type Wait = fn(&Stream, &Event, &mut Buffer<u32>) -> Result<()>;
-    let waits: [(&str, Wait); 6] = [
-        ("the stream", |stream, _, _| stream.wait()),
-        ("the event", |_, event, _| event.wait()),
-        ("the device", |stream, _, _| stream.device().wait()),
-        ("a timing", |stream, _, _| stream.device().time(|| Ok(())).map(drop)),
-        ("a read", |_, _, output| output.to_vec().map(drop)),
-        ("a write", |_, _, output| output.write(&[0])),
+    type Wait = fn(&Stream, &Event) -> Result<()>;
+    let waits: [(&str, Wait); 4] = [
+        ("the stream", |stream, _| stream.wait()),
+        ("the event", |_, event| event.wait()),
+        ("the device", |stream, _| stream.device().wait()),
+        ("a timing", |stream, _| stream.device().time(|| Ok(())).map(drop)),
     ];
     on_every_device(|device| {
-        let (stream, input, mut output) =
-            (device.new_stream()?, device.zeroed(1)?, device.zeroed(1)?);
+        let stream = device.new_stream()?;
+        let (input, mut output) = (stream.zeroed(1)?, stream.zeroed(1)?);
         for (name, wait) in waits {
             slow_copy(&stream, &input, &mut output)?;
             let copied = stream.record()?;
-            wait(&stream, &copied, &mut output)?;
+            wait(&stream, &copied)?;
             assert!(copied.is_done()?, "{name}");
         }
         Ok(())
@@ -31,19 +29,15 @@ fn each_wait_of_the_host_leaves_a_streams_work_done() {
 }
 
 #[test]
-fn a_timing_includes_the_work_of_other_streams() {
+fn a_fault_does_not_cut_short_the_wait_for_other_streams() {
     on_every_device(|device| {
-        let (stream, input, mut output) =
-            (device.new_stream()?, device.zeroed(1)?, device.zeroed(1)?);
+        let (stream, mut values) = (device.new_stream()?, device.zeroed(1)?);
+        let (input, mut output) = (stream.zeroed(1)?, stream.zeroed(1)?);
+        fail::kernel().load(device)?;
         slow_copy(&stream, &input, &mut output)?;
-        let mut events = Vec::new();
-        let whole = device.time(|| {
-            events.push(stream.record()?);
-            slow_copy(&stream, &input, &mut output)?;
-            stream.record().map(|end| events.push(end))
-        })?;
-        let part = events[1].duration_since(&events[0])?;
-        assert!(whole > part / 2, "{whole:?} and {part:?}");
+        let copied = stream.record()?;
+        fault_of(device, fail::launch(device, Grid::cover(1), &mut values));
+        assert!(copied.is_done()?);
         Ok(())
     });
 }

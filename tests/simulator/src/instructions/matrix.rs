@@ -15,7 +15,9 @@ fn take_warp_modifiers(d: &mut Decoder<'_>) -> Result<()> {
 }
 
 fn check_whole_warp(lanes: &Lanes<'_, '_, '_>) -> Outcome<()> {
-    if lanes.mask != u32::MAX && !lanes.block.launch.has_faulted(lanes.block.world.memory) {
+    if lanes.mask != u32::MAX
+        && lanes.block.launch.has_panicked(lanes.block.world.memory) != Some(true)
+    {
         return misuse(
             lanes.leader(),
             format!("a matrix instruction needs all 32 lanes, and has {:#x}", lanes.mask),

@@ -5,6 +5,7 @@ use super::lanes::{Environment, WARP};
 use super::meetings::Arrival;
 use super::warp::{Stop, Warp};
 use crate::instructions::BarrierKind;
+use crate::memory::Memory;
 use crate::noise::Noise;
 
 pub struct Block {
@@ -51,7 +52,7 @@ impl Block {
                 warp.run(&mut environment).map_err(report)?;
             }
             let is_turn_over = self.warps.iter().any(Warp::can_run);
-            let has_released = self.release_barriers(launch).map_err(report)?;
+            let has_released = self.release_barriers(launch, world.memory).map_err(report)?;
             if is_turn_over {
                 return Ok(false);
             }
@@ -74,7 +75,7 @@ impl Block {
     }
 
     /// A barrier counts whole warps, and does not wait for threads that have ended.
-    fn release_barriers(&mut self, launch: &Launch) -> Result<bool, Stop> {
+    fn release_barriers(&mut self, launch: &Launch, memory: &Memory) -> Result<bool, Stop> {
         let mut arrivals = Vec::new();
         let mut has_released = false;
         for (at, warp) in self.warps.iter_mut().enumerate() {
@@ -99,6 +100,13 @@ impl Block {
             let missing = expected.saturating_sub(early.count());
             if waiting.len() < missing {
                 continue;
+            }
+            let returned: u32 =
+                self.warps.iter().map(|it| (it.existing & !it.live).count_ones()).sum();
+            if returned > 0 && first.threads.is_none() && launch.has_panicked(memory) == Some(false)
+            {
+                return Err(first
+                    .stop(format!("{returned} threads have returned, and so skip this barrier")));
             }
             waiting.truncate(missing.max(1));
             let [yes, no] =

@@ -36,26 +36,19 @@ impl Launch {
         coordinates(rank as u64, self.threads)
     }
 
-    /// Whether a thread has panicked, and so has left its warp for a reason that the host learns.
+    /// For a Rust kernel, whether a thread has panicked. Only that excuses it from meeting the others.
     /// It says so in the first word of the mailbox, which is the first parameter.
-    pub fn has_faulted(&self, memory: &Memory) -> bool {
-        let first = self
-            .entry()
-            .parameters
-            .first()
-            .map(|it| &self.parameters[it.start as usize..][..it.len]);
-        let Some(Ok(mailbox)) = first.map(|bytes| bytes.try_into().map(u64::from_le_bytes)) else {
-            return false;
-        };
-        let region = memory.region(mailbox, 4, None).ok().filter(|it| it.len >= MAILBOX_BYTES);
+    pub fn has_panicked(&self, memory: &Memory) -> Option<bool> {
+        let first = self.entry().parameters.first().filter(|first| first.len == 8)?;
+        let mailbox = u64::from_le_bytes(*self.parameters[first.start as usize..].first_chunk()?);
+        let region = memory.region(mailbox, 4, None).ok().filter(|it| it.len == MAILBOX_BYTES)?;
         // SAFETY: the region holds the word.
-        region
-            .is_some_and(|it| unsafe { it.pointer(mailbox, 0).cast::<u32>().read_unaligned() } != 0)
+        Some(unsafe { region.pointer(mailbox, 0).cast::<u32>().read_unaligned() } != 0)
     }
 }
 
-/// No mailbox is smaller.
-const MAILBOX_BYTES: usize = 1 << 20;
+/// The size of the runtime's mailbox, by which the simulator knows one.
+pub const MAILBOX_BYTES: usize = (1 << 20) + 40;
 
 /// What outlasts a launch.
 pub struct World<'a> {

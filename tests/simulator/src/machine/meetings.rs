@@ -80,6 +80,10 @@ pub struct Arrival {
 }
 
 impl Arrival {
+    pub fn stop(&self, cause: String) -> Stop {
+        Stop { rank: self.rank, line: self.line, cause }
+    }
+
     pub fn check_agreement(&self, other: &Self) -> Result<(), Stop> {
         let kind =
             |it: &Self| if it.kind == BarrierKind::Arrive { BarrierKind::Sync } else { it.kind };
@@ -90,7 +94,7 @@ impl Arrival {
             "this barrier meets the one on line {}, which has another number, count or operation",
             other.line
         );
-        Err(Stop { rank: self.rank, line: self.line, cause })
+        Err(self.stop(cause))
     }
 }
 
@@ -115,8 +119,8 @@ impl Warp {
             let present =
                 self.waiting.iter().filter(is_partner).fold(0, |all, (it, _)| all | it.mask);
             if present == needed {
-                if *wait != Wait::Convergence {
-                    self.exchange(present, block)?;
+                if let Wait::Members(members) = *wait {
+                    self.exchange(present, members, block)?;
                 }
                 self.release(present);
                 at = 0;
@@ -132,10 +136,16 @@ impl Warp {
         }
     }
 
-    fn exchange(&mut self, present: u32, block: &Environment<'_, '_>) -> Result<(), Stop> {
+    fn exchange(
+        &mut self,
+        present: u32,
+        members: u32,
+        block: &Environment<'_, '_>,
+    ) -> Result<(), Stop> {
         let (launch, missing) = (block.launch, self.existing & !present);
-        let absent =
-            if missing != 0 && launch.has_faulted(block.world.memory) { 0 } else { missing };
+        let has_panicked =
+            (missing != 0).then(|| launch.has_panicked(block.world.memory)).flatten();
+        let absent = if has_panicked == Some(true) { 0 } else { missing };
         let mut meeting = Meeting { present, absent, inputs: [[0; WARP]; 3] };
         let groups =
             self.waiting.iter().map(|(group, _)| group).filter(|it| it.mask & present != 0);
@@ -151,6 +161,17 @@ impl Warp {
             }
         }
         let first = groups.clone().next().expect("some lanes have met");
+        if has_panicked == Some(false) && missing & members != 0 {
+            let cause = format!(
+                "lanes {:#x} have returned, and so skip this operation of their warp",
+                missing & members
+            );
+            return Err(self.stop(
+                first.mask.trailing_zeros() as usize,
+                first.instruction(launch),
+                cause,
+            ));
+        }
         let results = (collective(first, launch).compute)(&meeting).map_err(|misuse| {
             let group = groups.clone().find(|it| it.mask >> misuse.lane & 1 == 1).unwrap_or(first);
             self.stop(misuse.lane, group.instruction(launch), misuse.cause)

@@ -11,6 +11,7 @@ use parking_lot::Mutex;
 use crate::driver::launches::Request;
 use crate::driver::scheduler::finish;
 use crate::driver::{Driver, Handle, Result};
+use crate::machine::MAILBOX_BYTES;
 use crate::memory::Origin;
 use crate::settings::Settings;
 
@@ -29,10 +30,12 @@ struct Kernel<'a> {
     threads: u32,
     target: &'a str,
     seed: u64,
+    /// Whether the buffer is a mailbox, as with a Rust kernel.
+    is_rust: bool,
 }
 
 fn kernel(threads: u32, body: &str) -> Kernel<'_> {
-    Kernel { items: "", body, blocks: 1, threads, target: "sm_90", seed: 0 }
+    Kernel { items: "", body, blocks: 1, threads, target: "sm_90", seed: 0, is_rust: false }
 }
 
 fn driver(devices: &[&str], seed: u64) -> Driver {
@@ -41,7 +44,11 @@ fn driver(devices: &[&str], seed: u64) -> Driver {
 }
 
 fn buffer(driver: &mut Driver, device: usize) -> u64 {
-    let address = driver.allocate(device, Origin::Device, 8 * WORDS).unwrap();
+    buffer_of(driver, device, 8 * WORDS)
+}
+
+fn buffer_of(driver: &mut Driver, device: usize, bytes: usize) -> u64 {
+    let address = driver.allocate(device, Origin::Device, bytes).unwrap();
     driver.memory.bytes(address, 8 * WORDS).unwrap().fill(0);
     address
 }
@@ -73,7 +80,8 @@ impl Kernel<'_> {
     fn try_run(&self) -> Result<Vec<u64>> {
         let driver = Mutex::new(driver(&["sm_90"], self.seed));
         let driver = &mut driver.lock();
-        let (stream, buffer) = (driver.create_stream(0), buffer(driver, 0));
+        let bytes = if self.is_rust { MAILBOX_BYTES } else { 8 * WORDS };
+        let (stream, buffer) = (driver.create_stream(0), buffer_of(driver, 0, bytes));
         self.enqueue(driver, stream, buffer)?;
         finish(driver, stream).map(|()| words(driver, buffer))
     }

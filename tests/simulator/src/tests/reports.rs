@@ -103,6 +103,20 @@ fn a_misused_barrier_or_shuffle() {
 }
 
 #[test]
+fn only_a_panic_excuses_a_thread_of_a_rust_kernel() {
+    for meeting in [
+        "barrier.sync 0;",
+        "vote.sync.ballot.b32 %r0, %p0, -1;",
+        "shfl.sync.idx.b32 %r0, %t, 3, 31, -1;",
+    ] {
+        let body =
+            |tag| format!("setp.lt.u32 %p0, %t, 5; @%p0 st.u32 [%out], {tag}; @%p0 ret; {meeting}");
+        Kernel { is_rust: true, ..kernel(40, &body(0)) }.reports("have returned");
+        Kernel { is_rust: true, ..kernel(40, &body(1)) }.run();
+    }
+}
+
+#[test]
 fn a_kernel_that_cannot_go_on() {
     kernel(1, "spin: ld.volatile.u32 %r0, [%out]; setp.eq.u32 %p0, %r0, 0; @%p0 bra spin;")
         .reports("deadlock");
