@@ -8,6 +8,7 @@ mod integers;
 mod layouts;
 mod local_atomics;
 mod maths;
+mod nvptx;
 mod panics;
 mod printing;
 mod products;
