@@ -66,9 +66,14 @@ impl<'c> Builder<'c> {
         Value::new(ffi!(LLVMBuildAdd(self.raw, a.raw, b.raw, UNNAMED)))
     }
 
+    /// A product of floats, which never fuses.
+    pub fn rounded_product(&self, a: Value<'c>, b: Value<'c>) -> Value<'c> {
+        Value::new(ffi!(LLVMBuildFMul(self.raw, a.raw, b.raw, UNNAMED)))
+    }
+
     /// A product of floats, which may fuse with an addition.
     pub fn product(&self, a: Value<'c>, b: Value<'c>) -> Value<'c> {
-        let product = Value::new(ffi!(LLVMBuildFMul(self.raw, a.raw, b.raw, UNNAMED)));
+        let product = self.rounded_product(a, b);
         if product.is_instruction() {
             product.allow(FastMath::Contract);
         }

@@ -241,10 +241,6 @@ impl<'c> Value<'c> {
         ffi!(LLVMSetFastMathFlags(self.raw, LLVMGetFastMathFlags(self.raw) | liberty as u32));
     }
 
-    pub fn forbid(self, liberty: FastMath) {
-        ffi!(LLVMSetFastMathFlags(self.raw, LLVMGetFastMathFlags(self.raw) & !(liberty as u32)));
-    }
-
     pub fn allows(self, liberty: FastMath) -> bool {
         ffi!(LLVMGetFastMathFlags(self.raw)) & liberty as u32 != 0
     }

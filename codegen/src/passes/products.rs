@@ -24,7 +24,9 @@ pub fn round_once(module: &Module) -> Result<()> {
             } else if sums.iter().all(fuses_with) && !product.ty().is_vector() {
                 sums.into_iter().for_each(|sum| fuse(module, product, sum));
             } else {
-                product.forbid(FastMath::Contract);
+                // LLVM's C interface cannot clear a flag.
+                let (a, b) = (product.operand(0), product.operand(1));
+                product.replace(Builder::before(product).rounded_product(a, b));
             }
         }
     }
