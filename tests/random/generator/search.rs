@@ -49,9 +49,9 @@ mod tests {
 
     #[test]
     fn little_is_left_but_the_cause() {
-        let fails = |program: &Program| program.code().contains("swap_bytes");
+        let fails = |program: &Program| program.code().contains("wrapping_neg");
         let is_large = |program: &Program| program.code().len() > 1500;
-        let mut programs = (0..5000).map(Program::new);
+        let mut programs = (0..500).map(Program::new);
         let large = programs.find(|it| fails(it) && is_large(it)).unwrap();
         let small = shrink(large, |programs| programs.iter().map(fails).collect());
         assert!(fails(&small) && small.code().len() < 400, "{}", small.code());
