@@ -1,6 +1,7 @@
 //! Each case runs as a kernel and as plain host Rust, and the two must agree.
 
 mod addresses;
+mod amdgpu;
 mod calls;
 mod control;
 mod floats;

@@ -23,6 +23,12 @@ fn conversions_round_as_on_the_host() {
     }
 }
 
+#[test]
+fn a_product_keeps_the_sign_of_its_zero() {
+    let factors = [(-1.0, 0.0), (-0.0, 3.0), (-0.0, -0.0), (1e-30, -1e-30), (1.5, -2.0)];
+    conforms(factors, |(a, b): (f32, f32)| f16::from_f32(a * b));
+}
+
 macro_rules! pair_test {
     ($name:ident, $half:ty, $instruction:literal) => {
         #[test]

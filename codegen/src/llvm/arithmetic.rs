@@ -102,6 +102,22 @@ impl<'c> Builder<'c> {
         Value::new(ffi!(LLVMBuildSExt(self.raw, value.raw, ty.raw, UNNAMED)))
     }
 
+    /// Extends or truncates an integer, or leaves it as it is.
+    pub fn cast_integer(&self, value: Value<'c>, ty: Type<'c>, sign: Sign) -> Value<'c> {
+        let is_signed = (sign == Sign::Signed).into();
+        Value::new(ffi!(LLVMBuildIntCast2(self.raw, value.raw, ty.raw, is_signed, UNNAMED)))
+    }
+
+    /// The same bits, as another type.
+    pub fn reinterpret(&self, value: Value<'c>, ty: Type<'c>) -> Value<'c> {
+        Value::new(ffi!(LLVMBuildBitCast(self.raw, value.raw, ty.raw, UNNAMED)))
+    }
+
+    /// An operation on two numbers, which promises nothing.
+    pub fn binary(&self, opcode: Opcode, a: Value<'c>, b: Value<'c>) -> Value<'c> {
+        Value::new(ffi!(LLVMBuildBinOp(self.raw, opcode.known(), a.raw, b.raw, UNNAMED)))
+    }
+
     /// Whether the highest bit of `value` is clear.
     pub fn is_small(&self, value: Value<'c>) -> Value<'c> {
         let (predicate, zero) = (Predicate::LLVMIntSGE, value.ty().zero());

@@ -125,6 +125,11 @@ impl<'c> Block<'c> {
             .collect()
     }
 
+    /// Keeps LLVM from merging this block into the one before it. No code uses the address.
+    pub fn take_address(self) {
+        ffi!(LLVMBlockAddress(LLVMGetBasicBlockParent(self.raw), self.raw));
+    }
+
     /// Makes the edges from this block to `old` lead to `new`. No phi is updated.
     pub fn redirect(self, old: Self, new: Self) {
         for (index, _) in (0..).zip(self.successors()).filter(|&(_, successor)| successor == old) {

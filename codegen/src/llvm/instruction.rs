@@ -31,6 +31,13 @@ macro_rules! opcodes {
                     _ => Self::Other,
                 }
             }
+
+            pub(super) fn known(self) -> Known {
+                match self {
+                    $(Self::$name => Known::$known,)*
+                    Self::Other => panic!("no one operation is meant"),
+                }
+            }
         }
     };
 }
@@ -55,6 +62,7 @@ opcodes! {
     Fence = LLVMFence,
     FpToSi = LLVMFPToSI,
     FpToUi = LLVMFPToUI,
+    FpTrunc = LLVMFPTrunc,
     Freeze = LLVMFreeze,
     GetElementPtr = LLVMGetElementPtr,
     ICmp = LLVMICmp,
@@ -64,7 +72,9 @@ opcodes! {
     Mul = LLVMMul,
     Or = LLVMOr,
     Phi = LLVMPHI,
+    SDiv = LLVMSDiv,
     SExt = LLVMSExt,
+    SRem = LLVMSRem,
     Select = LLVMSelect,
     Shl = LLVMShl,
     SiToFp = LLVMSIToFP,

@@ -29,10 +29,13 @@ pub enum Output {
     Object,
 }
 
+/// Options of LLVM, each with the value that it does not have by default.
+pub type Switches = &'static [(&'static str, bool)];
+
 pub struct Machine {
     pub(super) raw: LLVMTargetMachineRef,
     triple: std::ffi::CString,
-    skips_cse: bool,
+    switches: Switches,
 }
 
 impl Machine {
@@ -50,12 +53,12 @@ impl Machine {
             LLVMRelocMode::LLVMRelocPIC,
             LLVMCodeModel::LLVMCodeModelDefault,
         ));
-        Ok(Self { raw, triple, skips_cse: false })
+        Ok(Self { raw, triple, switches: &[] })
     }
 
-    /// Leaves out the pass that merges equal machine instructions.
-    pub fn without_cse(mut self) -> Self {
-        self.skips_cse = true;
+    /// Sets options while this machine emits, and for no other.
+    pub fn with_switches(mut self, switches: Switches) -> Self {
+        self.switches = switches;
         self
     }
 
@@ -72,7 +75,7 @@ impl Machine {
             Output::Assembly => LLVMCodeGenFileType::LLVMAssemblyFile,
             Output::Object => LLVMCodeGenFileType::LLVMObjectFile,
         };
-        let _setting = CseSetting::hold(self.skips_cse);
+        let _setting = Setting::hold(self.switches);
         let (mut message, mut buffer) = (null_mut(), null_mut());
         if ffi!(LLVMTargetMachineEmitToMemoryBuffer(
             self.raw,
@@ -95,28 +98,31 @@ impl Drop for Machine {
     }
 }
 
-/// Keeps `-disable-machine-cse` at one value. It is process-wide, so others wait for their turn.
-struct CseSetting;
+/// Keeps one machine's switches set. They are process-wide, so others wait for their turn.
+struct Setting;
 
-/// The option's value, and how many threads count on it.
-static CSE: Mutex<(bool, usize)> = Mutex::new((false, 0));
-static CSE_RELEASED: Condvar = Condvar::new();
+/// The switches that are set, and how many threads count on that.
+static SETTING: Mutex<(Switches, usize)> = Mutex::new((&[], 0));
+static RELEASED: Condvar = Condvar::new();
 
-impl CseSetting {
-    fn hold(skips: bool) -> Self {
-        let is_taken = |&mut (value, holders): &mut (bool, usize)| value != skips && holders > 0;
-        let mut state = CSE_RELEASED.wait_while(CSE.lock().unwrap(), is_taken).unwrap();
-        if state.0 != skips {
-            set_options(&[&format!("-disable-machine-cse={skips}")]);
+impl Setting {
+    fn hold(switches: Switches) -> Self {
+        let is_taken = |&mut (set, holders): &mut (Switches, usize)| set != switches && holders > 0;
+        let mut state = RELEASED.wait_while(SETTING.lock().unwrap(), is_taken).unwrap();
+        if state.0 != switches {
+            let defaults = state.0.iter().map(|&(name, value)| (name, !value));
+            for (name, value) in defaults.chain(switches.iter().copied()) {
+                set_options(&[&format!("-{name}={value}")]);
+            }
         }
-        *state = (skips, state.1 + 1);
+        *state = (switches, state.1 + 1);
         Self
     }
 }
 
-impl Drop for CseSetting {
+impl Drop for Setting {
     fn drop(&mut self) {
-        CSE.lock().unwrap().1 -= 1;
-        CSE_RELEASED.notify_all();
+        SETTING.lock().unwrap().1 -= 1;
+        RELEASED.notify_all();
     }
 }

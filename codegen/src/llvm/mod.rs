@@ -42,7 +42,7 @@ pub use debug::{Frame, Metadata};
 pub use function::Block;
 pub use instruction::{FastMath, Opcode};
 pub use llvm_sys::LLVMAtomicOrdering as Ordering;
-pub use machine::{Machine, Output};
+pub use machine::{Machine, Output, Switches};
 pub use module::{Linkage, Module};
 pub use types::Type;
 pub use value::Value;

@@ -1,6 +1,7 @@
 //! Makes `x as i16`, for an `f32`, a cast to `i32` and a clamp.
 //!
 //! Before gfx11, LLVM 23.1 clamps to +32768 where it means -32768: llvm/llvm-project#211703.
+//! Needless from LLVM 24.
 
 use crate::llvm::Module;
 use crate::passes::inline_from;

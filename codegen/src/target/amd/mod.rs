@@ -1,7 +1,14 @@
 //! AMD GPUs. The image is a code object of version 5, which ROCm 6 and 7 both load.
 
+mod carries;
 mod casts;
+mod counts;
+mod divisions;
 mod faults;
+mod halves;
+mod merges;
+mod opaque;
+mod permutes;
 mod stack;
 #[cfg(test)]
 mod tests;
@@ -16,13 +23,36 @@ use super::{Convention, Limits, Scopes, Tools, Usage, Vendor};
 use crate::driver::process;
 use crate::failure::{Failure, Result};
 use crate::kernel::Interface;
-use crate::llvm::{Machine, Module, Opcode, Output, Value};
+use crate::llvm::{Machine, Module, Opcode, Output, Switches, Value};
 
 const PROCESSORS: &[&str] = &[
     "gfx900", "gfx906", "gfx908", "gfx90a", "gfx942", "gfx950", "gfx1010", "gfx1011", "gfx1012",
     "gfx1030", "gfx1031", "gfx1032", "gfx1033", "gfx1034", "gfx1035", "gfx1036", "gfx1100",
     "gfx1101", "gfx1102", "gfx1103", "gfx1150", "gfx1151", "gfx1152", "gfx1153", "gfx1200",
     "gfx1201",
+];
+
+/// The passes of the back end that are turned off, as they make wrong code.
+const SWITCHES: Switches = &[
+    // With it, a scalar select takes its condition from a branch's `s_and`, which is then deleted:
+    // llvm/llvm-project#215745. Needless from LLVM 24.
+    ("disable-machine-cse", true),
+    // It drops the masks of 24-bit factors, and a 64-bit sum then multiplies all 32 bits: #198729.
+    // Needless from LLVM 23.
+    ("amdgpu-codegenprepare-mul24", false),
+    // It folds the choice of a byte into an instruction that has made one already, which then reads
+    // other bits (#218512) or a register that is gone. No release is known to fix both.
+    ("amdgpu-sdwa-peephole", false),
+];
+
+/// The instructions that are turned off, as the back end picks them wrongly.
+const FEATURES: [&str; 3] = [
+    // `v_dot4`, for products of bytes that are not just added: #198412. Needless from LLVM 24.
+    "-dot7-insts",
+    // `v_dot2`, for products of `f16`s, though it flushes subnormals: #205101. Needless from LLVM 24.
+    "-dot10-insts",
+    // `v_bitop3`, with a wrong table where an operand is used twice: #198556. Needless from LLVM 23.
+    "-bitop3-insts",
 ];
 
 pub struct Amd;
@@ -33,9 +63,8 @@ impl Vendor for Amd {
     }
 
     fn machine(&self, processor: &str) -> Result<Machine> {
-        // With it, a scalar select takes its condition from a branch's `s_and`, which LLVM 22 and
-        // 23.1 then delete: llvm/llvm-project#215745.
-        Ok(Machine::new("amdgcn-amd-amdhsa", processor, "")?.without_cse())
+        Ok(Machine::new("amdgcn-amd-amdhsa", processor, &FEATURES.join(","))?
+            .with_switches(SWITCHES))
     }
 
     fn limits(&self) -> Limits {
@@ -113,9 +142,11 @@ impl Vendor for Amd {
 
     fn finish(&self, module: &Module, kernel: &Interface) {
         faults::place(module, &kernel.symbol);
+        avoid_mistakes(module);
     }
 
     fn emit(&self, module: Module, machine: &Machine, tools: &Tools) -> Result<Vec<u8>> {
+        merges::separate(&module);
         let object = machine.emit(module, Output::Object)?;
         let input = tools.scratch.join(format!("{:?}.o", std::thread::current().id()));
         fs::write(&input, object).map_err(Failure::io("write", &input))?;
@@ -133,4 +164,14 @@ impl Vendor for Amd {
     fn file<'a>(&self, code: &'a [u8]) -> (&'static str, &'a [u8]) {
         ("hsaco", code)
     }
+}
+
+/// The workarounds that the optimiser would undo, or that it must not be hampered by.
+fn avoid_mistakes(module: &Module) {
+    divisions::guard(module);
+    carries::guard(module);
+    permutes::guard(module);
+    halves::guard(module);
+    counts::widen(module);
+    opaque::define(module);
 }

@@ -1,0 +1,191 @@
+//! The back end's known mistakes do not reach an image.
+
+mod divisions;
+mod merges;
+
+use super::{Amd, avoid_mistakes};
+use crate::llvm::{self, Context, Output};
+use crate::target::Vendor;
+
+/// One of each generation.
+const PROCESSORS: [&str; 6] = ["gfx900", "gfx90a", "gfx942", "gfx1030", "gfx1100", "gfx1201"];
+
+/// The assembly of a `function`, which may first be optimised.
+fn compile(processor: &str, function: &str, is_optimised: bool) -> String {
+    llvm::configure(&[], |reason| panic!("{reason}"));
+    let (context, machine) = (Context::new(), Amd.machine(processor).unwrap());
+    let module = context.parse_text(function).unwrap();
+    machine.adopt(&module);
+    Amd.legalise(&module);
+    if is_optimised {
+        module.optimise("default<O3>", Some(&machine), None).unwrap();
+    }
+    avoid_mistakes(&module);
+    module.optimise("always-inline,globaldce", Some(&machine), None).unwrap();
+    module.verify().unwrap();
+    String::from_utf8(machine.emit(module, Output::Assembly).unwrap()).unwrap()
+}
+
+/// The gfx942 assembly of a kernel with `body`.
+fn assembly(body: &str, is_optimised: bool) -> String {
+    let head = "define amdgpu_kernel void @k(ptr addrspace(1) %to, i64 %a, i64 %b, i64 %c)";
+    compile("gfx942", &format!("{head} {{{body}}}"), is_optimised)
+}
+
+/// The assembly of `body`, which makes `%r` from `%a`, `%b` and `%c`. Each lane has its own, of `ty`.
+fn per_lane(processor: &str, ty: &str, body: &str) -> String {
+    let function = format!("define T @f(T %a, T %b, T %c) {{\n{body}\nret T %r\n}}");
+    compile(processor, &function.replace('T', ty), false)
+}
+
+#[test]
+fn a_select_after_a_branch_has_its_condition() {
+    let body = "
+  %less = icmp ult i64 %a, %b
+  %chosen = select i1 %less, i64 %a, i64 %c
+  br i1 %less, label %end, label %use
+use:
+  store volatile i64 %chosen, ptr addrspace(1) %to
+  br label %end
+end:
+  ret void
+";
+    let text = assembly(body, false);
+    let (before, _) = text.split_once("s_cselect").expect(&text);
+    assert!(before.contains("s_and_b64"), "{text}");
+}
+
+#[test]
+fn a_cast_to_i16_clamps_to_a_negative_bound() {
+    let body = "
+  %lane = call i32 @llvm.amdgcn.workitem.id.x()
+  %from = getelementptr float, ptr addrspace(1) %to, i32 %lane
+  %x = load float, ptr addrspace(1) %from
+  %cast = call i16 @llvm.fptosi.sat.i16.f32(float %x)
+  store i16 %cast, ptr addrspace(1) %from
+  ret void
+";
+    let text = assembly(body, true);
+    let has_bound = |line: &str| {
+        line.contains("0xffff8000") || line.contains("s_movk_i32") && line.contains("0x8000")
+    };
+    assert!(text.lines().any(has_bound), "{text}");
+}
+
+#[test]
+fn a_product_of_24_bit_factors_is_masked() {
+    let body = "
+  %x = and T %a, 16777215
+  %y = and T %b, 16777215
+  %product = mul T %x, %y
+  %r = add T %product, %c";
+    for processor in ["gfx90a", "gfx942", "gfx950"] {
+        let text = per_lane(processor, "i64", body);
+        assert!(text.contains("u32_u24") || text.contains("0xffffff"), "{text}");
+    }
+}
+
+#[test]
+fn a_mask_between_products_of_bytes_is_kept() {
+    let body = "
+  %a0 = and T %a, 255
+  %b0 = and T %b, 255
+  %a3 = lshr T %a, 24
+  %b3 = lshr T %b, 24
+  %first = mul T %a0, %b0
+  %second = mul T %a3, %b3
+  %masked = and T %first, %c
+  %r = add T %masked, %second";
+    for processor in PROCESSORS {
+        let text = per_lane(processor, "i32", body);
+        assert!(!text.contains("v_dot4"), "{text}");
+    }
+}
+
+#[test]
+fn logic_that_uses_an_operand_twice_has_no_wrong_table() {
+    let body = "
+  %not_c = xor T %c, -1
+  %left = or T %b, %not_c
+  %both = and T %b, %a
+  %not_both = xor T %both, -1
+  %right = or T %c, %not_both
+  %r = and T %right, %left";
+    let text = per_lane("gfx950", "i32", body);
+    assert!(!text.contains("v_bitop3"), "{text}");
+}
+
+#[test]
+fn a_wrapping_sum_is_not_folded_into_an_addition_whose_carry_is_used() {
+    let word = "
+  %not_c = xor T %c, -1
+  %carry = icmp ugt T %a, %not_c
+  %flag = zext i1 %carry to T
+  %wrapped = add T %a, %b
+  %sum = add T %wrapped, %flag
+  %overflows = icmp ult T %sum, %wrapped
+  %r = select i1 %overflows, T %c, T %sum";
+    let upper_word = "
+  %wrapped = add T %a, 21474836480
+  %low = and T %b, 4294967295
+  %r = call T @llvm.uadd.sat(T %wrapped, T %low)";
+    for (ty, body) in [("i32", word), ("i64", upper_word)] {
+        let text = per_lane("gfx942", ty, body);
+        assert!(text.contains("v_add_u32"), "{text}");
+    }
+}
+
+#[test]
+fn leading_zeros_of_a_byte_are_counted_from_its_top() {
+    let body = "
+  %count = call T @llvm.ctlz.i8(T %a, i1 true)
+  %is_zero = icmp eq T %a, 0
+  %r = select i1 %is_zero, T -1, T %count";
+    let text = per_lane("gfx942", "i8", body);
+    let (before, _) = text.split_once("v_ffbh").expect(&text);
+    assert!(before.contains("v_lshl"), "{text}");
+}
+
+#[test]
+fn copies_of_a_sign_are_not_permuted_away() {
+    let body = "%x = ashr T %a, 8\n%y = shl T %b, 24\n%r = or T %x, %y";
+    for processor in PROCESSORS {
+        let text = per_lane(processor, "i32", body);
+        assert!(text.contains("v_ashrrev"), "{text}");
+    }
+}
+
+#[test]
+fn a_product_is_converted_to_f16_with_the_sign_of_its_zero() {
+    let body = "
+  %product = fmul T %a, %b
+  %narrow = fptrunc T %product to half
+  %r = fpext half %narrow to T";
+    let text = per_lane("gfx942", "float", body);
+    assert!(!text.lines().any(|it| it.contains("mixlo") && it.ends_with(", 0")), "{text}");
+}
+
+#[test]
+fn products_of_f16_keep_their_subnormals() {
+    let body = "
+  %left = bitcast T %a to <2 x half>
+  %right = bitcast T %b to <2 x half>
+  %a0 = extractelement <2 x half> %left, i32 0
+  %a1 = extractelement <2 x half> %left, i32 1
+  %b0 = extractelement <2 x half> %right, i32 0
+  %b1 = extractelement <2 x half> %right, i32 1
+  %x0 = fpext half %a0 to T
+  %x1 = fpext half %a1 to T
+  %y0 = fpext half %b0 to T
+  %y1 = fpext half %b1 to T
+  %first = call contract T @llvm.fma.f32(T %x0, T %y0, T %c)
+  %r = call contract T @llvm.fma.f32(T %x1, T %y1, T %first)";
+    let text = per_lane("gfx90a", "float", body);
+    assert!(!text.contains("v_dot2"), "{text}");
+}
+
+#[test]
+fn no_instruction_chooses_bytes_of_its_operands() {
+    let text = per_lane("gfx942", "i32", "%x = lshr T %a, 16\n%r = add T %x, %b");
+    assert!(!text.contains("_sdwa"), "{text}");
+}
