@@ -189,6 +189,8 @@ pub fn emit(optimised: &[u8], lowered: &Lowered, target: Target, tools: &Tools) 
     fault_exits::unify(&module, &machine)?;
     products::round_once(&module)?;
     generic_pointers::finish(&module)?;
+    wrapped_indices::hide(&module);
+    vendor.disguise(&module);
     module.verify()?;
 
     let stack_bytes = recursion::stack_bytes(&module, kernel, target)?;

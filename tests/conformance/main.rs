@@ -9,11 +9,11 @@ mod integers;
 mod layouts;
 mod local_atomics;
 mod maths;
+mod nvptx;
 mod panics;
 mod printing;
 mod products;
 mod reports;
-mod slices;
 mod spaces;
 mod statics;
 

@@ -118,6 +118,11 @@ impl<'c> Builder<'c> {
         Value::new(ffi!(LLVMBuildBinOp(self.raw, opcode.known(), a.raw, b.raw, UNNAMED)))
     }
 
+    /// Truncates `value`, or extends it with zeros.
+    pub fn resize(&self, value: Value<'c>, ty: Type<'c>) -> Value<'c> {
+        self.cast_integer(value, ty, Sign::Unsigned)
+    }
+
     /// Whether the highest bit of `value` is clear.
     pub fn is_small(&self, value: Value<'c>) -> Value<'c> {
         let (predicate, zero) = (Predicate::LLVMIntSGE, value.ty().zero());
@@ -168,6 +173,14 @@ impl Value<'_> {
 
     pub fn promise_no_signed_wrap(self) {
         ffi!(LLVMSetNSW(self.raw, 1));
+    }
+
+    pub fn has_no_signed_wrap(self) -> bool {
+        ffi!(LLVMGetNSW(self.raw)) != 0
+    }
+
+    pub fn allow_signed_wrap(self) {
+        ffi!(LLVMSetNSW(self.raw, 0));
     }
 
     /// Whether this is an `or` that stands for an addition.

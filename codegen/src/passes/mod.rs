@@ -38,6 +38,7 @@ pub mod shared_memory;
 pub mod specialise;
 pub mod unroll_hints;
 pub mod validate;
+pub mod wrapped_indices;
 
 mod origins;
 mod panic_messages;

@@ -142,11 +142,19 @@ impl Vendor for Amd {
 
     fn finish(&self, module: &Module, kernel: &Interface) {
         faults::place(module, &kernel.symbol);
-        avoid_mistakes(module);
+    }
+
+    fn disguise(&self, module: &Module) {
+        divisions::guard(module);
+        carries::guard(module);
+        permutes::guard(module);
+        halves::guard(module);
+        counts::widen(module);
+        opaque::define(module);
+        merges::separate(module);
     }
 
     fn emit(&self, module: Module, machine: &Machine, tools: &Tools) -> Result<Vec<u8>> {
-        merges::separate(&module);
         let object = machine.emit(module, Output::Object)?;
         let input = tools.scratch.join(format!("{:?}.o", std::thread::current().id()));
         fs::write(&input, object).map_err(Failure::io("write", &input))?;
@@ -164,14 +172,4 @@ impl Vendor for Amd {
     fn file<'a>(&self, code: &'a [u8]) -> (&'static str, &'a [u8]) {
         ("hsaco", code)
     }
-}
-
-/// The workarounds that the optimiser would undo, or that it must not be hampered by.
-fn avoid_mistakes(module: &Module) {
-    divisions::guard(module);
-    carries::guard(module);
-    permutes::guard(module);
-    halves::guard(module);
-    counts::widen(module);
-    opaque::define(module);
 }

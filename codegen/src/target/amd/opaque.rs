@@ -1,7 +1,6 @@
 //! A zero that the back end cannot see through, with which the workarounds hide what it would misuse.
 //!
-//! It is in a scalar register, so a value that all lanes share stays one. The optimiser would lose
-//! much by it, so it is for the rewrites that come after.
+//! It is in a scalar register, so a value that all lanes share stays one.
 
 use crate::llvm::{Builder, Module, Opcode, Sign, Type, Value};
 use crate::passes::inline_from;
@@ -32,7 +31,10 @@ pub fn hide_operand<'c>(module: &Module<'c>, user: Value<'c>, index: usize) {
     user.set_operand(index, builder.reinterpret(hidden, ty));
 }
 
-/// Gives the zeros their body, which the last inlining puts in place.
+/// Makes each zero an instruction.
 pub fn define(module: &Module) {
-    inline_from(module, DEFINITION).expect("the text is valid");
+    if module.function(ZERO).is_some() {
+        inline_from(module, DEFINITION).expect("the text is valid");
+        module.run("always-inline").expect("the pipeline is valid");
+    }
 }

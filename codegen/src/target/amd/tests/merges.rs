@@ -2,7 +2,7 @@
 
 use crate::llvm::{self, Context, jit};
 use crate::target::Vendor;
-use crate::target::amd::{Amd, merges};
+use crate::target::amd::Amd;
 
 /// Runs the back end's passes that bear on it, and then the result on the host.
 #[test]
@@ -44,7 +44,7 @@ end:
     let (context, machine) = (Context::new(), Amd.machine("gfx942").unwrap());
     let module = context.parse_text(function).unwrap();
     machine.adopt(&module);
-    merges::separate(&module);
+    Amd.disguise(&module);
     let passes = "require<profile-summary>,function(gvn,codegenprepare,sink,structurizecfg)";
     module.optimise(passes, Some(&machine), None).unwrap();
 

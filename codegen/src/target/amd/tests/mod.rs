@@ -3,7 +3,7 @@
 mod divisions;
 mod merges;
 
-use super::{Amd, avoid_mistakes};
+use super::Amd;
 use crate::llvm::{self, Context, Output};
 use crate::target::Vendor;
 
@@ -20,8 +20,7 @@ fn compile(processor: &str, function: &str, is_optimised: bool) -> String {
     if is_optimised {
         module.optimise("default<O3>", Some(&machine), None).unwrap();
     }
-    avoid_mistakes(&module);
-    module.optimise("always-inline,globaldce", Some(&machine), None).unwrap();
+    Amd.disguise(&module);
     module.verify().unwrap();
     String::from_utf8(machine.emit(module, Output::Assembly).unwrap()).unwrap()
 }
