@@ -31,6 +31,13 @@ macro_rules! opcodes {
                     _ => Self::Other,
                 }
             }
+
+            pub(super) fn known(self) -> Known {
+                match self {
+                    $(Self::$name => Known::$known,)*
+                    Self::Other => panic!("no one operation is meant"),
+                }
+            }
         }
     };
 }
@@ -67,7 +74,9 @@ opcodes! {
     Mul = LLVMMul,
     Or = LLVMOr,
     Phi = LLVMPHI,
+    SDiv = LLVMSDiv,
     SExt = LLVMSExt,
+    SRem = LLVMSRem,
     Select = LLVMSelect,
     Shl = LLVMShl,
     SiToFp = LLVMSIToFP,

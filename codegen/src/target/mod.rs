@@ -59,7 +59,7 @@ pub trait Vendor: Sync {
     fn finish(&self, module: &Module, kernel: &Interface);
 
     /// Hides from the back end what it would get wrong. No optimisation follows, which would undo it.
-    fn disguise(&self, _: &Module) {}
+    fn disguise(&self, module: &Module);
 
     /// Makes what the driver loads.
     fn emit(&self, module: Module, machine: &Machine, tools: &Tools) -> Result<Vec<u8>>;
