@@ -12,7 +12,7 @@ pub const DEFAULT_SHARED_BYTES: usize = 48 << 10;
 pub struct Settings {
     pub devices: Vec<Processor>,
     pub seed: u64,
-    /// After this many turns in a row that only poll memory, nothing will ever happen.
+    /// After this many turns of warps that only poll memory, nothing will ever happen.
     pub patience: u32,
 }
 

@@ -100,10 +100,10 @@ impl Driver {
                 match grid.advance(&mut World { memory, noise, clock, has_changed: false }) {
                     Ok(Progress::Done) => Ok(()),
                     Ok(Progress::Some) => return,
-                    Ok(Progress::None(report)) if idle_turns >= self.settings.patience => {
+                    Ok(Progress::None(_, report)) if idle_turns >= self.settings.patience => {
                         Err(report())
                     }
-                    Ok(Progress::None(_)) => return self.idle_turns = idle_turns + 1,
+                    Ok(Progress::None(warps, _)) => return self.idle_turns = idle_turns + warps,
                     Err(report) => Err(report),
                 }
             }

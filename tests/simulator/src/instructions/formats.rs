@@ -130,8 +130,11 @@ impl Type {
 
     pub fn compute(self, operation: Exact, operands: [u64; 3], round: Round) -> u64 {
         let operands = operands.map(|bits| bits & self.width().mask);
-        let guess = self.narrow(self.widen(operands[0]).sqrt(), NEAREST);
-        let bits = in_software!(self, compute(operation, operands, guess, round));
+        let root = match operation {
+            Exact::SquareRoot => self.narrow(self.widen(operands[0]).sqrt(), NEAREST),
+            _ => 0,
+        };
+        let bits = in_software!(self, compute(operation, operands, root, round));
         if self.bits < 64 && self.widen(bits).is_nan() { self.canonical_nan() } else { bits }
     }
 

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use super::block::Block;
+use super::lanes::WARP;
 use crate::link::{Entry, Extent, Module};
 use crate::memory::Memory;
 use crate::noise::Noise;
@@ -62,8 +63,8 @@ pub struct World<'a> {
 pub enum Progress {
     Done,
     Some,
-    /// Threads have only polled memory. It tells where.
-    None(Box<dyn FnOnce() -> String>),
+    /// This many warps have only polled memory. The closure tells where.
+    None(u32, Box<dyn FnOnce() -> String>),
 }
 
 pub struct Grid {
@@ -102,7 +103,8 @@ impl Grid {
         Ok(poller.map_or(Progress::Some, |position| {
             let (launch, cause) =
                 (launch.clone(), "deadlock: threads wait for memory that nothing will write");
-            Progress::None(Box::new(move || position.report(&launch, cause)))
+            let warps = launch.block_threads().div_ceil(WARP) as u32;
+            Progress::None(warps, Box::new(move || position.report(&launch, cause)))
         }))
     }
 }
