@@ -29,6 +29,24 @@ fn each_wait_of_the_host_leaves_a_streams_work_done() {
 }
 
 #[test]
+fn a_timing_includes_the_work_of_other_streams() {
+    on_every_device(|device| {
+        let (stream, mut events) = (device.new_stream()?, Vec::new());
+        let (input, mut output) = (stream.zeroed(1)?, stream.zeroed(1)?);
+        let whole = device.time(|| {
+            // The timing starts in the default stream, which the other could overtake.
+            device.default_stream().wait()?;
+            events.push(stream.record()?);
+            slow_copy(&stream, &input, &mut output)?;
+            stream.record().map(|end| events.push(end))
+        })?;
+        let part = events[1].duration_since(&events[0])?;
+        assert!(whole >= part, "{whole:?} and {part:?}");
+        Ok(())
+    });
+}
+
+#[test]
 fn a_fault_does_not_cut_short_the_wait_for_other_streams() {
     on_every_device(|device| {
         let (stream, mut values) = (device.new_stream()?, device.zeroed(1)?);
