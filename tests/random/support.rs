@@ -12,6 +12,11 @@ impl Trace {
     }
 }
 
+/// Unlike `ptr::eq`, it does not lead rustc to infer pointers inside its arguments.
+pub fn is_same<T>(a: &T, b: &T) -> bool {
+    core::ptr::eq(a, b)
+}
+
 fn scramble(word: u64) -> u64 {
     word.rotate_left(23).wrapping_mul(0x9e37_79b9_7f4a_7c15)
 }

@@ -35,6 +35,8 @@ struct Scope {
     /// The width of the bit field that `#low`, `#high`, `#mask` and `#room` describe.
     field: u32,
     variables: HashMap<&'static str, String>,
+    /// The number of a loop's label, which no template inside this one has.
+    label: u32,
 }
 
 impl Writer {
@@ -105,6 +107,7 @@ impl Writer {
             integer: pick(&mut self.random, &integers),
             field: pick(&mut self.random, &[1, 1, 1, 1, 2, 7, 8, 16, 23, 24, 24, 32, 64]),
             variables: HashMap::new(),
+            label: depth,
         };
         let (mut parts, mut end, outer_focus) = (Vec::new(), 0, self.focus.len());
         for hole in HOLE.captures_iter(&template) {
@@ -167,6 +170,7 @@ impl Writer {
                 self.focus.push((format!("x_{ty}"), ty));
                 format!("x_{ty}")
             }
+            "label" => format!("'outer_{}", scope.label),
             "variable" => self.variable(ty),
             "literal" if ty.is_float() && self.random.bool() => {
                 format!("{:?}_{ty}", f64::from(self.random.i16(..)) / 1000.0)
