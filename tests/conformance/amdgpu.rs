@@ -101,7 +101,7 @@ fn leading_zeros_of_a_narrow_number_or_all_ones() {
 fn copies_of_a_sign_among_other_bytes() {
     conforms(pairs(words().into_iter().map(|word| word as i32)), |(a, b)| {
         let [low, sign] = (a as i16 >> 8).to_le_bytes();
-        (a >> 8 | b << 24, b >> 16 | a << 16, a / 256 | b << 24, [b as u8, sign, low, a as u8])
+        (a >> 8 | b << 24, b >> 16 | a << 16, (a / 256) | b << 24, [b as u8, sign, low, a as u8])
     });
 }
 

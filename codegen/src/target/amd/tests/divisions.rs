@@ -52,7 +52,7 @@ fn a_dividend_of_23_or_24_bits_is_not_divided_as_a_float() {
 fn exact_divisions_keep_their_fast_code() {
     for (ty, operation, narrowing) in [
         ("i32", "udiv", "%out = lshr T %in, 10"),
-        ("i32", "sdiv", "%out = ashr T %in, 9"),
+        ("i32", "sdiv", "%out = ashr T %in, 10"),
         ("i64", "srem", "%out = ashr T %in, 48"),
         ("i16", "urem", "%out = add T %in, 0"),
     ] {
