@@ -5,6 +5,7 @@ mod casts;
 mod counts;
 mod divisions;
 mod faults;
+mod float_atomics;
 mod halves;
 mod merges;
 mod opaque;
@@ -150,6 +151,7 @@ impl Vendor for Amd {
         permutes::guard(module);
         halves::guard(module);
         counts::widen(module);
+        float_atomics::keep_apart(module);
         opaque::define(module);
         merges::separate(module);
     }

@@ -188,3 +188,17 @@ fn no_instruction_chooses_bytes_of_its_operands() {
     let text = per_lane("gfx942", "i32", "%x = lshr T %a, 16\n%r = add T %x, %b");
     assert!(!text.contains("_sdwa"), "{text}");
 }
+
+#[test]
+fn only_atomic_additions_of_integers_are_summed_across_a_wave() {
+    for (addition, is_summed) in
+        [("add P, i32 1", true), ("fadd P, float 1.0", false), ("fadd P, double 1.0", false)]
+    {
+        let addition = addition.replace('P', "ptr addrspace(1) %to");
+        let body =
+            format!("%old = atomicrmw {addition} syncscope(\"agent\") monotonic\nret void\n");
+        let text = assembly(&body, false);
+        assert!(text.contains("global_atomic_add"), "{text}");
+        assert_eq!(text.contains("s_bcnt1"), is_summed, "{text}");
+    }
+}
