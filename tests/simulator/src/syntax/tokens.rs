@@ -4,6 +4,8 @@ use super::Operand;
 
 pub type Result<T> = std::result::Result<T, String>;
 
+const LINE_TABLES: [&str; 4] = [".loc\t", ".loc ", ".file", ".section"];
+
 pub struct Tokens<'a> {
     rest: &'a str,
     /// Empty at the end.
@@ -25,6 +27,8 @@ impl<'a> Tokens<'a> {
                 |end: &str| self.rest.find(end).map_or(self.rest.len(), |at| at + end.len());
             let skipped = match self.rest.as_bytes() {
                 [b'/', b'/', ..] => after("\n"),
+                // Line tables have no bearing on results, and each of their directives is one line.
+                [b'.', ..] if LINE_TABLES.iter().any(|it| self.rest.starts_with(it)) => after("\n"),
                 [b'/', b'*', ..] => after("*/"),
                 [first, ..] if first.is_ascii_whitespace() => 1,
                 _ => break,

@@ -91,3 +91,10 @@ fn an_asynchronous_copy_lands_at_the_wait_for_its_group() {
         [true, false, true]
     );
 }
+
+#[test]
+fn line_tables_are_passed_over() {
+    let items = ".section .debug_macinfo { }\n.file 1 \"a; b.rs\"\n";
+    let body = ".local .b64 it;\n.loc\t1 6 21\nmov.u64 %d0, 7; st.u64 [%own], %d0;";
+    Kernel { items, ..kernel(1, body) }.gives(|_| 7);
+}
