@@ -41,7 +41,16 @@ pub const LLVM_OPTIONS: &[&str] = &[
     "-nvptx-allow-ftz-atomics",
     // AMDGPU would spend shared memory on local arrays, which a launch may need.
     "-disable-promote-alloca-to-lds",
+    // See `target::amd::inputs`.
+    "-amdgpu-attributor-enable=false",
 ];
+
+/// A context in which passes run as they do in a build.
+#[cfg(test)]
+pub fn test_context() -> Context {
+    crate::llvm::configure(LLVM_OPTIONS, |reason| panic!("{reason}"));
+    Context::new()
+}
 
 /// A call costs a GPU far more than it costs the host, so nearly all are inlined.
 const INLINE_THRESHOLD: i32 = 4000;

@@ -131,3 +131,18 @@ fn an_early_return_of_an_extended_value() {
         (choose(a, b, (a * 3 + b * 5 + 11) as u32, &mut log), log)
     });
 }
+
+#[test]
+fn a_recursive_search_returns_what_its_inner_call_found() {
+    #[inline(never)]
+    fn last_long<'a>(found: Option<&'a [u32]>, rest: &'a [u32], floor: u32) -> Option<&'a [u32]> {
+        let [first, others @ ..] = rest else { return found };
+        let inner = last_long(if *first > floor { Some(rest) } else { found }, others, floor);
+        if floor == 77 { last_long(inner, others, floor + 1) } else { inner }
+    }
+
+    conforms(arrays::<6>(40, 100), |values| {
+        let floor = values[0].max(77);
+        last_long(None, &values[values[1] as usize % 3..], floor).map(|rest| (rest[0], rest.len()))
+    });
+}

@@ -5,13 +5,14 @@ mod calls;
 mod checks;
 mod proofs;
 
-use crate::llvm::{Context, Module, jit};
+use crate::llvm::{Module, jit};
+use crate::pipeline::test_context;
 
 const INPUTS: u64 = 256;
 
 /// What `@run` in `text` returns for each input, once `rewrite` has been over it.
 fn results(text: &str, rewrite: impl FnOnce(&Module)) -> Vec<u64> {
-    let context = Context::new();
+    let context = test_context();
     let module = context.parse_text(text).unwrap_or_else(|error| panic!("{}\n{text}", error.0));
     rewrite(&module);
     jit::run(module, 0..INPUTS)

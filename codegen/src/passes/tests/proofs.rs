@@ -5,8 +5,9 @@ use kernite_abi::proof::{self, Interval, Operation, Step};
 
 use super::{INPUTS, results};
 use crate::kernel;
-use crate::llvm::{Builder, Context, Module};
+use crate::llvm::{Builder, Module};
 use crate::passes::proof::specialise;
+use crate::pipeline::test_context;
 
 const KERNELS: u64 = 300;
 const VARIABLES: usize = 5;
@@ -274,7 +275,7 @@ fn a_proof_holds_only_where_the_proved_entry_is_right() {
             end_threads_at_faults(module);
             steps
         };
-        let context = Context::new();
+        let context = test_context();
         let Some(steps) = rewrite(&context.parse_text(&program(seed, &launches)).unwrap()) else {
             continue;
         };

@@ -7,6 +7,7 @@ mod divisions;
 mod faults;
 mod float_atomics;
 mod halves;
+mod inputs;
 mod merges;
 mod opaque;
 mod permutes;
@@ -157,6 +158,7 @@ impl Vendor for Amd {
     }
 
     fn emit(&self, module: Module, machine: &Machine, tools: &Tools) -> Result<Vec<u8>> {
+        inputs::infer(&module, machine)?;
         let object = machine.emit(module, Output::Object)?;
         let input = tools.scratch.join(format!("{:?}.o", std::thread::current().id()));
         fs::write(&input, object).map_err(Failure::io("write", &input))?;

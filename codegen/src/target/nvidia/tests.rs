@@ -1,13 +1,12 @@
 //! What no run of an image shows without the card, or without x86's wider vectors.
 
 use super::Nvidia;
-use crate::llvm::{self, Context};
+use crate::pipeline::test_context;
 use crate::target::{Tools, Vendor};
 
 /// The `sm_90` PTX of `ir`, with the workarounds.
 fn ptx(ir: &str) -> String {
-    llvm::configure(&[], |reason| panic!("{reason}"));
-    let (context, machine) = (Context::new(), Nvidia.machine("sm_90").unwrap());
+    let (context, machine) = (test_context(), Nvidia.machine("sm_90").unwrap());
     let module = context.parse_text(ir).unwrap();
     machine.adopt(&module);
     Nvidia.disguise(&module);

@@ -1,6 +1,7 @@
 //! The values that control flow merges once it is structured.
 
-use crate::llvm::{self, Context, jit};
+use crate::llvm::jit;
+use crate::pipeline::test_context;
 use crate::target::Vendor;
 use crate::target::amd::Amd;
 
@@ -40,8 +41,7 @@ end:
   %result = phi i64 [ %product, %late ], [ %extended, %early ], [ 7777, %test ]
   ret i64 %result
 }";
-    llvm::configure(&[], |reason| panic!("{reason}"));
-    let (context, machine) = (Context::new(), Amd.machine("gfx942").unwrap());
+    let (context, machine) = (test_context(), Amd.machine("gfx942").unwrap());
     let module = context.parse_text(function).unwrap();
     machine.adopt(&module);
     Amd.disguise(&module);

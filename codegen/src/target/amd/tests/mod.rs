@@ -4,7 +4,8 @@ mod divisions;
 mod merges;
 
 use super::Amd;
-use crate::llvm::{self, Context, Output};
+use crate::llvm::Output;
+use crate::pipeline::test_context;
 use crate::target::Vendor;
 
 /// One of each generation.
@@ -12,8 +13,7 @@ const PROCESSORS: [&str; 6] = ["gfx900", "gfx90a", "gfx942", "gfx1030", "gfx1100
 
 /// The assembly of a `function`, which may first be optimised.
 fn compile(processor: &str, function: &str, is_optimised: bool) -> String {
-    llvm::configure(&[], |reason| panic!("{reason}"));
-    let (context, machine) = (Context::new(), Amd.machine(processor).unwrap());
+    let (context, machine) = (test_context(), Amd.machine(processor).unwrap());
     let module = context.parse_text(function).unwrap();
     machine.adopt(&module);
     Amd.legalise(&module);
@@ -201,4 +201,46 @@ fn only_atomic_additions_of_integers_are_summed_across_a_wave() {
         assert!(text.contains("global_atomic_add"), "{text}");
         assert_eq!(text.contains("s_bcnt1"), is_summed, "{text}");
     }
+}
+
+#[test]
+fn a_recursive_call_does_not_return_the_callers_argument() {
+    let text = "
+define internal { ptr, ptr } @last(ptr %found, ptr %other, ptr %next, i64 %left) noinline {
+start:
+  %is_done = icmp eq i64 %left, 0
+  br i1 %is_done, label %end, label %more
+more:
+  %value = load i32, ptr %next
+  %is_better = icmp ugt i32 %value, 7
+  %better = select i1 %is_better, ptr %next, ptr %found
+  %rest = getelementptr inbounds i32, ptr %next, i64 1
+  %fewer = add i64 %left, -1
+  %inner = call { ptr, ptr } @last(ptr %better, ptr %next, ptr %rest, i64 %fewer)
+  %first = extractvalue { ptr, ptr } %inner, 0
+  %second = extractvalue { ptr, ptr } %inner, 1
+  br label %end
+end:
+  %result = phi ptr [ %found, %start ], [ %first, %more ]
+  %extra = phi ptr [ %other, %start ], [ %second, %more ]
+  %half = insertvalue { ptr, ptr } poison, ptr %result, 0
+  %whole = insertvalue { ptr, ptr } %half, ptr %extra, 1
+  ret { ptr, ptr } %whole
+}
+
+define amdgpu_kernel void @k(ptr %found, ptr %next, i64 %left, ptr %to) {
+  %pair = call { ptr, ptr } @last(ptr %found, ptr %next, ptr %next, i64 %left)
+  %result = extractvalue { ptr, ptr } %pair, 0
+  %value = load i32, ptr %result
+  store i32 %value, ptr %to
+  ret void
+}";
+    let (context, machine) = (test_context(), Amd.machine("gfx942").unwrap());
+    let module = context.parse_text(text).unwrap();
+    machine.adopt(&module);
+    module.optimise("default<O3>", Some(&machine), None).unwrap();
+    super::inputs::infer(&module, &machine).unwrap();
+    let text = module.to_text();
+    assert!(text.contains("poison, ptr %result, 0"), "{text}");
+    assert!(text.contains("amdgpu-no-hostcall-ptr"), "{text}");
 }
