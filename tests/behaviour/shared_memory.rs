@@ -1,5 +1,7 @@
 //! Static and dynamic shared memory.
 
+use std::sync::atomic::AtomicU8;
+
 use kernite::prelude::*;
 use kernite_tests::on_every_device;
 
@@ -134,6 +136,50 @@ fn dynamic_memory_can_be_nearly_all_that_the_device_has() {
     on_every_device(|device| {
         let bytes = device.info().max_shared_bytes() - 64;
         check_reverse(device, bytes / 8, bytes)
+    });
+}
+
+#[test]
+fn allocations_of_any_alignment_can_fill_the_limit() {
+    #[kernel(block = 1)]
+    fn brimful(last: usize, out: &[Slot<u64>]) {
+        let (a, b) = (shared!(Slot<u32>), shared!([Slot<u64>; 3070]));
+        a.set(last as u32);
+        b[last].set(2);
+        let (c, d) = (shared!(Slot<u32>), shared!([Slot<u64>; 3072]));
+        c.set(last as u32 + 1);
+        d[last].set(4);
+        block::sync();
+        out[0].set(u64::from(a.get() * c.get()) + b[last].get() * d[last].get());
+    }
+
+    on_every_device(|device| {
+        let mut out = device.zeroed(1)?;
+        brimful::launch(device, Grid::new(1, 1), 3069, &mut out)?;
+        assert_eq!(out.to_vec()?, [3069 * 3070 + 8]);
+        Ok(())
+    });
+}
+
+#[test]
+fn the_last_byte_of_an_allocation_can_be_atomic() {
+    #[kernel(block = 40)]
+    fn count_in_bytes(out: &[Slot<u8>]) {
+        let counters = [&shared!([AtomicU8; 3])[2], &block::dynamic_shared::<AtomicU8>()[4]];
+        for (counter, out) in counters.into_iter().zip(out) {
+            counter.store(0, Ordering::Relaxed);
+            block::sync();
+            if counter.fetch_add(1, Ordering::Relaxed) == 39 {
+                out.set(1);
+            }
+        }
+    }
+
+    on_every_device(|device| {
+        let mut out = device.zeroed(2)?;
+        count_in_bytes::launch(device, Grid::new(1, 40).shared_bytes(5), &mut out)?;
+        assert_eq!(out.to_vec()?, [1, 1]);
+        Ok(())
     });
 }
 

@@ -2,6 +2,7 @@
 //!
 //! They stay declarations until `address_spaces` places them, so that LLVM assumes nothing of them.
 
+use std::cmp::Reverse;
 use std::mem::offset_of;
 
 use kernite_abi::{Allocation, DYNAMIC_SHARED_ALIGN, IdBytes, intrinsic};
@@ -56,10 +57,13 @@ pub(super) fn placeholders<'c>(module: &Module<'c>, prefix: &str) -> Vec<(Value<
 
 /// Names the static allocations by their order, and returns their bytes.
 pub fn number(module: &Module) -> usize {
-    let mut bytes = 0;
-    for (index, (variable, _)) in placeholders(module, STATIC_PREFIX).into_iter().enumerate() {
+    let (mut variables, mut bytes) = (placeholders(module, STATIC_PREFIX), 0);
+    // `ptxas` keeps the order, and padding could take them past the limit.
+    variables.sort_by_key(|(variable, _)| Reverse(variable.align()));
+    for (index, (variable, _)) in variables.into_iter().enumerate() {
         variable.set_name(&format!("{STATIC_PREFIX}{index}"));
         bytes += module.size_of(variable.value_type());
+        module.move_to_end(variable);
     }
     bytes
 }

@@ -177,7 +177,10 @@ fn with_parameters<R>(
     for (parameter, &offset) in rest.iter_mut().zip(offsets) {
         parameter.write(launch.arguments.wrapping_add(offset));
     }
-    consume(launch.function, launch.shape, parameters.as_ptr().cast())
+    // Whole words, because an atomic on one byte works on the word around it.
+    let shape =
+        Shape { shared_bytes: launch.shape.shared_bytes.next_multiple_of(4), ..launch.shape };
+    consume(launch.function, shape, parameters.as_ptr().cast())
 }
 
 impl Drop for Gpu {
