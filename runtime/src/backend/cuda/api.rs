@@ -1,16 +1,20 @@
 //! The functions of NVIDIA's driver.
 
-use std::ffi::{CStr, c_int};
+use std::ffi::{CStr, c_char, c_int};
 use std::sync::LazyLock;
 
 use cudarc::driver::sys::{self, CUresult};
+use libloading::Library;
+use libloading::os::unix;
 
 use crate::backend::gpu::api::Api;
 use crate::backend::gpu::vendor::driver_error;
-use crate::backend::library::{Resolver, Symbol, address_in, bind, open};
+use crate::backend::library::{Handle, Resolver, address_in, bind, open, table};
 use crate::{Error, ErrorKind, Result};
 
 /// Calls a function that only CUDA has, through cudarc.
+///
+/// The user's other crates choose cudarc's version of CUDA, so the function must be in all of them.
 macro_rules! call {
     ($function:ident($($argument:expr),* $(,)?)) => {
         $crate::backend::cuda::api::check(
@@ -21,34 +25,58 @@ macro_rules! call {
 }
 pub(super) use call;
 
-type Describe = Symbol<unsafe extern "C" fn(c_int, *mut *const std::ffi::c_char) -> c_int>;
+/// `CUDA_KERNEL_NODE_PARAMS`, as it is from CUDA 12 on.
+#[repr(C)]
+pub struct LaunchNode {
+    pub function: Handle,
+    pub blocks: [u32; 3],
+    pub threads: [u32; 3],
+    pub shared_bytes: u32,
+    pub parameters: *const *const u8,
+    /// `extra`, `kern` and `ctx`.
+    pub unused: [Handle; 3],
+}
+
+table! {
+    /// The functions of CUDA alone that cannot go through cudarc.
+    Extras {
+        describe(c_int, *mut *const c_char),
+        add_launch(*mut Handle, Handle, *const Handle, usize, *const LaunchNode),
+    }
+}
 
 /// cudarc panics at a missing library or function, so nothing calls it before this has succeeded.
-static TABLE: LazyLock<Result<(Api, Describe), String>> = LazyLock::new(|| {
-    // SAFETY: loading the driver's library has no precondition, and the names are its own.
-    unsafe {
-        if !sys::is_culib_present() {
-            return Err(open("libcuda.so.1".as_ref()).err().flatten().unwrap_or_else(|| {
-                "libcuda.so.1 was not found; install NVIDIA's driver, \
-                 or start a container with `--gpus all`"
-                    .into()
-            }));
-        }
-        let library = sys::culib();
-        // The newest function that is called through cudarc.
-        let is_recent = address_in(library, "cuGraphAddKernelNode_v2").is_some();
-        if !is_recent {
-            return Err(
-                "the NVIDIA driver is older than CUDA 12; install release 525 or later".into()
-            );
-        }
-        fill(&mut |name, _| address_in(library, name))
+static TABLE: LazyLock<Result<(Api, Extras), String>> = LazyLock::new(|| {
+    let library = Box::leak(Box::new(open_driver()?));
+    if address_in(library, "cuGraphAddKernelNode_v2").is_none() {
+        return Err("the NVIDIA driver is older than CUDA 12; install release 525 or later".into());
     }
+    // SAFETY: the library is the driver.
+    unsafe { fill(&mut |name, _| address_in(library, name)) }
 });
+
+/// The library that cudarc calls: the one that the program links, or else the first that it tries.
+fn open_driver() -> Result<Library, String> {
+    const NAME: &str = "libcuda.so.1";
+    // SAFETY: this loads nothing.
+    let linked = unsafe { unix::Library::open(Some(NAME), libc::RTLD_LAZY | libc::RTLD_NOLOAD) };
+    let found = linked.map(Library::from).or_else(|_| open("libcuda.so".as_ref()));
+    found.or_else(|_| open(NAME.as_ref())).map_err(|why| {
+        why.unwrap_or_else(|| {
+            format!(
+                "{NAME} was not found; install NVIDIA's driver, or start a container with `--gpus all`"
+            )
+        })
+    })
+}
 
 /// The driver's functions, or why CUDA cannot be used.
 pub fn api() -> Result<&'static Api> {
     TABLE.as_ref().map(|(api, _)| api).map_err(unavailable)
+}
+
+pub fn extras() -> Result<&'static Extras> {
+    TABLE.as_ref().map(|(_, extras)| extras).map_err(unavailable)
 }
 
 /// Starts the driver, and tells whether it found a GPU.
@@ -78,7 +106,7 @@ pub fn unavailable(why: impl std::fmt::Display) -> Error {
 /// # Safety
 ///
 /// `resolve` must give the driver's functions.
-pub unsafe fn fill(resolve: Resolver<'_>) -> Result<(Api, Describe), String> {
+pub unsafe fn fill(resolve: Resolver<'_>) -> Result<(Api, Extras), String> {
     // SAFETY: a test compares each type with `cuda.h`.
     unsafe {
         let api = bind!(
@@ -120,7 +148,11 @@ pub unsafe fn fill(resolve: Resolver<'_>) -> Result<(Api, Describe), String> {
                 executable_destroy: cuGraphExecDestroy,
             }
         );
-        Ok((api, Symbol::find("cuGetErrorString", resolve)?))
+        let extras = bind!(
+            resolve,
+            Extras { describe: cuGetErrorString, add_launch: cuGraphAddKernelNode_v2 }
+        );
+        Ok((api, extras))
     }
 }
 
@@ -137,7 +169,7 @@ pub fn error(function: &str, status: c_int) -> Error {
     let mut text = std::ptr::null();
     // SAFETY: the pointer is valid, and is left null or set to a static string.
     let description = unsafe {
-        let _ = TABLE.as_ref().map(|(_, describe)| (describe.function)(status, &mut text));
+        let _ = extras().map(|extras| (extras.describe.function)(status, &mut text));
         if text.is_null() { c"unknown error" } else { CStr::from_ptr(text) }
     };
     driver_error(function, status, &description.to_string_lossy())

@@ -15,7 +15,7 @@ use cudarc::driver::sys::{
 use cudarc::driver::{CudaContext, CudaStream};
 use parking_lot::Mutex;
 
-use self::api::{api, call};
+use self::api::{LaunchNode, api, call};
 use super::gpu::absence::Gateway;
 use super::gpu::api::Api;
 use super::gpu::compiler::Compiler;
@@ -212,26 +212,14 @@ impl Vendor for Cuda {
         Shape { blocks, threads, shared_bytes }: Shape,
         parameters: *const *const u8,
     ) -> Result<Handle> {
-        let launch = sys::CUDA_KERNEL_NODE_PARAMS {
-            func: function.0.cast(),
-            gridDimX: blocks[0],
-            gridDimY: blocks[1],
-            gridDimZ: blocks[2],
-            blockDimX: threads[0],
-            blockDimY: threads[1],
-            blockDimZ: threads[2],
-            sharedMemBytes: shared_bytes as u32,
-            kernelParams: parameters.cast_mut().cast(),
-            extra: null_mut(),
-            kern: null_mut(),
-            ctx: null_mut(),
-        };
-        let (mut node, count) = (null_mut(), after.len());
-        let after = after.first().map_or(std::ptr::null(), |_| after.as_ptr().cast());
+        let (shared_bytes, unused) = (shared_bytes as u32, [Handle::NULL; 3]);
+        let launch = LaunchNode { function, blocks, threads, shared_bytes, parameters, unused };
+        let (mut node, count, add) = (Handle::NULL, after.len(), &api::extras()?.add_launch);
+        let after = after.first().map_or(std::ptr::null(), |_| after.as_ptr());
         // SAFETY: the caller's contract is the same.
-        unsafe {
-            call!(cuGraphAddKernelNode_v2(&mut node, graph.0.cast(), after, count, &launch))?
-        };
-        Ok(Handle(node.cast()))
+        match unsafe { (add.function)(&mut node, graph, after, count, &launch) } {
+            0 => Ok(node),
+            status => Err(api::error(add.name, status)),
+        }
     }
 }
