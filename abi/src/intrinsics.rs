@@ -74,10 +74,11 @@ macro_rules! for_each_intrinsic {
             fn read_cell(to: *mut u8, cell: *mut u8, size: usize, align: usize, at: $crate::Caller) -> ();
             /// Copies into memory that other threads may use. The layout must be constant.
             fn write_cell(cell: *mut u8, from: *const u8, size: usize, align: usize, at: $crate::Caller) -> ();
-            /// Adds atomically, with relaxed ordering, and returns the old value.
-            fn atomic_add_f32(cell: *mut f32, value: f32) -> f32;
-            /// Adds atomically, with relaxed ordering, and returns the old value.
-            fn atomic_add_f64(cell: *mut f64, value: f64) -> f64;
+            /// Adds atomically and returns the old value. It is relaxed, and fences must surround it.
+            /// Only the checker reads `ordering`, the [bits]($crate::host_image::operation) they stand for.
+            fn atomic_add_f32(cell: *mut f32, value: f32, ordering: u32) -> f32;
+            /// Likewise.
+            fn atomic_add_f64(cell: *mut f64, value: f64, ordering: u32) -> f64;
             /// Tells the checker that these bytes, which last as long as the launch, may be atomics.
             /// A raw pointer leads to `usize::MAX` of them.
             fn note_atomics(start: *const u8, bytes: usize) -> ();
@@ -129,6 +130,9 @@ macro_rules! declare_symbols {
             /// Opens every such symbol.
             pub const PREFIX: &str = "kernite.";
             $($(#[$doc])* pub const $name: &str = concat!("kernite.", stringify!($name));)*
+
+            /// All of them, in order.
+            pub const ALL: &[&str] = &[$($name),*];
 
             /// Those that take a [`Caller`](crate::Caller).
             pub const LOCATED: &[&str] =

@@ -17,6 +17,7 @@ compile_error!(
 
 use core::any::TypeId;
 
+pub mod host_image;
 mod interval;
 mod intrinsics;
 mod native;
@@ -58,7 +59,7 @@ pub const DYNAMIC_SHARED_ALIGN: usize = 32;
 /// The stack that recursion may use when the kernel does not say.
 pub const DEFAULT_RECURSION_BYTES: usize = 8192;
 
-/// The bits that say what a kernel does with atomics, which the checker cannot see as they run.
+/// The bits that say what a kernel does with atomics.
 pub mod atomics {
     /// It has an atomic operation or a fence. Printing takes one.
     pub const ANY: u8 = 1;
@@ -66,6 +67,10 @@ pub mod atomics {
     pub const RELEASE: u8 = 2;
     /// One has an ordering that acquires.
     pub const ACQUIRE: u8 = 4;
+    /// The checker must see them, as they can race, order `Slot`s, or be waited on.
+    pub const WATCHED: u8 = 8;
+    /// It has one of Kernite's fences.
+    pub const FENCE: u8 = 16;
 }
 
 /// One instance of a kernel.

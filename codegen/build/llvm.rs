@@ -120,7 +120,7 @@ fn inspect(file: &Path, least_major: u32) -> Result<(), String> {
     if major < least_major {
         return Err(format!("is LLVM {major}, which cannot read what rustc writes"));
     }
-    for back_end in ["NVPTX", "AMDGPU"] {
+    for back_end in ["NVPTX", "AMDGPU", "X86"] {
         // SAFETY: the symbol is not used.
         let symbol =
             unsafe { library.get::<*const ()>(&format!("LLVMInitialize{back_end}Target")) };

@@ -5,6 +5,7 @@
 mod driver;
 mod failure;
 mod frontend;
+mod host_image;
 mod kernel;
 mod llvm;
 mod names;
@@ -16,4 +17,4 @@ mod target;
 pub use driver::cache::digest;
 pub use driver::child::{build_in_child, serve};
 pub use frontend::invocation::{Invocation, Role};
-pub use outcome::{Call, Compiled, Diagnostic, Image, Location, Outcome, Site};
+pub use outcome::{Call, Compiled, Diagnostic, HostImage, Image, Location, Outcome, Site};

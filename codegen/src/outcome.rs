@@ -36,6 +36,17 @@ pub struct Compiled {
     pub atomics: u8,
     pub sites: Vec<Site>,
     pub images: Vec<Image>,
+    pub host_image: Option<HostImage>,
+}
+
+/// What the checker runs of a kernel that has atomics.
+#[derive(Debug, SerBin, DeBin)]
+pub struct HostImage {
+    /// A shared library.
+    #[nserde(proxy = "Bytes")]
+    pub code: Vec<u8>,
+    /// The places that can fault, by site number.
+    pub sites: Vec<Site>,
 }
 
 /// PTX, with a closing NUL, or an HSACO.

@@ -56,7 +56,7 @@ pub fn test_context() -> Context {
 const INLINE_THRESHOLD: i32 = 4000;
 
 /// Enough to fold constants, and so to drop what only the host would run.
-const SIMPLIFY: &str = "ipsccp,globaldce,cgscc(devirt<4>(inline,function(\
+pub const SIMPLIFY: &str = "ipsccp,globaldce,cgscc(devirt<4>(inline,function(\
     sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg))),globaldce";
 
 /// A crate's kernel instances, and all that they reach.
@@ -86,6 +86,7 @@ pub fn lower(program: &Program, kernel: &Kernel, settings: Settings) -> Result<L
     let block = Some(kernel.options.block).filter(|block| block[0] > 0);
     let mut sites = Sites::default();
 
+    callers::drop(module);
     floats::relax(module, &kernel.options);
     maths::redirect(module, &kernel.options);
     host_intrinsics::replace(module)?;
@@ -98,6 +99,7 @@ pub fn lower(program: &Program, kernel: &Kernel, settings: Settings) -> Result<L
 
     indices::bound(module, block);
     read_ahead::describe_notes(module);
+    let can_race = atomics::can_race(module);
     cells::lower(module)?;
     atomics::lower_intrinsics(module);
     native::lower(module, &mut sites)?;
@@ -117,7 +119,7 @@ pub fn lower(program: &Program, kernel: &Kernel, settings: Settings) -> Result<L
     module.run("globaldce")?;
     validate::check(module, &program.absences)?;
 
-    let atomics = atomics::summarise(module);
+    let atomics = atomics::summarise(module, can_race);
     panics::drop_if_ruled_out(module);
     atomics::lower_block_scopes(module);
     growth::limit_unrolling(module);

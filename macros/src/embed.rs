@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use kernite_codegen::{Compiled, Image, Outcome, Role, Site};
+use kernite_codegen::{Compiled, HostImage, Image, Outcome, Role, Site};
 use proc_macro2::{Literal, TokenStream};
 use quote::quote;
 
@@ -101,10 +101,16 @@ fn compiled(kernel: &Compiled) -> TokenStream {
     let Compiled { name, source, atomics, .. } = kernel;
     let (id, signature) = (Literal::byte_string(id), Literal::byte_string(&kernel.signature));
     let constants = constants.iter().map(|id| Literal::byte_string(id));
-    let sites = kernel.sites.iter().map(|Site { message, location }| {
+    let site = |Site { message, location }: &Site| {
         let (file, line, column) = (&location.file, location.line, location.column);
         quote!(#private::Site { message: #message, file: #file, line: #line, column: #column })
-    });
+    };
+    let sites = kernel.sites.iter().map(site);
+    let host_image =
+        kernel.host_image.as_ref().map_or(quote!(None), |HostImage { code, sites }| {
+            let (code, sites) = (Literal::byte_string(code), sites.iter().map(site));
+            quote!(Some(#private::HostImage { code: #code, sites: &[#(#sites),*] }))
+        });
     let images = kernel.images.iter().map(|Image { target, code, proof }| {
         let code = Literal::byte_string(code);
         let proof = proof.as_deref().map(Literal::byte_string);
@@ -124,6 +130,7 @@ fn compiled(kernel: &Compiled) -> TokenStream {
         atomics: #atomics,
         sites: &[#(#sites),*],
         images: &[#(#images),*],
+        host_image: ::core::option::Option::#host_image,
     })
 }
 

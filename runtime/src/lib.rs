@@ -114,7 +114,7 @@ pub mod __private {
     pub use crate::host::packer::Packer;
     pub use crate::host::param::{Arg, Param, Returns, require_param};
     pub use crate::host::print::{Format, Printed};
-    pub use crate::host::registry::{Bundle, Compiled, Image, Site};
+    pub use crate::host::registry::{Bundle, Compiled, HostImage, Image, Site};
     pub use crate::kernel::intrinsics::assume_no_panics;
     pub use crate::kernel::native::{Operation, run_native};
     pub use crate::kernel::print::{Printable, print};

@@ -11,6 +11,7 @@ mod workers;
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
+use kernite_abi::atomics;
 use nanoserde::{DeBin, SerBin};
 
 use self::folders::Folders;
@@ -21,7 +22,7 @@ use crate::frontend::libraries::{Libraries, Run};
 use crate::kernel::{Kernel, Lowered, Settings};
 use crate::pipeline::{self, Program};
 use crate::target::{Built, Target, Usage};
-use crate::{Compiled, Image, Invocation, Outcome, digest};
+use crate::{Compiled, HostImage, Image, Invocation, Outcome, digest, host_image};
 
 /// What all kernels of one crate share.
 struct Build<'a> {
@@ -47,6 +48,8 @@ struct Prepared {
     entries: Vec<(PathBuf, Option<Entry>)>,
     /// Empty if the cache has every image.
     optimised: Vec<u8>,
+    /// The checker's image and the path of its cache entry, if the kernel needs one.
+    host: Option<(HostImage, PathBuf)>,
 }
 
 fn build(invocation: &Invocation, folders: &Folders, compiler: &str) -> Result<Outcome> {
@@ -132,7 +135,7 @@ impl Build<'_> {
         let mut emitted: HashMap<_, _> = keys.zip(emitted).collect();
 
         let (mut copies, mut used) = (copies::Copies::new(self.folders), HashSet::new());
-        for (kernel, Prepared { lowered, entries, .. }) in prepared {
+        for (kernel, Prepared { lowered, entries, host, .. }) in prepared {
             let (mut images, mut first_errors) = (Vec::new(), None);
             for (&target, (entry, cached)) in self.targets.iter().zip(entries) {
                 used.insert(entry.clone());
@@ -144,7 +147,9 @@ impl Build<'_> {
             }
             copies.write(kernel, lowered.shared_bytes, &images)?;
             outcome.errors.extend(first_errors.into_iter().flatten());
-            outcome.kernels.push(describe(kernel, lowered, images));
+            let (host_image, entry) = host.unzip();
+            used.extend(entry);
+            outcome.kernels.push(Compiled { host_image, ..describe(kernel, lowered, images) });
         }
         cache::keep_only(&self.folders.images, &used);
         copies.remove_stale()
@@ -163,7 +168,12 @@ impl Build<'_> {
         let entries: Vec<_> = entries.collect();
         let is_complete = entries.iter().all(|(_, cached)| cached.is_some());
         let optimised = if is_complete { Vec::new() } else { pipeline::optimise(&lowered)? };
-        Ok(Prepared { lowered, entries, optimised })
+        let host = if lowered.atomics & atomics::WATCHED == 0 {
+            None
+        } else {
+            host_image::build(program, kernel, self.settings, self.folders, self.compiler)?
+        };
+        Ok(Prepared { lowered, entries, optimised, host })
     }
 }
 
@@ -188,5 +198,6 @@ fn describe(kernel: &Kernel, lowered: Lowered, images: Vec<(Target, Entry)>) -> 
         atomics: lowered.atomics,
         sites,
         images: images.collect(),
+        host_image: None,
     }
 }

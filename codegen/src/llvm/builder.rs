@@ -63,9 +63,18 @@ impl<'c> Builder<'c> {
     }
 
     pub fn call(&self, function: Value<'c>, arguments: &[Value<'c>]) -> Value<'c> {
+        self.call_through(function.value_type(), function, arguments)
+    }
+
+    /// Calls the function that `callee` points to.
+    pub fn call_through(
+        &self,
+        signature: Type<'c>,
+        callee: Value<'c>,
+        arguments: &[Value<'c>],
+    ) -> Value<'c> {
         let (start, count) = (arguments.as_ptr().cast_mut().cast(), arguments.len() as u32);
-        let signature = function.value_type().raw;
-        Value::new(ffi!(LLVMBuildCall2(self.raw, signature, function.raw, start, count, UNNAMED)))
+        Value::new(ffi!(LLVMBuildCall2(self.raw, signature.raw, callee.raw, start, count, UNNAMED)))
     }
 
     /// Runs inline assembly that has effects, which LLVM does not remove.

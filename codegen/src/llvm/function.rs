@@ -6,6 +6,7 @@ use std::marker::PhantomData;
 use llvm_sys::core::*;
 use llvm_sys::prelude::*;
 
+use super::machine::HOST_INTRINSICS;
 use super::{Builder, Context, Opcode, UNNAMED, Value};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -56,6 +57,12 @@ impl<'c> Value<'c> {
     /// Whether this function is used in another way than by being called.
     pub fn is_address_taken(self) -> bool {
         self.users().len() > self.call_sites().len()
+    }
+
+    /// Whether this is one of LLVM's intrinsics, and not one of the host's back end alone.
+    pub fn is_portable_intrinsic(self) -> bool {
+        let name = self.name();
+        name.strip_prefix("llvm.").is_some_and(|rest| !rest.starts_with(HOST_INTRINSICS))
     }
 
     pub fn add_block(self) -> Block<'c> {

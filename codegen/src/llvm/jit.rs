@@ -5,19 +5,14 @@ use std::ptr::null_mut;
 use std::sync::Once;
 
 use llvm_sys::execution_engine::*;
-use llvm_sys::target::*;
 
+use super::machine::initialise_host_back_end;
 use super::{Module, take_message};
 
 /// The result of the function `i64 @run(i64)` in `module` for each of `inputs`.
 pub fn run(module: Module, inputs: impl Iterator<Item = u64>) -> Vec<u64> {
     static HOST: Once = Once::new();
-    HOST.call_once(|| {
-        ffi!(LLVMInitializeX86TargetInfo());
-        ffi!(LLVMInitializeX86Target());
-        ffi!(LLVMInitializeX86TargetMC());
-        ffi!(LLVMInitializeX86AsmPrinter());
-    });
+    HOST.call_once(initialise_host_back_end);
     module.verify().unwrap();
     let (module, mut engine, mut message) = (ManuallyDrop::new(module), null_mut(), null_mut());
     let failed = ffi!(LLVMCreateJITCompilerForModule(&mut engine, module.raw, 0, &mut message));

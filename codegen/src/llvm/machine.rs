@@ -20,6 +20,17 @@ pub(super) fn initialise_back_ends() {
     ffi!(LLVMInitializeAMDGPUTargetMC());
     ffi!(LLVMInitializeAMDGPUAsmPrinter());
     ffi!(LLVMInitializeAMDGPUAsmParser());
+    initialise_host_back_end();
+}
+
+/// What follows `llvm.` in the name of an intrinsic of the host's back end.
+pub(super) const HOST_INTRINSICS: &str = "x86.";
+
+pub(super) fn initialise_host_back_end() {
+    ffi!(LLVMInitializeX86TargetInfo());
+    ffi!(LLVMInitializeX86Target());
+    ffi!(LLVMInitializeX86TargetMC());
+    ffi!(LLVMInitializeX86AsmPrinter());
 }
 
 /// What a back end writes.
@@ -40,6 +51,22 @@ pub struct Machine {
 
 impl Machine {
     pub fn new(triple: &str, processor: &str, features: &str) -> Result<Self> {
+        Self::at_level(triple, processor, features, LLVMCodeGenOptLevel::LLVMCodeGenLevelAggressive)
+    }
+
+    /// For any processor of the host's architecture.
+    pub fn host(is_optimised: bool) -> Result<Self> {
+        use LLVMCodeGenOptLevel::{LLVMCodeGenLevelLess, LLVMCodeGenLevelNone};
+        let level = if is_optimised { LLVMCodeGenLevelLess } else { LLVMCodeGenLevelNone };
+        Self::at_level(&take_message(ffi!(LLVMGetDefaultTargetTriple())), "", "", level)
+    }
+
+    fn at_level(
+        triple: &str,
+        processor: &str,
+        features: &str,
+        level: LLVMCodeGenOptLevel,
+    ) -> Result<Self> {
         let (triple, mut target, mut message) = (c_string(triple), null_mut(), null_mut());
         if ffi!(LLVMGetTargetFromTriple(triple.as_ptr(), &mut target, &mut message)) != 0 {
             return Err(Error(take_message(message)));
@@ -49,7 +76,7 @@ impl Machine {
             triple.as_ptr(),
             c_string(processor).as_ptr(),
             c_string(features).as_ptr(),
-            LLVMCodeGenOptLevel::LLVMCodeGenLevelAggressive,
+            level,
             LLVMRelocMode::LLVMRelocPIC,
             LLVMCodeModel::LLVMCodeModelDefault,
         ));

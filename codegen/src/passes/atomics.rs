@@ -4,9 +4,9 @@
 
 use kernite_abi::{atomics, intrinsic};
 
-use crate::kernel;
 use crate::llvm::{Builder, Module, Opcode, Ordering, Value};
 use crate::target::Scopes;
+use crate::{kernel, names};
 
 /// The block's scope, until a vendor's name for it is known.
 const BLOCK: &str = "kernite-block";
@@ -33,22 +33,50 @@ pub fn lower_block_scopes(module: &Module) {
     }
 }
 
-/// What the checker must know of a kernel, as bits of [`atomics`]. Runs after inlining.
-pub fn summarise(module: &Module) -> u8 {
-    let functions = module.definitions().into_iter().filter(|&it| it != kernel::fault(module));
-    let operations = functions.flat_map(Value::instructions).filter(|it| it.is_atomic());
+/// Whether any access of the kernel could race. Runs before the cells are lowered.
+pub fn can_race(module: &Module) -> bool {
+    let uses = [intrinsic::read_cell, intrinsic::write_cell, intrinsic::block_scoped];
+    uses.iter().any(|name| !module.calls_to(name).is_empty())
+}
+
+/// Whether `instruction` was inlined from, or is in, a function of the module `path`.
+pub fn is_within(instruction: Value, path: &str) -> bool {
+    let mut frames = instruction.frames().into_iter();
+    frames.any(|frame| names::owner(&names::path(&frame.symbol)).starts_with(path))
+}
+
+/// The atomic operations and fences, with those that print a line.
+fn all<'c>(module: &Module<'c>) -> Vec<Value<'c>> {
+    let functions = module.definitions().into_iter().filter(|it| it.name() != kernel::FAULT);
+    let atomics = functions.flat_map(Value::instructions).filter(|it| it.is_atomic());
     // A `compiler_fence` orders nothing among threads.
-    let orderings =
-        operations.filter(|it| !it.has_scope("singlethread")).flat_map(Value::orderings);
-    orderings.fold(0, |summary, ordering| {
-        let effect = match ordering {
-            Ordering::LLVMAtomicOrderingUnordered | Ordering::LLVMAtomicOrderingMonotonic => 0,
-            Ordering::LLVMAtomicOrderingRelease => atomics::RELEASE,
-            Ordering::LLVMAtomicOrderingAcquire => atomics::ACQUIRE,
-            _ => atomics::RELEASE | atomics::ACQUIRE,
-        };
-        summary | atomics::ANY | effect
-    })
+    atomics.filter(|it| !it.has_scope("singlethread")).collect()
+}
+
+/// The kernel's own atomic operations and fences.
+pub fn operations<'c>(module: &Module<'c>) -> Vec<Value<'c>> {
+    all(module).into_iter().filter(|&it| !is_within(it, "kernite::kernel::print::")).collect()
+}
+
+/// What the checker must know of a kernel, as bits of [`atomics`]. Runs after inlining.
+pub fn summarise(module: &Module, can_race: bool) -> u8 {
+    let fences = [intrinsic::block_fence, intrinsic::grid_fence];
+    let has_fences = fences.iter().any(|name| !module.calls_to(name).is_empty());
+    let mut summary = if all(module).is_empty() { return 0 } else { atomics::ANY };
+    for operation in operations(module) {
+        if can_race || !operation.users().is_empty() {
+            summary |= atomics::WATCHED;
+        }
+        for ordering in operation.orderings() {
+            summary |= match ordering {
+                Ordering::LLVMAtomicOrderingUnordered | Ordering::LLVMAtomicOrderingMonotonic => 0,
+                Ordering::LLVMAtomicOrderingRelease => atomics::RELEASE,
+                Ordering::LLVMAtomicOrderingAcquire => atomics::ACQUIRE,
+                _ => atomics::RELEASE | atomics::ACQUIRE,
+            };
+        }
+    }
+    summary | if has_fences { atomics::FENCE } else { 0 }
 }
 
 pub fn name_scopes(module: &Module, scopes: Scopes) {

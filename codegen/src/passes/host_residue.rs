@@ -55,7 +55,6 @@ pub fn remove(module: &Module) -> Result<()> {
     }
     module.run("globaldce,function(lower-invoke,unreachableblockelim,lower-expect)")?;
 
-    intrinsic::LOCATED.iter().for_each(|name| drop_caller(module, name));
     for function in module.functions() {
         if !function.has_attribute(NO_BUILTINS) && !function.name().starts_with("llvm.") {
             clean(module, function);
@@ -64,17 +63,6 @@ pub fn remove(module: &Module) -> Result<()> {
     module.run("globaldce")?;
     indirect_calls::note_table_entries(module);
     Ok(())
-}
-
-/// Passes null for the caller's location, which would tie the image to the line.
-fn drop_caller(module: &Module, name: &str) {
-    for call in module.calls_to(name) {
-        let mut arguments = call.arguments();
-        let caller = arguments.last_mut().expect("it takes a caller");
-        *caller = caller.ty().zero();
-        // A new call, as the old one promises that the pointer is valid.
-        call.replace(Builder::before(call).call(call.callee(), &arguments));
-    }
 }
 
 fn clean<'c>(module: &Module<'c>, function: Value<'c>) {

@@ -5,6 +5,7 @@ pub mod anonymise;
 pub mod atomics;
 pub mod barriers;
 pub mod buffers;
+pub mod callers;
 pub mod canonical;
 pub mod cells;
 pub mod checks;

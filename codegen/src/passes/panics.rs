@@ -13,7 +13,7 @@ use crate::{Location, Site, kernel, names};
 const PANIC_ATTRIBUTE: &str = "kernite-panic";
 
 /// The size of `core::panic::Location`: a file's pointer and length, a line and a column.
-const LOCATION_BYTES: usize = 24;
+pub const LOCATION_BYTES: usize = 24;
 
 /// The places of one kernel that can fault.
 #[derive(Default)]

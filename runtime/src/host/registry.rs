@@ -43,6 +43,16 @@ pub struct Compiled {
     pub sites: &'static [Site],
     /// One image for each target.
     pub images: &'static [Image],
+    /// What the checker runs, if it must see the kernel's atomics.
+    pub host_image: Option<HostImage>,
+}
+
+/// A kernel for the host, as [`kernite_abi::host_image`] describes it.
+pub struct HostImage {
+    /// A shared library.
+    pub code: &'static [u8],
+    /// The places that can fault, by site number.
+    pub sites: &'static [Site],
 }
 
 /// A place in the source that can fault.

@@ -3,6 +3,8 @@
 use core::fmt;
 use core::sync::atomic::{AtomicI32, AtomicI64, AtomicU32, AtomicU64, Ordering, fence};
 
+use kernite_abi::host_image::operation::{ACQUIRES, RELEASES};
+
 use super::intrinsics;
 use crate::Slot;
 
@@ -41,8 +43,9 @@ macro_rules! atomic_float {
             /// Adds to the value and returns the old one.
             #[inline]
             pub fn fetch_add(&self, value: $float, order: Ordering) -> $float {
+                let cell = self.0.as_ptr().cast();
                 // SAFETY: the pointer is to this atomic, which has the float's size.
-                fenced(order, || unsafe { intrinsics::$add(self.0.as_ptr().cast(), value) })
+                fenced(order, |ordering| unsafe { intrinsics::$add(cell, value, ordering) })
             }
 
             /// Subtracts from the value and returns the old one.
@@ -112,14 +115,16 @@ atomic_float! {
     AtomicF64, f64, AtomicU64, AtomicI64, atomic_add_f64
 }
 
-/// Gives a relaxed read-modify-write operation the ordering `order`.
+/// Gives a relaxed read-modify-write operation the ordering `order`, and tells it the bits of that.
 #[inline(always)]
-fn fenced<T>(order: Ordering, operation: impl FnOnce() -> T) -> T {
-    if !matches!(order, Ordering::Relaxed | Ordering::Acquire) {
+fn fenced<T>(order: Ordering, operation: impl FnOnce(u32) -> T) -> T {
+    let releases = !matches!(order, Ordering::Relaxed | Ordering::Acquire);
+    let acquires = !matches!(order, Ordering::Relaxed | Ordering::Release);
+    if releases {
         fence(order);
     }
-    let old = operation();
-    if !matches!(order, Ordering::Relaxed | Ordering::Release) {
+    let old = operation(if releases { RELEASES } else { 0 } | if acquires { ACQUIRES } else { 0 });
+    if acquires {
         fence(order);
     }
     old

@@ -241,14 +241,14 @@ pub unsafe fn note_atomics(start: *const u8, bytes: usize) {
 }
 
 #[inline]
-pub unsafe fn atomic_add_f32(cell: *mut f32, value: f32) -> f32 {
+pub unsafe fn atomic_add_f32(cell: *mut f32, value: f32, _ordering: u32) -> f32 {
     // SAFETY: the pointer is to an atomic of this size.
     let cell = unsafe { AtomicU32::from_ptr(cell.cast()) };
     f32::from_bits(cell.update(Relaxed, Relaxed, |old| (f32::from_bits(old) + value).to_bits()))
 }
 
 #[inline]
-pub unsafe fn atomic_add_f64(cell: *mut f64, value: f64) -> f64 {
+pub unsafe fn atomic_add_f64(cell: *mut f64, value: f64, _ordering: u32) -> f64 {
     // SAFETY: the pointer is to an atomic of this size.
     let cell = unsafe { AtomicU64::from_ptr(cell.cast()) };
     f64::from_bits(cell.update(Relaxed, Relaxed, |old| (f64::from_bits(old) + value).to_bits()))

@@ -1,0 +1,85 @@
+//! Puts a call to the checker after each atomic operation and each fence.
+
+use kernite_abi::host_image::ATOMIC;
+use kernite_abi::host_image::operation::{ACQUIRES, IN_BLOCK, READS, RELEASES, SEQUENTIAL, WRITES};
+use kernite_abi::intrinsic;
+
+use super::locations;
+use crate::llvm::{Builder, Module, Opcode, Ordering, Value};
+use crate::names;
+use crate::passes::atomics::{can_race, is_within, operations};
+use crate::passes::panics::user_location;
+
+const FLOAT_ATOMICS: &str = "kernite::kernel::atomic::";
+
+/// Has the atomics' methods inlined, so that each operation has its ordering and the user's line.
+pub fn inline_methods(module: &Module) {
+    for function in module.definitions() {
+        let path = names::path(&function.name());
+        if ["core::sync::atomic::", FLOAT_ATOMICS]
+            .iter()
+            .any(|it| names::owner(&path).starts_with(it))
+        {
+            function.force_inline();
+        }
+    }
+}
+
+pub fn announce(module: &Module) {
+    let (context, can_race) = (module.context, can_race(module));
+    let (pointer, word, number) = (context.pointer(0), context.int(64), context.int(32));
+    let hook = module.declare(ATOMIC, context.void().function(&[pointer, word, number, pointer]));
+    let sums = [intrinsic::atomic_add_f32, intrinsic::atomic_add_f64].map(|it| module.calls_to(it));
+    for atomic in operations(module).into_iter().chain(sums.concat()) {
+        // Those around a sum of floats stand for the ordering that the sum is also given.
+        if atomic.opcode() == Opcode::Fence && is_within(atomic, FLOAT_ATOMICS) {
+            continue;
+        }
+        let (cell, size) = match atomic.opcode() {
+            Opcode::Fence => (pointer.zero(), 1),
+            Opcode::Load => (atomic.operand(0), module.size_of(atomic.ty())),
+            Opcode::Store => (atomic.operand(1), module.size_of(atomic.operand(0).ty())),
+            _ => (atomic.operand(0), module.size_of(atomic.operand(1).ty())),
+        };
+        let is_scoped = cell.is_call() && cell.callee().name() == intrinsic::block_scoped;
+        let scope = if is_scoped { IN_BLOCK } else { 0 };
+        let bits = |bits: u32| number.constant((bits | scope) as usize);
+        let ordered = |which: usize, access| bits(access | effects(atomic.orderings()[which]));
+        let builder = Builder::after(atomic, atomic.function()).located_at(atomic);
+        let operation = match atomic.opcode() {
+            Opcode::Fence => ordered(0, 0),
+            Opcode::Load => ordered(0, READS),
+            Opcode::Store => ordered(0, WRITES),
+            Opcode::AtomicRmw => ordered(0, READS | WRITES),
+            Opcode::AtomicCmpXchg => {
+                let has_swapped = builder.field(atomic, 1);
+                builder.select(has_swapped, ordered(0, READS | WRITES), ordered(1, READS))
+            }
+            _ => builder.binary(Opcode::Or, atomic.operand(2), bits(READS | WRITES)),
+        };
+        let size = word.constant(if can_race { size } else { 0 });
+        builder.call(hook, &[cell, size, operation, caller(module, atomic)]);
+    }
+    for call in module.calls_to(intrinsic::block_scoped) {
+        call.replace(call.operand(0));
+    }
+    for sum in sums.concat() {
+        sum.replace(Builder::before(sum).atomic_add(sum.operand(0), sum.operand(1)));
+    }
+}
+
+fn effects(ordering: Ordering) -> u32 {
+    match ordering {
+        Ordering::LLVMAtomicOrderingAcquire => ACQUIRES,
+        Ordering::LLVMAtomicOrderingRelease => RELEASES,
+        Ordering::LLVMAtomicOrderingAcquireRelease => ACQUIRES | RELEASES,
+        Ordering::LLVMAtomicOrderingSequentiallyConsistent => ACQUIRES | RELEASES | SEQUENTIAL,
+        _ => 0,
+    }
+}
+
+fn caller<'c>(module: &Module<'c>, atomic: Value<'c>) -> Value<'c> {
+    let mut frames = atomic.frames();
+    frames.retain(|frame| !names::owner(&names::path(&frame.symbol)).starts_with(FLOAT_ATOMICS));
+    locations::add(module, &user_location(frames.into_iter().map(|frame| frame.location)))
+}

@@ -1,0 +1,118 @@
+//! Compiles a kernel that has atomics for the host, so that the checker sees them.
+//!
+//! Nothing can intercept `core`'s atomics in the native function. The checker runs this shared
+//! library in its place, in which a call follows each.
+
+mod atomics;
+mod calls;
+mod locations;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use kernite_abi::host_image::ENTRY;
+
+use self::locations::Position;
+use crate::driver::folders::Folders;
+use crate::driver::{cache, process};
+use crate::failure::{Failure, Result};
+use crate::kernel::{self, Kernel, Settings};
+use crate::llvm::{Context, Machine, Output};
+use crate::passes::panics::Sites;
+use crate::passes::*;
+use crate::pipeline::{Program, SIMPLIFY};
+use crate::{HostImage, Site, digest};
+
+/// A kernel that the host can run, in IR that holds no line.
+struct Lowered {
+    bitcode: Vec<u8>,
+    positions: Vec<Position>,
+    sites: Vec<Site>,
+}
+
+/// The image of `kernel` and the path of its cache entry. `None` if there is no linker to run.
+pub fn build(
+    program: &Program,
+    kernel: &Kernel,
+    Settings { is_optimised, .. }: Settings,
+    folders: &Folders,
+    compiler: &str,
+) -> Result<Option<(HostImage, PathBuf)>> {
+    let Lowered { bitcode, positions, sites } = lower(program, kernel)?;
+    let key = digest(format!("{} {is_optimised} {compiler}", digest(&bitcode)).as_bytes());
+    let entry = folders.images.join(format!("{key:032x}.host"));
+    let mut code = match cache::load_bytes(&entry, "") {
+        Some(code) => code,
+        None => {
+            // A build for NVIDIA alone needs no linker otherwise.
+            let Some(code) = link(&emit(&bitcode, is_optimised)?, folders)? else {
+                return Ok(None);
+            };
+            cache::store_bytes(&entry, "", &code)?;
+            code
+        }
+    };
+    locations::fill_in(&mut code, &positions);
+    Ok(Some((HostImage { code, sites }, entry)))
+}
+
+fn lower(program: &Program, kernel: &Kernel) -> Result<Lowered> {
+    let context = Context::new();
+    let module = &extract::kernel(context.open_bitcode(program.parts.with(kernel))?, kernel)?;
+    let mut sites = Sites::default();
+
+    indices::bound(module, Some(kernel.options.block).filter(|block| block[0] > 0));
+    inline_from(module, include_str!("intrinsics.ll"))?;
+    host_intrinsics::replace(module)?;
+    known_functions::define(module)?;
+    panics::inline_location_carriers(module);
+    atomics::inline_methods(module);
+    module.run(SIMPLIFY)?;
+    panics::lower(module, &mut sites);
+    calls::redirect_fault(module);
+    module.run("function(sroa,instcombine<no-verify-fixpoint>),globaldce")?;
+
+    atomics::announce(module);
+    calls::define_all(module, &mut sites);
+    kernel::entry(module).set_name(ENTRY);
+    module.strip_debug_info();
+    canonical::order_variables(module);
+    anonymise::strip(module)?;
+    let positions = locations::take_out(module);
+    module.verify()?;
+    Ok(Lowered { bitcode: canonical::bitcode(module)?, positions, sites: sites.into_list() })
+}
+
+/// As the native function, the code is optimised only if the profile is.
+fn emit(bitcode: &[u8], is_optimised: bool) -> Result<Vec<u8>> {
+    let context = Context::new();
+    let (module, machine) = (context.parse_bitcode(bitcode)?, Machine::host(is_optimised)?);
+    machine.adopt(&module);
+    // `default<O2>` would unroll as for a GPU.
+    let hoist = "always-inline,function(loop-mssa(loop-rotate,licm),gvn,\
+                 instcombine<no-verify-fixpoint>,simplifycfg),globaldce";
+    module.optimise(if is_optimised { hoist } else { "always-inline" }, Some(&machine), None)?;
+    Ok(machine.emit(module, Output::Object)?)
+}
+
+/// Leaves only functions of the C library undefined.
+fn link(object: &[u8], folders: &Folders) -> Result<Option<Vec<u8>>> {
+    let input = folders.scratch.join(format!("{:?}.o", std::thread::current().id()));
+    fs::write(&input, object).map_err(Failure::io("write", &input))?;
+    let mut linker = Command::new(&folders.tools.linker);
+    linker
+        .args(["-flavor", "gnu", "-shared", "-Bsymbolic", "--eh-frame-hdr", "--gc-sections"])
+        .args(["--exclude-libs=ALL", "--strip-debug", "--threads=1", "-o", "-"])
+        .arg(&input)
+        .args(rust_builtins(&folders.standard_library));
+    process::output(&mut linker).ok().transpose().map_err(Failure::Internal)
+}
+
+/// The library that divides 128-bit integers, among other things.
+fn rust_builtins(standard_library: &Path) -> Option<PathBuf> {
+    fs::read_dir(standard_library).into_iter().flatten().flatten().find_map(|entry| {
+        let name = entry.file_name().into_string().ok()?;
+        (name.starts_with("libcompiler_builtins-") && name.ends_with(".rlib")).then(|| entry.path())
+    })
+}
