@@ -1,5 +1,10 @@
 //! The CPU device's names, and its switches between a plain loop and fibers.
 
+mod escapes;
+mod program;
+mod spins;
+mod stops;
+
 use std::sync::atomic::Ordering::Relaxed;
 
 use kernite::prelude::*;

@@ -13,6 +13,7 @@ use super::constant::ConstantGuard;
 use super::prepared::Contents;
 use crate::backend::cpu::Cpu;
 use crate::backend::cpu::options::CpuOptions;
+use crate::backend::cpu::process::ForkCheck;
 use crate::backend::gpu::Gpu;
 use crate::backend::{Backend, MAIN_LANE, PLATFORMS, Placement, Work};
 use crate::{Buffer, DeviceCopy, DeviceInfo, DeviceKind, Error, ErrorKind, Event, Pod, Result};
@@ -36,6 +37,7 @@ pub struct Device(Arc<Shared>);
 
 struct Shared {
     contents: ReentrantMutex<RefCell<Contents>>,
+    fork_check: ForkCheck,
     connection: Arc<Connection>,
 }
 
@@ -135,7 +137,8 @@ impl Device {
 
     fn new(backend: impl Backend + 'static) -> Self {
         let connection = Arc::new(Connection::new(Box::new(backend)));
-        Self(Arc::new(Shared { contents: ReentrantMutex::default(), connection }))
+        let (contents, fork_check) = Default::default();
+        Self(Arc::new(Shared { contents, fork_check, connection }))
     }
 
     /// The device's properties.
@@ -210,9 +213,20 @@ impl Device {
     /// Keeps other host threads from writing constants, or launching, until the guard is dropped.
     ///
     /// Hold it from a [write](crate::Constant::write) to the launch that depends on it.
+    ///
+    /// # Panics
+    ///
+    /// In the child of a `fork` that was made while another thread was using the device.
     #[inline]
     pub fn lock_constants(&self) -> ConstantGuard<'_> {
-        ConstantGuard(self.0.contents.lock())
+        self.lock().unwrap_or_else(|error| panic!("{error}"))
+    }
+
+    #[inline]
+    fn lock(&self) -> Result<ConstantGuard<'_>> {
+        let Shared { contents, fork_check, .. } = &*self.0;
+        fork_check.check(|| contents.is_locked() && !contents.is_owned_by_current_thread())?;
+        Ok(ConstantGuard(contents.lock()))
     }
 
     /// Runs `operation` under the constants' lock, and reports its error once that is released.
@@ -221,7 +235,7 @@ impl Device {
         &self,
         operation: impl FnOnce(&mut Contents) -> Result<R>,
     ) -> Result<R> {
-        let result = operation(&mut self.lock_constants().contents());
+        let result = self.lock().and_then(|guard| operation(&mut guard.contents()));
         self.connection().hear(result)
     }
 

@@ -87,9 +87,4 @@ impl Masters {
     pub fn iter(&self) -> impl Iterator<Item = (IdBytes, &Master)> {
         self.0.iter().map(|(&id, master)| (id, master))
     }
-
-    /// The address of each master copy that exists.
-    pub fn addresses(&self) -> impl Iterator<Item = (IdBytes, usize)> {
-        self.iter().map(|(id, master)| (id, master.allocation.block.address))
-    }
 }

@@ -73,7 +73,7 @@ pub fn dynamic_shared<T: Shareable>() -> &'static [T] {
         );
     }
     // SAFETY: the memory is aligned, has this size, and any bits are a valid `Shareable`.
-    // A kernel cannot keep the reference past its block, as it has no mutable statics.
+    // No image can keep the reference past its block, and the CPU device never frees the memory.
     unsafe {
         let (start, bytes) = (intrinsics::dynamic_shared(), intrinsics::dynamic_shared_bytes());
         if T::MAY_HOLD_ATOMICS {

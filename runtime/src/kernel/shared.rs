@@ -69,7 +69,7 @@ pub fn shared<T: Shareable, Place: 'static>() -> &'static T {
         &Allocation { id: TypeId::of::<(T, Place)>(), size: size_of::<T>(), align: align_of::<T>() }
     };
     // SAFETY: the memory has `T`'s layout, and any bits are a valid `Shareable`.
-    // A kernel cannot keep the reference past its block, as it has no mutable statics.
+    // No image can keep the reference past its block, and the CPU device never frees the memory.
     unsafe {
         let start = intrinsics::shared(allocation);
         if T::MAY_HOLD_ATOMICS {

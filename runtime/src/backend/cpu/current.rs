@@ -2,7 +2,10 @@
 
 use std::cell::Cell;
 use std::ptr;
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::compiler_fence;
 
+use super::overflow;
 use super::worker::Worker;
 
 thread_local! {
@@ -12,6 +15,7 @@ thread_local! {
             index: Cell::new(0),
             mode: Cell::new(Mode::Plain),
             has_waited: Cell::new(ptr::null()),
+            runs_kernel_code: Cell::new(false),
         }
     };
 }
@@ -24,6 +28,8 @@ pub struct Current {
     pub mode: Cell<Mode>,
     /// While a [loop over threads](super::looping) runs, the flag that ends it.
     pub has_waited: Cell<*const Cell<bool>>,
+    /// False while Kernite's own code runs, which may hold a lock or a borrow.
+    runs_kernel_code: Cell<bool>,
 }
 
 /// How the thread runs. It is one value, so that one store lets LLVM drop the other modes' code.
@@ -61,14 +67,48 @@ pub fn is_in_kernel() -> bool {
     CURRENT.with(|current| !current.worker.get().is_null())
 }
 
-/// Calls `operation` with the worker that runs the calling kernel.
+/// Whether a signal's handler may pause or end the code that it has interrupted.
+pub fn is_interruptible() -> bool {
+    CURRENT.with(|current| current.runs_kernel_code.get()) && !std::thread::panicking()
+}
+
+/// Tells the handlers of signals whose code runs from here on, and returns what they were told last.
+#[inline(always)]
+pub fn set_runs_kernel_code(runs_kernel_code: bool) -> bool {
+    compiler_fence(SeqCst);
+    let before = CURRENT.with(|current| current.runs_kernel_code.replace(runs_kernel_code));
+    compiler_fence(SeqCst);
+    before
+}
+
+/// Calls `operation` with the worker that runs the calling kernel. No signal pauses or ends it.
 #[inline(always)]
 pub fn with_worker<R>(operation: impl FnOnce(&Worker<'_>) -> R) -> R {
+    read_worker(|worker| {
+        let ran_kernel_code = set_runs_kernel_code(false);
+        let result = operation(worker);
+        if worker.overflowed.get().is_some() && ran_kernel_code {
+            overflow::fail(worker);
+            worker.end_thread_if_failed();
+        }
+        set_runs_kernel_code(ran_kernel_code);
+        result
+    })
+}
+
+/// Like [`with_worker`], for an operation that may stop at any point. LLVM can see through it.
+#[inline(always)]
+pub fn read_worker<R>(operation: impl FnOnce(&Worker<'_>) -> R) -> R {
     // SAFETY: `enter` borrows the worker for as long as the pointer is set.
     match unsafe { CURRENT.with(|current| current.worker.get()).as_ref() } {
         Some(worker) => operation(worker),
         None => outside_launch(),
     }
+}
+
+/// Like [`read_worker`], on a host thread that may have none.
+pub fn running_worker<R>(operation: impl FnOnce(&Worker<'_>) -> R) -> Option<R> {
+    is_in_kernel().then(|| read_worker(operation))
 }
 
 #[cold]

@@ -3,15 +3,13 @@
 use std::any::TypeId;
 use std::panic::Location;
 use std::ptr;
-use std::sync::LazyLock;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, compiler_fence, fence};
-use std::time::Instant;
 
 use kernite_abi::{Allocation, Caller, ConstantHeader, DYNAMIC_SHARED_ALIGN, Native, id_bytes};
 
 use super::checker::{Scope, hooks};
-use super::current::{CURRENT, Mode, with_worker};
+use super::current::{CURRENT, Mode, read_worker, with_worker};
 use super::schedule::{MAX_LANES, Meeting, Stop};
 
 /// One fence in so many lets the block's other threads run, in case its thread spins on one.
@@ -25,7 +23,7 @@ macro_rules! axes {
     ($name:ident $axis:literal $worker:ident $value:expr) => {
         #[inline]
         pub fn $name() -> u32 {
-            with_worker(|$worker| $value[$axis])
+            read_worker(|$worker| $value[$axis])
         }
     };
 }
@@ -77,7 +75,7 @@ pub fn known_global_index() -> usize {
 #[inline]
 pub fn sole_index(len: usize) -> usize {
     looping_index().unwrap_or_else(|| {
-        with_worker(|worker| worker.note_disjoint(len));
+        read_worker(|worker| worker.note_disjoint(len));
         usize::MAX
     })
 }
@@ -110,7 +108,7 @@ pub fn block_scoped(atomic: *const u8) -> *const u8 {
 
 #[inline]
 pub fn warp_size() -> u32 {
-    with_worker(|worker| worker.running.options.warp_size() as u32)
+    read_worker(|worker| worker.running.options.warp_size() as u32)
 }
 
 #[inline]
@@ -147,8 +145,10 @@ pub fn native(_: &Native, _: *mut u64) {
 pub fn unroll(_copies: u32) {}
 
 pub fn clock() -> u64 {
-    static START: LazyLock<Instant> = LazyLock::new(Instant::now);
-    START.elapsed().as_nanos() as u64
+    let mut now = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: the pointer is to a local.
+    unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC, &mut now) };
+    now.tv_sec as u64 * 1_000_000_000 + now.tv_nsec as u64
 }
 
 pub fn shared(allocation: &Allocation) -> *mut u8 {
@@ -167,7 +167,7 @@ pub fn dynamic_shared() -> *mut u8 {
 }
 
 pub fn dynamic_shared_bytes() -> u32 {
-    with_worker(|worker| worker.shape.shared_bytes as u32)
+    read_worker(|worker| worker.shape.shared_bytes as u32)
 }
 
 #[inline]
@@ -175,7 +175,7 @@ pub unsafe fn constant(header: *const ConstantHeader) -> *const u8 {
     // SAFETY: the pointer is to a whole constant.
     let (id, initial_offset) = unsafe { ((*header).allocation.id, (*header).initial_offset) };
     let id = id_bytes(id);
-    with_worker(|worker| {
+    read_worker(|worker| {
         match worker.running.constants.iter().find(|(written, _)| *written == id) {
             Some(&(_, address)) => ptr::with_exposed_provenance(address),
             None => header.cast::<u8>().wrapping_add(initial_offset),
@@ -262,13 +262,13 @@ pub fn cell_buffer(address: &usize, _align: usize) -> *mut u8 {
 pub use {cell_buffer as disjoint_buffer, cell_buffer as read_only_buffer};
 
 pub fn mailbox() -> *mut u8 {
-    with_worker(|worker| ptr::from_ref(worker.running.mailbox).cast_mut().cast())
+    read_worker(|worker| ptr::from_ref(worker.running.mailbox).cast_mut().cast())
 }
 
 pub fn kernel_tag() -> u32 {
-    unreachable!("on the CPU a panic unwinds")
+    unreachable!("the CPU catches a panic itself")
 }
 
 pub fn exit() -> ! {
-    unreachable!("on the CPU a panic unwinds")
+    unreachable!("the CPU catches a panic itself")
 }

@@ -9,7 +9,7 @@ use std::hint::assert_unchecked;
 use std::ops::Range;
 use std::ptr;
 
-use super::current::{CURRENT, Mode, is_in_kernel, with_worker};
+use super::current::{CURRENT, Mode, is_in_kernel, read_worker};
 use super::worker::Surroundings;
 
 /// Runs rows of threads through `entry` until one waits, or the next is not of that kind.
@@ -73,12 +73,12 @@ unsafe fn assume_unchanged(known: &Surroundings) {
 
 #[inline]
 fn surroundings() -> Surroundings {
-    with_worker(|worker| worker.surroundings())
+    read_worker(|worker| worker.surroundings())
 }
 
 fn next_row(has_waited: &Cell<bool>) -> Range<u32> {
     CURRENT.with(|current| current.has_waited.set(has_waited));
-    with_worker(|worker| worker.next_row())
+    read_worker(|worker| worker.next_row())
 }
 
 /// Ends the loop after the calling thread, and returns whether that was in one.

@@ -4,7 +4,7 @@ use std::alloc::{self, Layout};
 use std::ptr::{self, with_exposed_provenance, with_exposed_provenance_mut};
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::Cpu;
+use super::{Cpu, constants};
 use crate::Result;
 use crate::backend::{Access, Block, Lane, MEMORY_ALIGN, Memory, Placement, out_of_memory};
 
@@ -18,7 +18,8 @@ pub fn system_bytes(name: libc::c_int) -> usize {
 impl Cpu {
     /// Runs `operation`, apart from launches if one could use the memory without borrowing it.
     fn exclusively(&self, accesses: &[Access], operation: impl FnOnce()) -> Result<()> {
-        let _no_launch = accesses.iter().any(|access| access.retained).then(|| self.mailbox.lock());
+        let is_retained = accesses.iter().any(|access| access.retained);
+        let _no_launch = is_retained.then(|| self.lock()).transpose()?;
         operation();
         Ok(())
     }
@@ -43,7 +44,12 @@ impl Memory for Cpu {
     }
 
     unsafe fn free(&self, block: &Block) -> Result<()> {
-        if !matches!(block.placement, Placement::Tracked(_)) {
+        let is_exposed = self.exposed.lock().remove(&block.ledger);
+        if matches!(block.placement, Placement::Tracked(_)) {
+            return Ok(());
+        } else if is_exposed {
+            constants::retire(block);
+        } else {
             // SAFETY: `allocate` made the block with this layout, and launches here are done when
             // they return.
             unsafe {

@@ -1,28 +1,37 @@
 //! The CPU device, which runs a kernel as the native function that it is.
 
 mod checker;
+mod constants;
+mod cores;
 mod current;
 pub mod intrinsics;
 mod lanes;
 pub mod looping;
 mod memory;
 pub mod options;
+mod overflow;
 mod panics;
 mod places;
+mod preemption;
+pub mod process;
 mod running;
 mod schedule;
 mod shared;
+mod signals;
 mod stacks;
 mod worker;
 
+use std::collections::HashSet;
 use std::num::NonZero;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
 use kernite_abi::MAX_BLOCK_THREADS;
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 
+use self::constants::Constants;
 use self::options::CpuOptions;
+use self::process::ForkCheck;
 use super::gpu::Gpu;
 use super::library::Handle;
 use super::{Access, Backend, Call, EntryPoint, Lane, Loaded};
@@ -40,14 +49,33 @@ pub struct Cpu {
     options: CpuOptions,
     /// Locked for the whole of a launch.
     mailbox: Mutex<Box<Mailbox>>,
+    fork_check: ForkCheck,
+    constants: Mutex<Constants>,
     allocations: AtomicUsize,
+    /// The numbers of the allocations that are [exposed](constants).
+    exposed: Mutex<HashSet<usize>>,
 }
 
 impl Cpu {
     pub fn new(options: CpuOptions) -> Self {
         // SAFETY: all zeros is an empty mailbox.
         let mailbox = Mutex::new(unsafe { Box::new_zeroed().assume_init() });
-        Self { info: Self::describe(options), options, mailbox, allocations: AtomicUsize::new(0) }
+        let (fork_check, constants, allocations, exposed) = Default::default();
+        Self {
+            info: Self::describe(options),
+            options,
+            mailbox,
+            fork_check,
+            constants,
+            allocations,
+            exposed,
+        }
+    }
+
+    /// Keeps out other launches.
+    fn lock(&self) -> Result<MutexGuard<'_, Box<Mailbox>>> {
+        self.fork_check.check(|| self.mailbox.is_locked())?;
+        Ok(self.mailbox.lock())
     }
 
     pub fn describe(options: CpuOptions) -> DeviceInfo {
@@ -99,8 +127,15 @@ impl Backend for Cpu {
             return Err(Error::new(ErrorKind::Unsupported, "a kernel cannot launch another"));
         }
         panics::install_hook();
-        let mailbox = self.mailbox.lock();
-        let outcome = running::run(launch, accesses, &mailbox, self.options, masters);
+        let mailbox = self.lock()?;
+        let constants = self.constants.lock().refresh(masters)?;
+        let outcome = running::run(launch, accesses, &mailbox, self.options, masters, &constants);
+        // No build has looked at the code of a kernel that has no images.
+        if outcome.is_err() || launch.compiled.is_none() {
+            self.constants.lock().expose();
+            let bindings = masters.iter().flat_map(|(_, master)| &master.bindings);
+            self.exposed.lock().extend(bindings.map(|binding| binding.access.ledger));
+        }
 
         let claimed = mailbox.header.printed_words.swap(0, Relaxed);
         let lines = mailbox.lines.iter().take(claimed as usize);

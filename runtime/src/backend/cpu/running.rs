@@ -1,22 +1,23 @@
 //! A launch in progress, and how its blocks are spread over the cores.
 
 use std::ops::Range;
+use std::sync::OnceLock;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{LazyLock, OnceLock, mpsc};
 
 use kernite_abi::IdBytes;
 use parking_lot::Mutex;
-use rayon_core::{ThreadPool, ThreadPoolBuilder};
 
 use super::checker::footprint::Footprints;
 use super::checker::snapshot::Snapshot;
 use super::options::CpuOptions;
+use super::signals::Unblocked;
 use super::worker::Worker;
+use super::{cores, overflow, panics, preemption};
 use crate::backend::{Access, Launch};
 use crate::host::masters::Masters;
 use crate::kernel::mailbox::Mailbox;
-use crate::{Dim3, Error, ErrorKind, Result};
+use crate::{Dim3, Error, Result};
 
 /// What the blocks of one launch share.
 pub struct Running<'a> {
@@ -26,12 +27,14 @@ pub struct Running<'a> {
     pub options: CpuOptions,
     /// What the kernel may do with atomics, as bits of [`kernite_abi::atomics`].
     pub atomics: u8,
+    /// Whether a timer pauses the threads that may be spinning.
+    pub is_preemptive: bool,
     /// The buffers of atomics that it reaches through constants.
     pub resident_atomics: Vec<Access>,
     /// What the blocks that have ended used, if several cores check them.
     pub footprints: Option<Mutex<Footprints>>,
     /// The constants that have a master copy. The others have their initial value.
-    pub constants: Vec<(IdBytes, usize)>,
+    pub constants: &'a [(IdBytes, usize)],
     pub blocks: usize,
     workers: usize,
     /// The rank of the first block that no worker has claimed.
@@ -49,10 +52,17 @@ pub fn run(
     mailbox: &Mailbox,
     options: CpuOptions,
     masters: &Masters,
+    constants: &[(IdBytes, usize)],
 ) -> Result<()> {
     let blocks = Dim3::from_u32(launch.shape.blocks).volume();
     let atomics = launch.compiled.map_or(u8::MAX, |compiled| compiled.atomics);
-    let run_on = |pool: Option<&ThreadPool>| {
+    let is_preemptive = atomics & kernite_abi::atomics::WATCHED != 0;
+    let signals = [
+        overflow::guard(launch),
+        is_preemptive.then(|| preemption::SIGNAL.claim()),
+        cfg!(panic = "abort").then(|| panics::ABORT.claim()),
+    ];
+    let run_on = |cores: usize| {
         let bindings = masters.iter().flat_map(|(_, master)| &master.bindings);
         let of_atomics = bindings.filter(|it| it.holds_atomics).map(|it| it.access);
         let running = Running {
@@ -61,38 +71,40 @@ pub fn run(
             mailbox,
             options,
             atomics,
+            is_preemptive,
             resident_atomics: of_atomics.filter(|access| accesses.contains(access)).collect(),
-            footprints: (options.is_checked() && pool.is_some()).then(Mutex::default),
-            constants: masters.addresses().collect(),
+            footprints: (options.is_checked() && cores > 1).then(Mutex::default),
+            constants,
             blocks,
-            workers: pool.map_or(1, |pool| pool.current_num_threads().min(blocks)),
+            workers: cores.min(blocks),
             unclaimed: AtomicUsize::new(0),
             failure: OnceLock::new(),
         };
-        match pool {
-            Some(pool) => run_copies(pool, running.workers, &|| Worker::run(&running)),
-            None => Worker::run(&running),
-        }
+        cores::run_copies(running.workers, &|| {
+            let _unblocked = Unblocked::new(&signals)?;
+            Worker::run(&running)
+        })?;
         running.failure.into_inner().map_or(Ok(()), Err)
     };
     if blocks == 1 {
-        return run_on(None);
+        return run_on(1);
     } else if !options.is_checked() {
-        return run_on(Some(pool()?));
+        return run_on(cores::count()?);
     }
 
     // The checker's results must repeat. Without atomics, the order of the blocks matters only if
     // the launch fails. It then runs again from the start, with the blocks in order.
-    let (pool, threads) = (pool()?, blocks * Dim3::from_u32(launch.shape.threads).volume());
-    let is_parallel = atomics == 0 && pool.current_num_threads() > 1;
+    let (cores, threads) =
+        (cores::count()?, blocks * Dim3::from_u32(launch.shape.threads).volume());
+    let is_parallel = atomics == 0 && cores > 1;
     // SAFETY: the launch has these buffers to itself, and no thread of it runs meanwhile.
     match is_parallel.then(|| unsafe { Snapshot::take(accesses, threads) }).flatten() {
-        Some(snapshot) => run_on(Some(pool)).or_else(|failure| {
+        Some(snapshot) => run_on(cores).or_else(|failure| {
             // SAFETY: as above.
             unsafe { snapshot.restore() };
-            run_on(None).and(Err(failure))
+            run_on(1).and(Err(failure))
         }),
-        None => run_on(None),
+        None => run_on(1),
     }
 }
 
@@ -116,40 +128,4 @@ impl Running<'_> {
     pub fn fail(&self, error: Error) {
         let _ = self.failure.set(error);
     }
-}
-
-fn pool() -> Result<&'static ThreadPool> {
-    static POOL: LazyLock<Result<ThreadPool>> = LazyLock::new(|| {
-        let pool = ThreadPoolBuilder::new().thread_name(|n| format!("kernite-{n}")).build();
-        pool.map_err(|error| {
-            Error::new(ErrorKind::NoDevice, format!("cannot start the CPU's threads: {error}"))
-        })
-    });
-    POOL.as_ref().map_err(Error::clone)
-}
-
-/// Runs `copies` of `work` at once, one of them on the calling thread, and waits for all.
-///
-/// A scope of rayon's would let a caller from another pool take up its other jobs meanwhile, and
-/// one of those could want the locks that the caller holds.
-fn run_copies(pool: &ThreadPool, copies: usize, work: &(dyn Fn() + Sync)) {
-    struct Join(mpsc::Receiver<()>);
-    impl Drop for Join {
-        fn drop(&mut self) {
-            let _ = self.0.recv();
-        }
-    }
-
-    // SAFETY: this function ends only once each job has dropped `done`, after its last use of
-    // `work`.
-    let work: &'static (dyn Fn() + Sync) = unsafe { std::mem::transmute(work) };
-    let (done, finished) = mpsc::channel();
-    let _join = Join(finished);
-    for done in std::iter::repeat_n(done, copies - 1) {
-        pool.spawn(move || {
-            work();
-            drop(done);
-        });
-    }
-    work();
 }

@@ -67,10 +67,15 @@ impl Waiting {
     }
 
     /// Runs the threads to their ends. As on a GPU, one that has ended counts as having arrived.
+    ///
+    /// Those of a failed launch end where they are: what they wait for may never come.
     pub fn finish(&mut self, worker: &Worker<'_>) {
         let warp_size = worker.running.options.warp_size();
         while !self.is_empty() {
-            if self.has_warp_work {
+            if worker.running.has_failed() {
+                self.fibers.drain(..).flatten().for_each(|fiber| worker.abandon(fiber));
+                *self = Self::default();
+            } else if self.has_warp_work {
                 let mut is_unfinished = false;
                 for first in (0..worker.threads).step_by(warp_size) {
                     let lanes = first..worker.threads.min(first + warp_size);

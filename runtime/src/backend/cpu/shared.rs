@@ -1,9 +1,37 @@
 //! One core's shared memory, which its blocks use in turn.
+//!
+//! It is reused and never freed. A kernel's references to it are `'static`, and code that only the
+//! host has, such as the `Display` of a panic's value, can keep one. Any bits are valid there.
 
 use std::any::TypeId;
 use std::cell::RefCell;
+use std::ptr::with_exposed_provenance_mut;
 
 use kernite_abi::Allocation;
+use parking_lot::Mutex;
+
+use super::process::PerProcess;
+
+/// The pieces that no worker has.
+static IDLE: PerProcess<Mutex<Vec<Piece>>> = PerProcess::new();
+
+struct Piece {
+    address: usize,
+    /// A power of two, so that there are few sizes to keep.
+    bytes: usize,
+}
+
+impl Piece {
+    fn take(bytes: usize) -> Self {
+        let mut idle = IDLE.get().lock();
+        match idle.iter().rposition(|piece| piece.bytes == bytes) {
+            Some(index) => idle.swap_remove(index),
+            None => {
+                Self { address: vec![0_u8; bytes].leak().as_mut_ptr().expose_provenance(), bytes }
+            }
+        }
+    }
+}
 
 #[derive(Default)]
 pub struct SharedMemory(RefCell<Vec<Area>>);
@@ -12,7 +40,7 @@ struct Area {
     id: TypeId,
     start: *mut u8,
     size: usize,
-    _storage: Vec<u8>,
+    piece: Piece,
 }
 
 impl SharedMemory {
@@ -23,9 +51,11 @@ impl SharedMemory {
 
     /// Allocates bytes that hold `fill`. Nothing else lies in a multiple of the alignment with them.
     pub fn add(&self, &Allocation { id, size, align }: &Allocation, fill: u8) -> *mut u8 {
-        let mut storage = vec![fill; size.next_multiple_of(align) + align];
-        let start = storage.as_mut_ptr().map_addr(|at| at.next_multiple_of(align));
-        self.0.borrow_mut().push(Area { id, start, size, _storage: storage });
+        let piece = Piece::take((size.next_multiple_of(align) + align).next_power_of_two());
+        let start = with_exposed_provenance_mut::<u8>(piece.address.next_multiple_of(align));
+        // SAFETY: the piece has room for the size after any padding.
+        unsafe { start.write_bytes(fill, size) };
+        self.0.borrow_mut().push(Area { id, start, size, piece });
         start
     }
 
@@ -34,6 +64,14 @@ impl SharedMemory {
         for area in self.0.borrow().iter() {
             // SAFETY: the area has this size, and only this core uses it.
             unsafe { area.start.write_bytes(byte, area.size) };
+        }
+    }
+}
+
+impl Drop for SharedMemory {
+    fn drop(&mut self) {
+        for area in self.0.take() {
+            IDLE.get().lock().push(area.piece);
         }
     }
 }

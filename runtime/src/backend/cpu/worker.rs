@@ -5,21 +5,30 @@
 
 use std::cell::{Cell, RefCell};
 use std::ops::Range;
-use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::ptr;
+use std::panic::Location;
+use std::time::Duration;
+use std::{ptr, thread};
 
+use corosensei::stack::{Stack, StackPointer};
 use corosensei::{CoroutineResult, Yielder};
 
 use super::checker::Checker;
-use super::current::{self, CURRENT, with_worker};
+use super::current::{self, CURRENT, read_worker, set_runs_kernel_code};
 use super::places::{place_of, successor};
+use super::preemption::Preemption;
 use super::running::Running;
-use super::schedule::{Fiber, MAX_LANES, Stop, Waiting};
+use super::schedule::{Fiber, MAX_LANES, Meeting, Stop, Waiting};
 use super::shared::SharedMemory;
-use super::stacks::Stacks;
-use super::{looping, panics};
+use super::stacks::{self, Stacks};
+use super::{looping, overflow, panics};
 use crate::backend::Shape;
 use crate::{Dim3, Error, Fault, Result};
+
+/// How long a thread runs before it is first taken to spin.
+const PATIENCE: Duration = Duration::from_millis(1);
+
+/// The same under the checker, whose schedule should repeat.
+const CHECKER_PATIENCE: Duration = Duration::from_millis(200);
 
 /// One core's state while it runs blocks of one launch.
 pub struct Worker<'a> {
@@ -37,8 +46,13 @@ pub struct Worker<'a> {
     sole_owners: Cell<(usize, usize)>,
     /// Whether a thread of this block has waited.
     has_waited: Cell<bool>,
-    /// Suspends the fiber that is running.
-    yielder: Cell<*const Yielder<(), Stop>>,
+    /// The fiber that is running, or ran last.
+    fiber: Cell<*const Inside>,
+    pub preemption: Option<Preemption>,
+    /// Whether a thread has ended or met others since the timer last looked.
+    pub has_moved: Cell<bool>,
+    /// The thread that has used its stack's reserve.
+    pub overflowed: Cell<Option<[u32; 3]>>,
     /// What each lane brought to the warp's last meeting.
     pub exchanged: [Cell<u32>; MAX_LANES],
     /// A bit for each of those values that is not 0.
@@ -47,6 +61,12 @@ pub struct Worker<'a> {
     pub shared: SharedMemory,
     pub checker: Option<RefCell<Checker<'a>>>,
     stacks: RefCell<Stacks>,
+}
+
+/// What a fiber knows of itself.
+struct Inside {
+    yielder: *const Yielder<(), Stop>,
+    stack_limit: StackPointer,
 }
 
 /// What the threads of one row make their indices from.
@@ -69,8 +89,9 @@ struct Row {
 
 impl<'a> Worker<'a> {
     /// Runs blocks until none is left or the launch has failed.
-    pub fn run(running: &'a Running<'a>) {
+    pub fn run(running: &'a Running<'a>) -> Result<()> {
         let shape = running.launch.shape;
+        let patience = if running.options.is_checked() { CHECKER_PATIENCE } else { PATIENCE };
         let worker = Self {
             running,
             shape,
@@ -81,7 +102,10 @@ impl<'a> Worker<'a> {
             unstarted: Cell::default(),
             sole_owners: Cell::new((0, u32::MAX as usize)),
             has_waited: Cell::default(),
-            yielder: Cell::new(ptr::null()),
+            fiber: Cell::new(ptr::null()),
+            preemption: running.is_preemptive.then(|| Preemption::new(patience)).transpose()?,
+            has_moved: Cell::default(),
+            overflowed: Cell::default(),
             exchanged: [const { Cell::new(0) }; _],
             votes: Cell::default(),
             fences: Cell::default(),
@@ -94,6 +118,7 @@ impl<'a> Worker<'a> {
             worker.stacks.borrow_mut().reserve(worker.threads);
         }
         current::enter(&worker, || {
+            worker.preemption.iter().for_each(Preemption::start_slice);
             let mut waiting = Waiting::default();
             while worker.next_block() {
                 worker.check(|checker| {
@@ -107,6 +132,10 @@ impl<'a> Worker<'a> {
                 worker.check(Checker::end_block);
             }
         });
+        if worker.overflowed.get().is_some() {
+            worker.stacks.borrow_mut().discard();
+        }
+        Ok(())
     }
 
     /// The running thread's place in its block.
@@ -158,11 +187,19 @@ impl<'a> Worker<'a> {
             if !waiting.is_empty() {
                 stacks.reserve(self.threads);
             }
-            let mut fiber = Fiber::with_stack(stacks.take()?, |yielder, ()| {
-                with_worker(|worker| worker.run_fiber(yielder));
-            });
+            let stack = stacks.take()?;
             drop(stacks);
+            let stack_limit = stack.limit();
+            let mut fiber = Fiber::with_stack(stack, move |yielder, ()| {
+                extern "C-unwind" fn run_threads() {
+                    read_worker(|worker| worker.run_threads());
+                }
+                let inside = Inside { yielder, stack_limit };
+                read_worker(|worker| worker.fiber.set(&inside));
+                panics::catching(run_threads);
+            });
             match fiber.resume(()) {
+                CoroutineResult::Yield(_) if self.running.has_failed() => self.abandon(fiber),
                 CoroutineResult::Yield(stop) => waiting.add(self, fiber, stop),
                 CoroutineResult::Return(()) => self.retire(fiber),
             }
@@ -176,42 +213,56 @@ impl<'a> Worker<'a> {
         self.stacks.borrow_mut().put(fiber.into_stack());
     }
 
-    fn run_fiber(&self, yielder: &Yielder<(), Stop>) {
-        self.yielder.set(yielder);
-        if let Err(payload) = catch_unwind(AssertUnwindSafe(|| self.run_threads())) {
-            looping::leave();
-            let (file, line, column) = panics::take_location();
-            let fault = Fault {
-                kernel: self.running.launch.name,
-                message: panics::message(&*payload),
-                file,
-                line,
-                column,
-                block: Dim3::from_u32(self.block.get()),
-                thread: Dim3::from_u32(self.thread()),
-            };
-            self.fail(fault.into());
-        }
+    /// Keeps the stack of a fiber that will not go on.
+    pub fn abandon(&self, mut fiber: Fiber) {
+        // SAFETY: a kernel's frames own nothing, and lend nothing to code that still runs.
+        unsafe { fiber.force_reset() };
+        self.retire(fiber);
+    }
+
+    /// The reserve of the running fiber's stack.
+    pub fn stack_reserve(&self) -> Option<Range<usize>> {
+        // SAFETY: a fiber's stack stays mapped while this is the core's worker.
+        unsafe { self.fiber.get().as_ref() }.map(|fiber| stacks::reserve(fiber.stack_limit))
     }
 
     fn run_threads(&self) {
         let launch = self.running.launch;
+        // The kernel's own loop keeps its place in registers, where no handler of a signal finds it.
+        let may_be_interrupted = self.preemption.is_some() || overflow::may_recurse(launch);
         while let Some([x, y, z]) = self.unstarted.get().filter(|_| !self.running.has_failed()) {
             let index = self.enter_row(y, z) + x as usize;
             CURRENT.with(|current| current.index.set(index as u32));
             self.unstarted.set(successor([x, y, z], self.shape.threads));
-            // SAFETY: the arguments are this kernel's, and each thread runs once.
-            unsafe { (launch.descriptor.entry)(launch.arguments) };
+            self.run_thread();
             self.end_turn();
 
             // That thread has shown the lengths of the kernel's `Disjoint`s.
             if !self.has_waited.get() && self.checker.is_none() && self.sole_owners_from(index) > 0
             {
-                // SAFETY: as above.
-                unsafe { (launch.descriptor.entry_loop)(launch.arguments) };
+                if may_be_interrupted {
+                    // SAFETY: this is the worker, and the function runs one thread of its launch.
+                    unsafe { looping::loop_over_threads(Self::run_thread, self) };
+                } else {
+                    self.run_kernel_code(launch.descriptor.entry_loop);
+                }
                 looping::leave();
             }
         }
+    }
+
+    #[inline(always)]
+    fn run_thread(&self) {
+        self.run_kernel_code(self.running.launch.descriptor.entry);
+        self.has_moved.set(true);
+    }
+
+    #[inline(always)]
+    fn run_kernel_code(&self, entry: unsafe fn(*const u8)) {
+        set_runs_kernel_code(true);
+        // SAFETY: the entry and the arguments are this launch's, and each thread runs once.
+        unsafe { entry(self.running.launch.arguments) };
+        set_runs_kernel_code(false);
     }
 
     /// Returns the global index of the row's first thread.
@@ -252,18 +303,25 @@ impl<'a> Worker<'a> {
     /// Lets the block's other threads run until this one is released.
     #[inline(always)]
     pub fn wait(&self, stop: Stop) {
+        // The formatting of a panic holds the lock of the hook, and must get to its end.
+        if thread::panicking() {
+            return;
+        }
+        if stop.meeting != Meeting::Pause {
+            self.has_moved.set(true);
+        }
         if looping::interrupt() {
             self.unstarted.set(successor(self.thread(), self.shape.threads));
         }
         self.has_waited.set(true);
         self.end_turn();
-        let (row, yielder) = (self.row.get(), self.yielder.get());
+        let (row, fiber) = (self.row.get(), self.fiber.get());
         let index = CURRENT.with(|current| current.index.get());
-        // SAFETY: the yielder belongs to the fiber that is running this code.
-        unsafe { (*yielder).suspend(stop) };
+        // SAFETY: this is the fiber that is running this code.
+        unsafe { (*(*fiber).yielder).suspend(stop) };
         CURRENT.with(|current| current.index.set(index));
         self.row.set(row);
-        self.yielder.set(yielder);
+        self.fiber.set(fiber);
         self.end_thread_if_failed();
     }
 
@@ -276,11 +334,23 @@ impl<'a> Worker<'a> {
         }
     }
 
-    /// Unwinds the running thread of a failed launch: what it waits for may never come.
+    /// Ends the running thread of a failed launch: what it waits for may never come.
     #[inline(always)]
     pub fn end_thread_if_failed(&self) {
-        if self.running.has_failed() && cfg!(panic = "unwind") && !std::thread::panicking() {
-            resume_unwind(Box::new(()));
+        if self.running.has_failed() && !thread::panicking() {
+            self.end_thread();
+        }
+    }
+
+    /// Ends the running thread, with no destructor. The launch must have failed.
+    #[cold]
+    pub fn end_thread(&self) -> ! {
+        looping::leave();
+        let fiber = self.fiber.get();
+        loop {
+            let stop = Stop { meeting: Meeting::Pause, value: 0, at: Location::caller() };
+            // SAFETY: this is the fiber that is running this code.
+            unsafe { (*(*fiber).yielder).suspend(stop) };
         }
     }
 
@@ -294,8 +364,17 @@ impl<'a> Worker<'a> {
         }
     }
 
+    /// Fails the launch with a fault in `thread` of this block.
     #[cold]
-    fn fail(&self, error: Error) {
+    pub fn fault(&self, message: String, place: Option<panics::Place>, thread: [u32; 3]) {
+        let (file, line, column) = place.unwrap_or_else(|| ("<unknown>".into(), 0, 0));
+        let (block, thread) = (Dim3::from_u32(self.block.get()), Dim3::from_u32(thread));
+        let kernel = self.running.launch.name;
+        self.fail(Fault { kernel, message, file, line, column, block, thread }.into());
+    }
+
+    #[cold]
+    pub fn fail(&self, error: Error) {
         // What the checker has found came first, and may be the cause.
         self.check(Checker::verdict);
         self.running.fail(error);

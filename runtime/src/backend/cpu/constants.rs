@@ -1,0 +1,89 @@
+//! The copies of constants that kernels read, and what becomes of memory that a panic could see.
+//!
+//! A kernel's references into a constant, and into a buffer that it holds, are `'static`. The build
+//! refuses code that could keep one, but for what only the host runs: the formatting of a panic,
+//! and the program's hook. So what a failed launch could reach is *exposed*, and is never reused.
+
+use std::alloc::{self, Layout};
+use std::collections::HashMap;
+use std::ptr::{with_exposed_provenance, with_exposed_provenance_mut};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+
+use kernite_abi::IdBytes;
+
+use super::stacks::PAGE_BYTES;
+use crate::Result;
+use crate::backend::{Block, MEMORY_ALIGN, out_of_memory};
+use crate::host::masters::{Master, Masters};
+
+/// The exposed buffers that a process keeps whole after they are freed.
+const MAX_KEPT_BYTES: usize = 16 << 20;
+
+/// A copy of each constant that has a master copy. The others have their initial value.
+#[derive(Default)]
+pub struct Constants(HashMap<IdBytes, Value>);
+
+/// One version of a constant, which is never written again.
+struct Value {
+    address: usize,
+    layout: Layout,
+    version: u64,
+    is_exposed: bool,
+}
+
+impl Constants {
+    /// Brings the copies up to date, and returns their addresses.
+    pub fn refresh(&mut self, masters: &Masters) -> Result<Vec<(IdBytes, usize)>> {
+        let refresh = |(id, master): (IdBytes, &Master)| {
+            if self.0.get(&id).is_none_or(|value| value.version != master.version) {
+                self.0.insert(id, Value::of(master)?);
+            }
+            Ok((id, self.0[&id].address))
+        };
+        masters.iter().map(refresh).collect()
+    }
+
+    pub fn expose(&mut self) {
+        self.0.values_mut().for_each(|value| value.is_exposed = true);
+    }
+}
+
+impl Value {
+    fn of(master: &Master) -> Result<Self> {
+        let Block { address, bytes, .. } = master.allocation.block;
+        // SAFETY: the master copy has this layout, which is not empty.
+        unsafe {
+            let layout = Layout::from_size_align_unchecked(bytes, MEMORY_ALIGN);
+            let start = alloc::alloc(layout);
+            if start.is_null() {
+                return Err(out_of_memory("the CPU", bytes as u128));
+            }
+            start.copy_from_nonoverlapping(with_exposed_provenance(address), bytes);
+            let address = start.expose_provenance();
+            Ok(Self { address, layout, version: master.version, is_exposed: false })
+        }
+    }
+}
+
+impl Drop for Value {
+    fn drop(&mut self) {
+        if !self.is_exposed {
+            // SAFETY: `of` allocated it, and only launches that have ended have seen it.
+            unsafe { alloc::dealloc(with_exposed_provenance_mut(self.address), self.layout) };
+        }
+    }
+}
+
+/// Frees an exposed buffer as far as is safe: past a limit, its pages go back and read as zeros.
+pub fn retire(&Block { address, bytes, .. }: &Block) {
+    static KEPT_BYTES: AtomicUsize = AtomicUsize::new(0);
+    let keep = |kept: usize| Some(kept + bytes).filter(|&kept| kept <= MAX_KEPT_BYTES);
+    if KEPT_BYTES.try_update(Relaxed, Relaxed, keep).is_err() {
+        let start = address.next_multiple_of(PAGE_BYTES);
+        let pages = (address + bytes).saturating_sub(start) / PAGE_BYTES;
+        let start = with_exposed_provenance_mut(start);
+        // SAFETY: the pages are wholly the buffer's, and stay mapped.
+        unsafe { libc::madvise(start, pages * PAGE_BYTES, libc::MADV_DONTNEED) };
+    }
+}
