@@ -73,13 +73,21 @@ fn a_second_build_does_nothing() {
 }
 
 #[test]
-fn an_alias_or_an_option_may_name_the_target_folder() {
+fn an_alias_may_hold_spaces_and_it_or_an_option_may_name_the_target_folder() {
     let project = package::new("aliased", "");
     let target = target_dir().display().to_string();
-    let aliases = "[alias]\ngo = \"start\"\nstart = [\"r\", \"--target-dir\", \"out\"]";
+    let aliases = r#"[alias]
+        go = "start -F helper/other"
+        start = ["r", "--target-dir", 'my out', "--config", "env.GREETING = \"good day\""]
+        spaced = ["run", "--features", "helper/other helper/other"]"#;
     project.write(".cargo/config.toml", aliases);
-    std::os::unix::fs::symlink(&target, project.folder().join("out")).unwrap();
-    assert!(runs(&mut project.cargo("go")).contains(KEY));
+    std::os::unix::fs::symlink(&target, project.folder().join("my out")).unwrap();
+    assert!(
+        runs(project.cargo("set-off").env("CARGO_ALIAS_SET_OFF", "go  -q")).contains("7654321")
+    );
+
+    project.edit("helper/src/lib.rs", "7_654_321", "8_765_432");
+    assert!(runs(&mut project.cargo("spaced")).contains("8765432"));
 
     project.edit("helper/build.rs", KEY, "2345678");
     let mut cargo = project.cargo("run --config");

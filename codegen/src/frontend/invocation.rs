@@ -139,6 +139,14 @@ impl Invocation {
         self.crate_name() + &suffix.or_else(metadata).unwrap_or_default()
     }
 
+    /// Whether `file` is a library that this command makes. That of a `cdylib` has no hash.
+    pub(crate) fn makes(&self, file: &Path) -> bool {
+        let stem =
+            format!("lib{}{}", self.crate_name(), self.value("-Cextra-filename").unwrap_or(""));
+        file.file_stem() == Some(stem.as_ref())
+            && file.parent() == self.value("--out-dir").map(Path::new)
+    }
+
     /// Tells this crate from the others in the program.
     pub fn crate_key(&self) -> u32 {
         let identity = self.values("-Cmetadata").fold(self.crate_name(), |all, next| all + next);

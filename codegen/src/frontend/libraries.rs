@@ -134,6 +134,11 @@ impl<'a> Libraries<'a> {
         commands.as_ref().map_err(String::clone)
     }
 
+    fn command(&self, dependency: &Dependency) -> std::result::Result<&Recorded, String> {
+        let found = self.commands()?.values().find(|it| it.invocation.makes(&dependency.0));
+        found.ok_or_else(|| format!("cargo did not say how `{}` was built", dependency.name()))
+    }
+
     /// The crate's dependencies, direct or not. The folder also holds stale builds of them.
     fn dependencies(&self) -> Result<Vec<Dependency>> {
         let direct: Vec<_> = self.invocation.externs().map(Dependency).collect();
@@ -144,13 +149,17 @@ impl<'a> Libraries<'a> {
         if let Some(paths) = cache::load::<Vec<String>>(&entry, &key) {
             return Ok(paths.into_iter().map(|path| Dependency(path.into())).collect());
         }
-        let Ok(commands) = self.commands() else { return Ok(direct) };
+        if self.commands().is_err() {
+            return Ok(direct);
+        }
         let (mut all, mut pending, mut seen) = (Vec::new(), direct, HashSet::new());
         while let Some(next) = pending.pop() {
-            if next.0.extension() != Some("so".as_ref()) && seen.insert(next.unit()) {
-                let own =
-                    commands.get(&next.unit()).into_iter().flat_map(|it| it.invocation.externs());
-                pending.extend(own.map(Dependency));
+            let invocation = self.command(&next).ok().map(|command| &command.invocation);
+            let is_macro =
+                invocation.is_some_and(|it| it.value("--crate-type") == Some("proc-macro"));
+            if !is_macro && seen.insert(next.unit()) {
+                pending
+                    .extend(invocation.into_iter().flat_map(Invocation::externs).map(Dependency));
                 all.push(next);
             }
         }
@@ -172,11 +181,8 @@ impl<'a> Libraries<'a> {
         if let Some(bitcode) = cache::load_bytes(&entry, &key) {
             return Ok(Ok(bitcode));
         }
-        let command = match self.commands().map(|commands| commands.get(&unit)) {
-            Ok(Some(command)) => command,
-            Ok(None) => {
-                return Ok(Err(format!("cargo did not say how `{}` was built", dependency.name())));
-            }
+        let command = match self.command(dependency) {
+            Ok(command) => command,
             Err(reason) => return Ok(Err(reason)),
         };
         let pass = DevicePass {
@@ -195,7 +201,7 @@ impl<'a> Libraries<'a> {
     }
 }
 
-/// The path of a crate's rlib or of its metadata, as `lib<name>-<hash>.<extension>`.
+/// The path of a crate's library or metadata, as `lib<name>-<hash>.<extension>` or with no hash.
 struct Dependency(PathBuf);
 
 impl Dependency {

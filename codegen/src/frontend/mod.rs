@@ -1,5 +1,6 @@
 //! Gets the unoptimised bitcode of a crate's kernels and of all that they call.
 
+mod aliases;
 pub mod captures;
 pub mod device_pass;
 pub mod discover;

@@ -10,6 +10,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use super::aliases::Aliases;
 use super::invocation::Invocation;
 use crate::driver::process;
 
@@ -39,45 +40,33 @@ pub fn command(own: &Invocation) -> Option<Command> {
         processes.filter(is_wrapper).find_map(cargo_above)
     })?;
 
-    let (folder, environment) = (process.join("cwd").read_link().ok()?, process.join("environ"));
-    let environment = read_words(&environment)?;
+    let folder = process.join("cwd").read_link().ok()?;
+    let halves = |variable: &OsString| {
+        let mut halves = variable.as_bytes().splitn(2, |&byte| byte == b'=');
+        Some((OsStr::from_bytes(halves.next()?).into(), OsStr::from_bytes(halves.next()?).into()))
+    };
+    let variables: HashMap<OsString, OsString> =
+        read_words(&process.join("environ"))?.iter().filter_map(halves).collect();
     let cargo = || {
         let mut cargo = Command::new(&program);
-        cargo.current_dir(&folder).env_clear();
-        for variable in &environment {
-            let halves = variable.as_bytes().splitn(2, |&byte| byte == b'=');
-            let mut halves = halves.map(OsStr::from_bytes);
-            cargo.envs(halves.next().zip(halves.next()));
-        }
+        cargo.current_dir(&folder).env_clear().envs(&variables);
         cargo
     };
     let listing = process::output(cargo().args(["--list", "--color=never"])).ok()?.ok()?;
-    let words = read_words(&process.join("cmdline"))?.split_off(1);
     let mut cargo = cargo();
-    cargo.args(without_folders(without_aliases(words, &String::from_utf8_lossy(&listing))));
+    let aliases = Aliases::new(String::from_utf8_lossy(&listing).into(), &folder, variables);
+
+    let typed = without_folders(&read_words(&process.join("cmdline"))?[1..]);
+    let expanded = aliases.expand(typed.clone());
+    let kept = without_folders(&expanded);
+    // An alias that names no folder is left for cargo to read.
+    cargo.args(if kept == expanded { typed } else { kept });
     Some(cargo)
 }
 
-/// Writes out the alias that `words` start with, by the `listing` of cargo's commands.
-fn without_aliases(words: Vec<OsString>, listing: &str) -> VecDeque<OsString> {
-    let mut commands: HashMap<_, _> = listing
-        .lines()
-        .filter_map(|line| line.strip_prefix("    "))
-        .map(|line| line.split_once(' ').unwrap_or((line, "")))
-        .map(|(name, rest)| (OsStr::new(name), rest.trim_start().strip_prefix("alias: ")))
-        .collect();
-    let mut words = VecDeque::from(words);
-    while let Some(at) = words.iter().position(|word| commands.contains_key(&**word))
-        && let Some(Some(meaning)) = commands.remove(&*words[at])
-    {
-        words.remove(at);
-        meaning.split_whitespace().rev().for_each(|word| words.insert(at, word.into()));
-    }
-    words
-}
-
 /// A second cargo in the first one's folders would wait for its lock for ever.
-fn without_folders(mut words: VecDeque<OsString>) -> Vec<OsString> {
+fn without_folders(words: &[OsString]) -> Vec<OsString> {
+    let mut words = VecDeque::from(words.to_vec());
     let names_folder = |option: &[u8]| {
         let starts = ["--target-dir=", "--config=build.target-dir", "--config=build.build-dir"];
         starts.iter().any(|start| option.starts_with(start.as_bytes()))
