@@ -2,12 +2,32 @@
 //!
 //! Another macro may have written it differently for each, which the runtime then finds.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Group, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::visit_mut::VisitMut;
-use syn::{Attribute, Data, DeriveInput, Field, Ident, Type, parse_quote};
+use syn::{Attribute, Data, DeriveInput, Field, Ident, Result, Type, parse_quote};
 
-use crate::syntax::{ReplaceLifetimes, private};
+use crate::syntax::{ReplaceLifetimes, private, respan};
+
+/// The item under a derive, with its own name for each `Self`, as its fields' types are copied.
+pub fn parse(tokens: TokenStream) -> Result<DeriveInput> {
+    fn replace(tokens: TokenStream, own: &TokenStream) -> TokenStream {
+        let replaced = tokens.into_iter().map(|token| match token {
+            TokenTree::Ident(word) if word == "Self" => respan(own, word.span()),
+            TokenTree::Group(old) => {
+                let mut new = Group::new(old.delimiter(), replace(old.stream(), own));
+                new.set_span(old.span());
+                new.into_token_stream()
+            }
+            other => other.into(),
+        });
+        replaced.collect()
+    }
+    let DeriveInput { ident, generics, .. } = syn::parse2(tokens.clone())?;
+    let arguments = generics.split_for_impl().1;
+    let arguments = arguments.as_turbofish();
+    syn::parse2(replace(tokens, &quote!(#ident #arguments)))
+}
 
 pub fn fields(data: &Data) -> Vec<&Field> {
     match data {
@@ -51,5 +71,6 @@ pub fn of_constant(name: &Ident, ty: &Type) -> TokenStream {
 fn record(name: &Ident, text: &str, ty: &Type, parts: TokenStream) -> TokenStream {
     let (private, name) = (private(), name.to_string());
     let digest = kernite_codegen::digest(text.as_bytes()) as u64;
-    quote!(#private::inventory::submit!(#private::Declared(#private::declare::<#ty, #parts>(#name, #digest)));)
+    let path = quote!(::core::concat!(::core::module_path!(), "::", #name));
+    quote!(#private::inventory::submit!(#private::Declared(#private::declare::<#ty, #parts>(#path, #digest)));)
 }

@@ -103,8 +103,8 @@ pub fn println(input: TokenStream) -> TokenStream {
 /// Mark a field of another crate's type `#[device_copy(pod)]` if that type is `bytemuck::Pod`.
 #[proc_macro_derive(DeviceCopy, attributes(device_copy))]
 pub fn derive_device_copy(item: TokenStream) -> TokenStream {
-    let item = syn::parse_macro_input!(item);
-    device_copy::expand(item).into()
+    let expanded = declaration::parse(item.into()).map(device_copy::expand);
+    expanded.unwrap_or_else(syn::Error::into_compile_error).into()
 }
 
 /// Lets a struct of buffers and values be one parameter of a kernel.
@@ -135,8 +135,8 @@ pub fn derive_device_copy(item: TokenStream) -> TokenStream {
 /// ```
 #[proc_macro_derive(KernelArgs)]
 pub fn derive_kernel_args(item: TokenStream) -> TokenStream {
-    let item = syn::parse_macro_input!(item);
-    kernel_args::expand(item).unwrap_or_else(syn::Error::into_compile_error).into()
+    let expanded = declaration::parse(item.into()).and_then(kernel_args::expand);
+    expanded.unwrap_or_else(syn::Error::into_compile_error).into()
 }
 
 /// Lets a struct with `Resident` buffers be the type of a `#[constant]`.
@@ -145,8 +145,8 @@ pub fn derive_kernel_args(item: TokenStream) -> TokenStream {
 /// time, with `set_field` and `bind`.
 #[proc_macro_derive(Globals)]
 pub fn derive_globals(item: TokenStream) -> TokenStream {
-    let item = syn::parse_macro_input!(item);
-    globals::expand(&item).unwrap_or_else(syn::Error::into_compile_error).into()
+    let expanded = declaration::parse(item.into()).and_then(|item| globals::expand(&item));
+    expanded.unwrap_or_else(syn::Error::into_compile_error).into()
 }
 
 /// Picks a const-generic instance by run-time values.

@@ -287,3 +287,54 @@ fn the_device_sees_the_hosts_configuration() {
         Ok(())
     });
 }
+
+#[test]
+fn a_field_may_name_its_own_type() {
+    trait Holds {
+        type Element;
+    }
+
+    #[derive(Clone, Copy, DeviceCopy)]
+    struct Weights([u32; Self::LEN]);
+
+    impl Weights {
+        const LEN: usize = 2;
+    }
+
+    #[derive(Clone, Copy, kernite::Globals)]
+    struct Settings {
+        offsets: [u32; Self::LEN],
+    }
+
+    impl Settings {
+        const LEN: usize = 3;
+    }
+
+    #[derive(KernelArgs)]
+    struct Job<'a> {
+        weights: Weights,
+        values: Disjoint<'a, <Self as Holds>::Element>,
+    }
+
+    impl Holds for Job<'_> {
+        type Element = u32;
+    }
+
+    #[constant]
+    static SETTINGS: Settings = Settings { offsets: [0, 0, 100] };
+
+    #[kernel]
+    fn weigh(job: Job) {
+        for (i, value) in job.values {
+            *value = *value * job.weights.0[i] + SETTINGS.offsets[2];
+        }
+    }
+
+    on_every_device(|device| {
+        let mut values = device.upload(&[1, 2])?;
+        let job = JobArgs { weights: Weights([3, 4]), values: &mut values };
+        weigh::launch(device, Grid::cover(2), job)?;
+        assert_eq!(values.to_vec()?, [103, 108]);
+        Ok(())
+    });
+}

@@ -60,7 +60,7 @@ pub(super) fn check(descriptor: &Descriptor, compiled: &Compiled) -> Result<()> 
         unmatched.map(|&(name, _)| name).find(|&name| on_host().any(|it| it.name == name))
     });
     let what = match *MISMATCH {
-        Some(name) => format!("`{name}`"),
+        Some(path) => format!("`{}`", path.rsplit("::").next().unwrap_or(path)),
         None if descriptor.signature.to_bytes() != compiled.signature => {
             "one of its parameters".into()
         }
