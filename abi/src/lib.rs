@@ -105,6 +105,8 @@ pub struct Descriptor {
     pub options: Options,
     /// Runs many threads, with `entry` inlined into a loop. Only the CPU runs it.
     pub entry_loop: unsafe fn(arguments: *const u8),
+    /// Makes a linker take the images with the kernel. Never called.
+    pub anchor: fn(),
 }
 
 // SAFETY: `closures` points to a function, and the other fields are `Sync`.

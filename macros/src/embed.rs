@@ -92,6 +92,13 @@ fn bundle(outcome: Option<&Outcome>) -> TokenStream {
             declarations: &[#(#declarations),*],
         });
         #failure
+        static ANCHOR: ::core::primitive::u8 = 0;
+        enum Crate {}
+        impl #private::Embedded for Crate {
+            const ANCHOR: &'static ::core::primitive::u8 = &ANCHOR;
+        }
+        #[used]
+        static KEPT: fn() -> &'static ::core::primitive::u8 = #private::of_bundle::<Crate>;
     }
 }
 

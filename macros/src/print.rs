@@ -38,6 +38,11 @@ pub fn expand(input: TokenStream) -> Result<TokenStream> {
             id: #id,
             render: |_values| ::std::format!(#format, #(#decoded),*),
         });
+        // Makes a linker take this object, with the format, from a `staticlib`.
+        {
+            static __KERNITE_ANCHOR: ::core::primitive::u8 = 0;
+            ::core::hint::black_box(&__KERNITE_ANCHOR);
+        }
         match (#(&(#values),)*) {
             (#(#names,)*) => {
                 if false {

@@ -104,6 +104,7 @@ pub mod __private {
     pub use kernite_macros::__replace_with as replace_with;
 
     pub use crate::backend::cpu::looping::loop_over_threads;
+    pub use crate::host::anchor::{Embedded, of_bundle};
     pub use crate::host::args::{Erase, Kind, Passing};
     pub use crate::host::constant::{ConstantEntry, new_constant};
     pub use crate::host::declarations::{Declared, declare};

@@ -4,6 +4,7 @@ mod accidents;
 mod growth;
 mod habits;
 mod images;
+mod libraries;
 mod macros;
 mod package;
 mod project;

@@ -55,6 +55,7 @@ pub const fn describe<Kernel: 'static, Unnamed: 'static, Params: ParamList, Pack
         source,
         options,
         entry_loop,
+        anchor: super::anchor::of_kernel::<(Kernel, Unnamed)>,
     }
 }
 

@@ -1,6 +1,7 @@
 //! What the host calls: devices, their memory, and launches.
 
 pub mod allocation;
+pub mod anchor;
 pub mod args;
 pub mod buffer;
 pub mod catalog;
