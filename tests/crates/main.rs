@@ -2,7 +2,9 @@
 
 mod algebra;
 mod bits;
+mod dispatch;
 mod numbers;
+mod vectors;
 
 kernite::embed_kernels!();
 

@@ -9,6 +9,7 @@ use super::libraries::Libraries;
 use crate::failure::Result;
 use crate::kernel::Kernel;
 use crate::llvm::{Linkage, Module, Value};
+use crate::passes::host_caches::{self, Uses};
 use crate::passes::indirect_calls::Demand;
 use crate::passes::references::References;
 use crate::passes::{host_residue, host_statics, maths, panics};
@@ -24,6 +25,7 @@ pub fn complete(
     declarations: &mut Vec<(String, FingerprintBytes)>,
 ) -> Result<Absences> {
     let roots = roots(kernels);
+    let mut uses = Uses::of_crate(module);
     export(module, &roots);
     module.run("globaldce")?;
 
@@ -32,6 +34,9 @@ pub fn complete(
         host_residue::remove(module)?;
         let mut wanted = &missing(module, &roots) - &hopeless;
         if wanted.is_empty() {
+            host_caches::fill(module, &uses)?;
+            host_statics::isolate(module, |_| false);
+            module.run("globaldce")?;
             return Ok(absences);
         }
         libraries.search(&mut wanted, &mut absences, &mut |bitcode, wanted| {
@@ -39,6 +44,7 @@ pub fn complete(
             let found = export(&library, wanted);
             if !found.is_empty() {
                 declarations.extend(discover::declarations(&library));
+                uses.libraries.push(bitcode.to_vec());
                 module.link(library)?;
                 let linked = module.symbols().into_iter().filter(|it| found.contains(&it.name()));
                 linked.for_each(|symbol| symbol.set_linkage(Linkage::OnDemand));
@@ -117,6 +123,8 @@ fn lacks_definition(symbol: Value) -> bool {
     symbol.is_declaration()
         && !["llvm.", "kernite."].iter().any(|prefix| name.starts_with(prefix))
         && !host_statics::is_isolated(symbol)
+        // Only the host's linker needs the static that `println!` names.
+        && !name.contains("__KERNITE_ANCHOR")
         && !(symbol.is_function()
             && (panics::is_panic(symbol) || maths::builtin_for(symbol).is_some()))
 }

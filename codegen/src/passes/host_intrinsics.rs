@@ -3,29 +3,32 @@
 //! Crates such as `glam` and `libm` choose them by the host's `cfg`s. The rest is left for
 //! `validate`, which refuses what the kernel still reaches after constants are folded.
 
+use super::{host_equivalents, host_features};
 use crate::failure::Result;
 use crate::llvm::{Builder, Module, Type, Value};
 
 /// The function that stands for inline assembly.
 pub const ASSEMBLY: &str = "kernite.host_assembly";
 
-const EQUIVALENTS: &str = include_str!("host_intrinsics.ll");
-
 pub fn replace(module: &Module) -> Result<()> {
-    let mut replaced = false;
+    let mut equivalents = String::new();
     for function in module.functions() {
         let name = function.name();
         if name.starts_with("llvm.prefetch") {
             function.call_sites().into_iter().for_each(Value::erase);
-        } else if let Some(operation) = name.strip_prefix("llvm.x86.")
-            && EQUIVALENTS.contains(&format!("@x86.{operation}("))
-        {
-            function
-                .replace(module.add_function(&format!("x86.{operation}"), function.value_type()));
-            replaced = true;
+        } else if name.starts_with("llvm.x86.") {
+            for call in function.call_sites() {
+                let name = format!("x86.equivalent.{}", equivalents.len());
+                if let Some(text) = host_equivalents::define(&name, call) {
+                    let equivalent = module.add_function(&name, function.value_type());
+                    call.replace(Builder::before(call).call(equivalent, &call.arguments()));
+                    equivalents += &text;
+                }
+            }
         }
     }
-    if replaced { super::inline_from(module, EQUIVALENTS) } else { Ok(()) }
+    host_features::fault_where_needed(module);
+    if equivalents.is_empty() { Ok(()) } else { super::inline_from(module, &equivalents) }
 }
 
 fn float_intrinsic<'c>(module: &Module<'c>, operation: &str, signature: Type<'c>) -> Value<'c> {
@@ -40,17 +43,13 @@ pub fn replace_assembly<'c>(module: &Module<'c>, call: Value<'c>) {
     if text.trim().is_empty() && result.is_void() {
         // This is `black_box`, which promises nothing.
         call.erase();
-    } else if words.iter().all(|word| ["mov", "xchg", "rbx", "cpuid"].contains(word))
-        && words.contains(&"cpuid")
-    {
-        call.replace(result.zero());
     } else if let (["sqrtss" | "sqrtsd"], [x]) = (&words[..], &call.arguments()[..])
         && x.ty() == result
         && (result.is_f32() || result.is_f64())
     {
         let sqrt = float_intrinsic(module, "sqrt", call.signature());
         call.replace(Builder::before(call).call(sqrt, &[*x]));
-    } else {
+    } else if !host_features::is_cpuid(call) {
         refuse_assembly(module, call);
     }
 }

@@ -5,7 +5,10 @@
 
 use kernite_abi::{INTRINSIC_MARKER, intrinsic};
 
-use super::{debug_checks, host_intrinsics, host_statics, indirect_calls, known_functions, panics};
+use super::{
+    debug_checks, host_caches, host_intrinsics, host_statics, indirect_calls, known_functions,
+    panics,
+};
 use crate::failure::Result;
 use crate::llvm::{Builder, Module, Opcode, Place, Value};
 use crate::names;
@@ -38,7 +41,7 @@ pub fn remove(module: &Module) -> Result<()> {
     for (alias, target) in module.aliases() {
         alias.replace_uses(target);
     }
-    host_statics::isolate(module);
+    host_statics::isolate(module, |variable| host_caches::may_be_cache(module, variable));
     for function in module.functions().into_iter().filter(|it| !it.has_attribute(NO_BUILTINS)) {
         let path = names::path(&function.name());
         debug_checks::remove(function, &path);

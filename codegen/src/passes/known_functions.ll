@@ -61,3 +61,7 @@ define i16 @kernite.known.mul_f16(i16 %a, i16 %b) {
   %bits = bitcast half %result to i16
   ret i16 %bits
 }
+
+define i1 @kernite.known.is_detected() {
+  ret i1 false
+}

@@ -1,7 +1,9 @@
 //! Replaces the functions of `libm` and `half` that a GPU has an exact instruction for.
 //!
 //! On the host they probe the CPU, through mutable statics, and then fall back on software.
+//! `blake3` takes SSE2 for granted, and has only assembly for it, so it is told that there is none.
 
+use super::host_features;
 use crate::failure::Result;
 use crate::llvm::{Module, Value};
 use crate::names;
@@ -10,7 +12,7 @@ const PREFIX: &str = "kernite.known.";
 
 /// Leaves a declaration in place of `function`, if it is one of them.
 pub fn declare<'c>(module: &Module<'c>, function: Value<'c>, path: &str) {
-    if !names::is_in(path, &["libm", "half"]) {
+    if !names::is_in(path, &["libm", "half", "blake3"]) {
         return;
     }
     let (segments, signature) = (names::segments(path), function.value_type().to_string());
@@ -26,9 +28,14 @@ pub fn declare<'c>(module: &Module<'c>, function: Value<'c>, path: &str) {
         (["half", "binary16", "f16", "add"], "i16 (i16, i16)") => "add_f16",
         (["half", "binary16", "f16", "sub"], "i16 (i16, i16)") => "sub_f16",
         (["half", "binary16", "f16", "mul"], "i16 (i16, i16)") => "mul_f16",
+        (["blake3", "platform", name], "i1 ()") if name.ends_with("_detected") => "is_detected",
         _ => return,
     };
-    function.replace(module.declare(&format!("{PREFIX}{known}"), function.value_type()));
+    let declaration = module.declare(&format!("{PREFIX}{known}"), function.value_type());
+    if known == "is_detected" {
+        host_features::note_question(declaration);
+    }
+    function.replace(declaration);
 }
 
 /// Gives those declarations their bodies.
