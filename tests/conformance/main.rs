@@ -13,6 +13,7 @@ mod nvptx;
 mod panics;
 mod printing;
 mod products;
+mod ptxas;
 mod reports;
 mod spaces;
 mod statics;

@@ -3,7 +3,7 @@
 use std::array::from_fn;
 
 use kernite::prelude::*;
-use kernite_tests::samples::{arrays, integers, pairs};
+use kernite_tests::samples::{integers, pairs};
 use kernite_tests::{conforms, on_every_device};
 
 /// Amounts around each width, alone and with high bits that a 32-bit operand would lose.
@@ -303,37 +303,5 @@ fn bytes_that_are_loaded_and_stored_together() {
             _ => (x[i] as u8).min(x[i - 1] as u8) as i8,
         });
         (Bytes(mixed), x.map(i32::from), x.map(|it| f32::from(it as u8)), x[3] < x[6])
-    });
-}
-
-/// A fault of `ptxas`, so only a card can show it.
-#[test]
-fn a_chain_of_maxima_with_a_negation() {
-    conforms(pairs([i32::MIN, -13, -1, 0, 6, 18, i32::MAX]), |(x, y)| {
-        let (minus_x, minus_y) = (x.wrapping_neg(), y.wrapping_neg());
-        [x.max(minus_x).max(y), minus_x.max(y).max(x ^ 5), minus_x.min(minus_y).min(3).max(x)]
-    });
-    conforms(arrays::<8>(20, 200), |values| {
-        let minima = values.map(|it| (it as i32 - 100) * -4).into_iter().min();
-        let len = values[0] as usize % 8;
-        (minima, values[..len].iter().fold(-50, |most, &it| most.max(-(it as i32 >> 1))))
-    });
-}
-
-/// A fault of `ptxas`, so only a card can show it.
-#[test]
-#[cfg(target_arch = "x86_64")]
-fn half_of_a_sum_of_16_bit_vectors() {
-    use std::arch::x86_64::{__m128i, _mm_add_epi16, _mm_mullo_epi16, _mm_setr_epi16};
-    use std::mem::transmute;
-
-    conforms(integers(128), |bits| {
-        // SAFETY: every x86-64 has SSE2, and a vector is any 16 bytes.
-        let lanes = unsafe {
-            let x = transmute::<u128, __m128i>(bits);
-            let sum = _mm_add_epi16(x, _mm_setr_epi16(1, 2, 3, 4, 5, 6, 7, 8));
-            transmute::<__m128i, [u16; 8]>(_mm_mullo_epi16(sum, x))
-        };
-        [lanes[0], lanes[3], lanes[4], lanes[5]].map(u32::from)
     });
 }

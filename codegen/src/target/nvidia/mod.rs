@@ -7,6 +7,9 @@ mod faults;
 mod guarded_shifts;
 mod moves;
 mod opaque;
+mod rotations;
+mod saturations;
+mod shields;
 mod short_forms;
 mod signs;
 #[cfg(test)]
@@ -130,8 +133,8 @@ impl Vendor for Nvidia {
 
     fn emit(&self, module: Module, machine: &Machine, _: &Tools) -> Result<Vec<u8>> {
         let ptx = machine.emit(module, Output::Assembly)?;
-        let ptx = short_forms::avoid(&String::from_utf8_lossy(&ptx));
-        Ok((cycles::rejoin(extremes::shield_negations(&ptx)) + "\0").into_bytes())
+        let ptx = shields::insert(&String::from_utf8_lossy(&ptx));
+        Ok((cycles::rejoin(short_forms::avoid(&ptx)) + "\0").into_bytes())
     }
 
     fn usage(&self, code: &[u8]) -> Usage {

@@ -93,3 +93,38 @@ define float @f(float %x, ptr %to) {
     assert!(text.contains("xor.b32") && !text.contains("neg.f32"), "{text}");
     assert!(text.contains("abs.f32"), "{text}");
 }
+
+#[test]
+fn only_a_minimum_of_one_under_a_maximum_of_zero_is_shielded() {
+    let shields = |[first, second]: [&str; 2], [a, b]: [f32; 2]| {
+        let text = ptx(&format!(
+            "
+define float @f(float %x) {{
+  %half = call float @llvm.{first}num.f32(float %x, float {a:?})
+  %whole = call float @llvm.{second}num.f32(float %half, float {b:?})
+  ret float %whole
+}}"
+        ));
+        text.matches("0x3210U").count()
+    };
+    assert_eq!(shields(["min", "max"], [1.0, 0.0]), 1);
+    assert_eq!(shields(["max", "min"], [0.0, 1.0]), 0);
+    assert_eq!(shields(["min", "max"], [2.0, 0.0]), 0);
+}
+
+#[test]
+fn only_shifts_that_add_up_to_a_rotation_are_shielded() {
+    let shields = |amount: u32| {
+        let text = ptx(&format!(
+            "
+define i64 @f(i64 %x) {{
+  %left = shl i64 %x, 5
+  %right = lshr i64 %x, {amount}
+  %result = sub i64 %left, %right
+  ret i64 %result
+}}"
+        ));
+        text.matches("0x3210U").count()
+    };
+    assert_eq!([shields(59), shields(58)], [1, 0]);
+}

@@ -1,0 +1,58 @@
+//! What `ptxas` gets wrong. Only a card can show these.
+
+use kernite_tests::conforms;
+use kernite_tests::samples::{arrays, integers, pairs};
+
+#[test]
+fn a_chain_of_maxima_with_a_negation() {
+    conforms(pairs([i32::MIN, -13, -1, 0, 6, 18, i32::MAX]), |(x, y)| {
+        let (minus_x, minus_y) = (x.wrapping_neg(), y.wrapping_neg());
+        [x.max(minus_x).max(y), minus_x.max(y).max(x ^ 5), minus_x.min(minus_y).min(3).max(x)]
+    });
+    conforms(arrays::<8>(20, 200), |values| {
+        let minima = values.map(|it| (it as i32 - 100) * -4).into_iter().min();
+        let len = values[0] as usize % 8;
+        (minima, values[..len].iter().fold(-50, |most, &it| most.max(-(it as i32 >> 1))))
+    });
+}
+
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn half_of_a_sum_of_16_bit_vectors() {
+    use std::arch::x86_64::{__m128i, _mm_add_epi16, _mm_mullo_epi16, _mm_setr_epi16};
+    use std::mem::transmute;
+
+    conforms(integers(128), |bits| {
+        // SAFETY: every x86-64 has SSE2, and a vector is any 16 bytes.
+        let lanes = unsafe {
+            let x = transmute::<u128, __m128i>(bits);
+            let sum = _mm_add_epi16(x, _mm_setr_epi16(1, 2, 3, 4, 5, 6, 7, 8));
+            transmute::<__m128i, [u16; 8]>(_mm_mullo_epi16(sum, x))
+        };
+        [lanes[0], lanes[3], lanes[4], lanes[5]].map(u32::from)
+    });
+}
+
+#[test]
+fn a_nan_that_is_held_between_zero_and_one() {
+    conforms([f32::NAN, -f32::NAN, -0.5, 0.25, 1.5, f32::INFINITY], |x| {
+        let below_one = |x: f32| if x < 1.0 { x } else { 1.0 };
+        let (wide, sum) = (f64::from(x), x * 2.0 + 0.25);
+        let chosen = if x.min(1.0) > 0.0 { x.min(1.0) } else { 0.0 };
+        let narrow = [x.min(1.0).max(0.0), sum.min(1.0).max(0.0), below_one(-x).max(0.0), chosen];
+        (narrow, x.max(0.0).min(1.0), x.clamp(0.0, 1.0), wide.min(1.0).max(0.0))
+    });
+}
+
+#[test]
+fn two_shifts_that_look_like_a_rotation() {
+    conforms(integers(64).into_iter().map(|it| [it as u64; 4]), |[a, b, c, d]| {
+        let signed = (c as i64 >> 47) as u64;
+        [
+            (a << 5).wrapping_sub(a >> 59),
+            (b >> 33).wrapping_sub(b << 31),
+            (c << 17).wrapping_add(signed),
+            (d << 9).wrapping_sub((d as i64 >> 55) as u64).wrapping_add(a),
+        ]
+    });
+}
