@@ -33,6 +33,7 @@ pub struct Compiled {
     pub constants: Vec<IdBytes>,
     pub shared_bytes: usize,
     pub stack_bytes: usize,
+    pub recursion_bytes: usize,
     pub atomics: u8,
     pub sites: Vec<Site>,
     pub images: Vec<Image>,

@@ -122,10 +122,14 @@ pub fn lower(program: &Program, kernel: &Kernel, settings: Settings) -> Result<L
     let atomics = atomics::summarise(module, can_race);
     panics::drop_if_ruled_out(module);
     atomics::lower_block_scopes(module);
+    sorts::remove_recursion(module, &mut sites);
     growth::limit_unrolling(module);
     unroll_hints::attach(module);
-    let recursion_bytes = recursion::guard(module, kernel.options.recursion_bytes, &mut sites);
-    launch_context::pass_as_parameters(module, recursion_bytes.is_some())?;
+    let recursion_bytes = recursion::guard(module, kernel.options.recursion_bytes, &mut sites)?;
+    launch_context::pass_as_parameters(module);
+    if recursion_bytes.is_some() {
+        recursion::set_stack_bases(module)?;
+    }
     canonical::order_variables(module);
     let shared_bytes = shared_memory::number(module);
     let (constants, layouts) = constants::number(module, CONSTANT_SYMBOL_PREFIX);
@@ -204,10 +208,13 @@ pub fn emit(optimised: &[u8], lowered: &Lowered, target: Target, tools: &Tools) 
     vendor.disguise(&module);
     module.verify()?;
 
-    let stack_bytes = recursion::stack_bytes(&module, kernel, target)?;
+    let stack = stack::Stack::measure(&module, kernel);
+    stack.check_variables(target)?;
     let ir = module.to_text();
-    let code =
-        vendor.emit(module, &machine, tools).map_err(|it| native::blame_assembly(it, target))?;
+    let code = vendor.emit(module, &machine, tools);
+    stack.check(code.as_ref().ok().map(|code| vendor.usage(code).stack_bytes), target)?;
+    let code = code.map_err(|it| native::blame_assembly(it, target))?;
     let proof = proof.map(|steps| steps.into_iter().flat_map(Step::to_bytes).collect());
-    Ok(Built { code, ir, stack_bytes, proof })
+    let [stack_bytes, recursion_bytes] = stack.reserved();
+    Ok(Built { code, ir, stack_bytes, recursion_bytes, proof })
 }

@@ -104,7 +104,8 @@ fn bundle(outcome: Option<&Outcome>) -> TokenStream {
 
 fn compiled(kernel: &Compiled) -> TokenStream {
     let private = private();
-    let Compiled { id, symbol, buffer_offsets, constants, shared_bytes, stack_bytes, .. } = kernel;
+    let Compiled { id, symbol, buffer_offsets, constants, shared_bytes, .. } = kernel;
+    let Compiled { stack_bytes, recursion_bytes, .. } = kernel;
     let Compiled { name, source, atomics, .. } = kernel;
     let (id, signature) = (Literal::byte_string(id), Literal::byte_string(&kernel.signature));
     let constants = constants.iter().map(|id| Literal::byte_string(id));
@@ -134,6 +135,7 @@ fn compiled(kernel: &Compiled) -> TokenStream {
         constants: &[#(*#constants),*],
         shared_bytes: #shared_bytes,
         stack_bytes: #stack_bytes,
+        recursion_bytes: #recursion_bytes,
         atomics: #atomics,
         sites: &[#(#sites),*],
         images: &[#(#images),*],

@@ -189,6 +189,24 @@ fn recursion_past_the_stack_faults() {
     });
 }
 
+/// One array fits AMD's stack, and two do not. A release build has each in two entry points.
+#[test]
+fn arrays_that_are_not_in_use_together_count_once() {
+    #[inline(always)]
+    fn tally<const N: usize>(seed: usize) -> u8 {
+        let mut counts = [0_u8; N];
+        (0..200).for_each(|i| counts[(seed + i * i * 7) % N] += 1);
+        counts[(seed * 8 + 28) % N]
+    }
+    #[inline(never)]
+    fn called<const N: usize>(seed: usize) -> u8 {
+        tally::<N>(seed)
+    }
+
+    conforms([0, 4], tally::<70_000>);
+    conforms([0, 4], |seed| called::<70_000>(seed) + called::<70_001>(seed));
+}
+
 #[test]
 fn upcasts_and_destructors_through_a_vtable() {
     trait Named {

@@ -180,6 +180,7 @@ impl Build<'_> {
 fn describe(kernel: &Kernel, lowered: Lowered, images: Vec<(Target, Entry)>) -> Compiled {
     let Lowered { interface, buffer_offsets, constants, shared_bytes, sites, .. } = lowered;
     let stack_bytes = images.iter().map(|(_, it)| it.built.stack_bytes).max().unwrap_or(0);
+    let recursion_bytes = images.iter().map(|(_, it)| it.built.recursion_bytes).max().unwrap_or(0);
     let images = images.into_iter().map(|(target, it)| Image {
         target: target.to_string(),
         code: it.built.code,
@@ -195,6 +196,7 @@ fn describe(kernel: &Kernel, lowered: Lowered, images: Vec<(Target, Entry)>) -> 
         constants,
         shared_bytes,
         stack_bytes,
+        recursion_bytes,
         atomics: lowered.atomics,
         sites,
         images: images.collect(),

@@ -74,6 +74,7 @@ opcodes! {
     Mul = LLVMMul,
     Or = LLVMOr,
     Phi = LLVMPHI,
+    Ret = LLVMRet,
     SDiv = LLVMSDiv,
     SExt = LLVMSExt,
     SRem = LLVMSRem,

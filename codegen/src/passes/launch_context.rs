@@ -8,8 +8,7 @@ use std::collections::HashMap;
 use kernite_abi::intrinsic;
 
 use super::references::callers;
-use super::{inline_from, signature};
-use crate::failure::Result;
+use super::signature;
 use crate::kernel;
 use crate::llvm::{Builder, Module, Value};
 
@@ -21,19 +20,11 @@ const GETTERS: [&str; 5] = [
     "kernite.stack_base",
 ];
 
-pub fn pass_as_parameters(module: &Module, recurses: bool) -> Result<()> {
+pub fn pass_as_parameters(module: &Module) {
     let context = module.context;
     let (word, long) = (context.int(32), context.int(64));
     let types = [context.pointer(0), word, word, long, long];
     let entry = kernel::entry(module);
-    let mut stack_base = long.zero();
-    if recurses {
-        let address = module.declare("kernite.stack_address", long.function(&[]));
-        let located = entry.calls().pop().expect("it calls what recurses");
-        stack_base =
-            Builder::before(entry.first_instruction()).located_at(located).call(address, &[]);
-        inline_from(module, include_str!("recursion.ll"))?;
-    }
 
     let mut needy = callers(GETTERS.into_iter().filter_map(|name| module.function(name)));
     needy.retain(|&function| function != entry);
@@ -43,7 +34,7 @@ pub fn pass_as_parameters(module: &Module, recurses: bool) -> Result<()> {
         let (own, extra) =
             (old.parameters().len(), if old == entry { &types[..4] } else { &types });
         let new = signature::extend(module, old, extra);
-        let given = new.parameters().into_iter().skip(own).chain([stack_base]);
+        let given = new.parameters().into_iter().skip(own).chain([long.zero()]);
         values.insert(new, given.take(types.len()).collect());
         replacements.push((old, new));
     }
@@ -60,5 +51,4 @@ pub fn pass_as_parameters(module: &Module, recurses: bool) -> Result<()> {
             call.replace(values[&call.function()][index]);
         }
     }
-    Ok(())
 }

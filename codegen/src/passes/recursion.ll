@@ -3,14 +3,9 @@
 declare i64 @kernite.stack_base()
 declare void @kernite.fault(i32)
 
-define i64 @kernite.stack_address() {
-  %here = alloca i8
-  %address = ptrtoint ptr %here to i64
-  ret i64 %address
-}
-
 define void @kernite.check_stack(i64 %limit, i32 %site) {
-  %here = call i64 @kernite.stack_address()
+  %variable = alloca i8
+  %here = ptrtoint ptr %variable to i64
   %base = call i64 @kernite.stack_base()
   %distance = sub i64 %here, %base
   %used = call i64 @llvm.abs.i64(i64 %distance, i1 false)

@@ -1,23 +1,18 @@
-//! Makes each recursive function fault before it overflows the stack, and sizes that stack.
+//! Makes each recursive function fault before it overflows the stack.
 //!
 //! A GPU has no guard page: an overflow corrupts other threads or poisons the context.
 
 use super::panics::{Sites, user_location};
-use super::references::References;
-use crate::failure::{Failure, Result};
-use crate::kernel::Interface;
-use crate::llvm::{Builder, Module, Opcode, Value};
-use crate::target::Target;
-
-/// What a frame may take beside its variables: saved registers and spills.
-const FRAME_ALLOWANCE: usize = 2048;
+use super::references::{References, callers};
+use crate::failure::Result;
+use crate::llvm::{Builder, Module, Place, Value};
 
 /// Returns `limit` if anything recurses.
-pub fn guard(module: &Module, limit: usize, sites: &mut Sites) -> Option<usize> {
-    let references = References::new(module);
-    let mut recursive = module.definitions();
-    recursive.retain(|&function| references.is_in_cycle(function));
-
+pub fn guard(module: &Module, limit: usize, sites: &mut Sites) -> Result<Option<usize>> {
+    let recursive = recursive_functions(module, &References::new(module));
+    if recursive.is_empty() {
+        return Ok(None);
+    }
     let (context, long) = (module.context, module.context.int(64));
     let message = format!(
         "stack overflow: recursion used over {limit} bytes; raise that with `#[kernel(stack = …)]`"
@@ -31,29 +26,39 @@ pub fn guard(module: &Module, limit: usize, sites: &mut Sites) -> Option<usize> 
         let builder = Builder::before(function.first_instruction().skip_allocas()).located_at(call);
         builder.call(module.declare("kernite.check_stack", signature), &arguments);
     }
-    (!recursive.is_empty()).then_some(limit)
+    super::inline_from(module, include_str!("recursion.ll"))?;
+    Ok(Some(limit))
 }
 
-/// The stack to reserve for a kernel that recurses, or 0. The driver sizes that of any other.
-pub fn stack_bytes(module: &Module, kernel: &Interface, target: Target) -> Result<usize> {
-    let frames: Vec<_> =
-        module.definitions().into_iter().map(|it| frame_bytes(module, it)).collect();
-    // Past the last check come at most one frame of each function.
-    let reserved = kernel.recursion_bytes.map(|limit| {
-        frames.iter().fold(limit, |sum, frame| sum.saturating_add(frame + FRAME_ALLOWANCE))
-    });
-    let (needed, limit) =
-        (reserved.unwrap_or(frames.iter().sum()), target.vendor.limits().stack_bytes);
-    if needed > limit {
-        let message =
-            format!("needs {needed} bytes of stack for each thread, and {target} has {limit}");
-        return Err(Failure::refuse(message, "keep large arrays in a buffer or in shared memory"));
+/// Has the checks count from the call that starts a recursion, and not the frames before it.
+///
+/// `launch_context` has made that place the last parameter of each function that leads to a check.
+pub fn set_stack_bases(module: &Module) -> Result<()> {
+    let references = References::new(module);
+    let recursive = recursive_functions(module, &references);
+    let inner = references.reached_from(recursive.iter().copied());
+    let long = module.context.int(64);
+    for callee in callers(recursive).into_iter().filter(|it| inner.contains(it)) {
+        for call in callee.call_sites().into_iter().filter(|it| !inner.contains(&it.function())) {
+            let probe = module.declare("kernite_stack_top", long.function(&[]));
+            let base = Builder::before(call).call(probe, &[]);
+            call.set_operand(call.arguments().len() - 1, base);
+            // Its checks would be in the caller's frame, on either side of that frame's arrays.
+            call.add_attributes(Place::Function, &["noinline"]);
+        }
     }
-    Ok(reserved.unwrap_or(0))
+    super::define_from(module, module.context.parse_text(STACK_TOP)?)
 }
 
-fn frame_bytes<'c>(module: &Module<'c>, function: Value<'c>) -> usize {
-    let variables =
-        function.blocks()[0].instructions().into_iter().filter(|it| it.opcode() == Opcode::Alloca);
-    variables.map(|it| module.size_of(it.allocated_type()).next_multiple_of(it.align())).sum()
+const STACK_TOP: &str = "define i64 @kernite_stack_top() noinline nounwind {
+  %here = alloca i8
+  %address = ptrtoint ptr %here to i64
+  ret i64 %address
+}";
+
+pub(super) fn recursive_functions<'c>(
+    module: &Module<'c>,
+    references: &References<'c>,
+) -> Vec<Value<'c>> {
+    module.definitions().into_iter().filter(|&it| references.is_in_cycle(it)).collect()
 }

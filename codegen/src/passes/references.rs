@@ -46,11 +46,16 @@ impl<'c> References<'c> {
 
     /// Whether `symbol` leads back to itself.
     pub fn is_in_cycle(&self, symbol: Value<'c>) -> bool {
-        let (mut seen, mut pending) = (HashSet::new(), vec![symbol]);
+        self.reached_from([symbol]).contains(&symbol)
+    }
+
+    /// What `symbols` lead to, in one step or more.
+    pub fn reached_from(&self, symbols: impl IntoIterator<Item = Value<'c>>) -> HashSet<Value<'c>> {
+        let (mut seen, mut pending) = (HashSet::new(), Vec::from_iter(symbols));
         while let Some(next) = pending.pop() {
             pending.extend(self.from(next).iter().map(|it| it.to).filter(|&to| seen.insert(to)));
         }
-        seen.contains(&symbol)
+        seen
     }
 }
 

@@ -119,6 +119,7 @@ pub struct Built {
     /// The IR that the back end was given.
     pub ir: String,
     pub stack_bytes: usize,
+    pub recursion_bytes: usize,
     /// The bytes of its steps, if there is a proved entry point.
     pub proof: Option<Vec<u8>>,
 }

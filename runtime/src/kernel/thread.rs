@@ -1,6 +1,8 @@
 //! The running thread. These functions panic outside a launch.
 
 use super::intrinsics::{self, thread_index_x, thread_index_y, thread_index_z};
+use super::native::named;
+use crate::target::{self, Target};
 use crate::{Dim3, block, grid};
 
 /// The thread's place in its block: CUDA's `threadIdx`.
@@ -33,9 +35,15 @@ pub fn rank() -> usize {
 
 /// A count that grows with time, for timing a stretch of one thread: CUDA's `clock64`.
 ///
-/// A GPU counts its own cycles, and the CPU device nanoseconds.
+/// A GPU counts its own cycles, and the CPU device nanoseconds. AMD's gfx10.3 and gfx11 count at a
+/// fixed rate, as their counter of cycles has only 20 bits.
 #[inline(always)]
 pub fn clock() -> u64 {
-    // SAFETY: this intrinsic takes no pointers.
-    unsafe { intrinsics::clock() }
+    // SAFETY: neither operation takes a pointer.
+    unsafe {
+        match target::current() {
+            Target::Amd(0x1030..0x1200) => named!("steady_clock"),
+            _ => intrinsics::clock(),
+        }
+    }
 }

@@ -1,5 +1,10 @@
 ; The operations that the runtime names, for AMDGPU. Each is called only where the processor has it.
 
+define i64 @kernite.native.steady_clock() {
+  %ticks = call i64 @llvm.readsteadycounter()
+  ret i64 %ticks
+}
+
 define i32 @kernite.native.load_streaming_4(ptr %from) {
   %value = load i32, ptr %from, align 4, !nontemporal !0
   ret i32 %value
