@@ -36,6 +36,10 @@ fn main() -> kernite::Result<ExitCode> {
             println!("{kind}: none\n  {why}");
         }
     }
-    println!("Device::best() is {}", Device::best()?.info());
-    Ok(if failures == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    let best = Device::best();
+    match &best {
+        Ok(device) => println!("Device::best() is {}", device.info()),
+        Err(error) => println!("Device::best() fails: {error}"),
+    }
+    Ok(if failures == 0 && best.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

@@ -90,8 +90,8 @@ pub mod prelude {
 
     pub use crate::{
         AtomicF32, AtomicF64, Buffer, Device, DeviceCopy, DeviceSlice, Disjoint, DisjointRows,
-        DisjointTiles, Grid, KernelArgs, Packet, Slot, block, constant, embed_kernels, grid,
-        shared, thread, warp,
+        DisjointTiles, Grid, KernelArgs, Packet, Queue as _, Slot, block, constant, embed_kernels,
+        grid, shared, thread, warp,
     };
     pub use kernite_macros::kernel;
 }

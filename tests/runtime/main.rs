@@ -1,7 +1,9 @@
 //! Streams, graphs, tables, programs and interop, on every device present.
 
 mod allocations;
+mod captures;
 mod common;
+mod contexts;
 mod devices;
 mod faults;
 mod globals;
@@ -13,6 +15,7 @@ mod peers;
 mod programs;
 mod sources;
 mod specialize;
+mod stacks;
 mod streams;
 mod tables;
 mod waits;

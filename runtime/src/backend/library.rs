@@ -126,8 +126,23 @@ pub struct Location {
 }
 
 impl Location {
-    /// Loads the library for good: from a named installation, the loader's path or the usual place.
+    /// Whether there is such a library, even one that does not load.
+    pub fn is_installed(&self) -> bool {
+        !matches!(self.search(), Err(None))
+    }
+
     pub fn open(&self) -> Result<&'static Library, String> {
+        self.search().map_err(|why| {
+            why.unwrap_or_else(|| {
+                let (names, product) = (self.names.join(" or "), self.product);
+                let variable = self.root_variables[0];
+                format!("{names} was not found; install {product}, or set {variable} to its folder")
+            })
+        })
+    }
+
+    /// Loads the library for good: from a named installation, the loader's path or the usual place.
+    fn search(&self) -> Result<&'static Library, Option<String>> {
         let named = self.root_variables.iter().filter_map(std::env::var_os);
         let named = named.filter(|root| !root.is_empty()).map(PathBuf::from);
         let inside = |root: PathBuf| ["lib64", "lib"].map(|folder| root.join(folder));
@@ -141,11 +156,7 @@ impl Location {
                 Err(why) => unusable = unusable.or(why),
             }
         }
-        Err(unusable.unwrap_or_else(|| {
-            let (names, product) = (self.names.join(" or "), self.product);
-            let variable = self.root_variables[0];
-            format!("{names} was not found; install {product}, or set {variable} to its folder")
-        }))
+        Err(unusable)
     }
 }
 

@@ -6,6 +6,7 @@ pub mod gpu;
 mod hip;
 pub mod library;
 
+use std::mem::MaybeUninit;
 use std::time::{Duration, Instant};
 
 use kernite_abi::Descriptor;
@@ -42,6 +43,8 @@ pub struct Shape {
 pub struct EntryPoint {
     pub handle: Handle,
     pub resources: Resources,
+    /// The limit on stacks that a launch must hold, or 0 if it needs none.
+    pub stack_bytes: usize,
 }
 
 /// A Rust kernel on one device, where it stays until the device closes.
@@ -62,6 +65,7 @@ pub struct Launch {
     /// `None` if the kernel can only run on the CPU.
     pub compiled: Option<&'static Compiled>,
     pub function: Handle,
+    pub stack_bytes: usize,
     pub tag: u32,
     pub shape: Shape,
     /// The packed arguments.
@@ -71,7 +75,24 @@ pub struct Launch {
 /// One launch of any kernel.
 pub enum Call<'a> {
     Rust(Launch),
-    Foreign { function: Handle, shape: Shape, parameters: &'a [*const u8] },
+    Foreign { entry: &'a EntryPoint, shape: Shape, parameters: &'a [*const u8] },
+}
+
+impl Call<'_> {
+    #[inline]
+    pub fn stack_bytes(&self) -> usize {
+        match self {
+            Self::Rust(launch) => launch.stack_bytes,
+            Self::Foreign { entry, .. } => entry.stack_bytes,
+        }
+    }
+}
+
+/// One operation of a graph.
+pub enum Node<'a> {
+    Launch(Call<'a>),
+    Fill { to: Access, pattern: &'a [MaybeUninit<u8>] },
+    Copy { to: Access, from: Access },
 }
 
 /// Where memory comes from.
@@ -104,8 +125,8 @@ pub struct Access {
     pub writes: bool,
     /// Whether a graph or a constant can use the block without borrowing it.
     pub retained: bool,
-    /// Whether the operation depends on the results of the one that wrote there, and so on its fault.
-    pub inherits_faults: bool,
+    /// Whether the block is a buffer. Only there does an operation inherit the fault of a writer.
+    pub is_buffer: bool,
 }
 
 impl Access {

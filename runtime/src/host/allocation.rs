@@ -55,9 +55,8 @@ impl Allocation {
     #[inline]
     pub fn access(&self, address: usize, bytes: usize, writes: bool) -> Access {
         let (ledger, retained) = (self.block.ledger, self.retained.load(Relaxed));
-        let (writes, inherits_faults) =
-            (writes || self.role == Role::Program, self.role == Role::Buffer);
-        Access { ledger, address, bytes, writes, retained, inherits_faults }
+        let (writes, is_buffer) = (writes || self.role == Role::Program, self.role == Role::Buffer);
+        Access { ledger, address, bytes, writes, retained, is_buffer }
     }
 
     pub fn whole(&self, writes: bool) -> Access {
@@ -67,7 +66,13 @@ impl Allocation {
 
 impl Drop for Allocation {
     fn drop(&mut self) {
+        self.connection.captures.forget(self);
         // SAFETY: this is the block that `new` made, and nothing can start to use it any more.
         let _ = self.connection.hear(unsafe { self.connection.backend.free(&self.block) });
+        if let Some(owner) = self.owner.take() {
+            // It may call the driver.
+            let _entered = self.connection.backend.gpu().map(|gpu| gpu.entered());
+            drop(owner);
+        }
     }
 }

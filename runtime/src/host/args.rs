@@ -7,8 +7,7 @@ use std::sync::Arc;
 
 use super::packer::{PackedBytes, Packer};
 use super::param::{PackedSlice, Source};
-use crate::backend::library::Handle;
-use crate::backend::{Call, Shape};
+use crate::backend::{Call, EntryPoint, Shape};
 use crate::{Buffer, DeviceCopy, DevicePtr, DeviceSlice, Pinned, Result, View, ViewMut};
 
 /// Makes [`Args`] of what a kernel's `launch` would take: `args![2.0_f32, &x, &mut y]`.
@@ -88,8 +87,8 @@ unsafe impl Send for Parameters {}
 unsafe impl Sync for Parameters {}
 
 impl Parameters {
-    pub fn call(&self, function: Handle, shape: Shape) -> Call<'_> {
-        Call::Foreign { function, shape, parameters: &self.addresses }
+    pub fn call<'a>(&'a self, entry: &'a EntryPoint, shape: Shape) -> Call<'a> {
+        Call::Foreign { entry, shape, parameters: &self.addresses }
     }
 }
 

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
+use super::capture::Captures;
 use crate::backend::{Backend, Work};
 use crate::{Error, ErrorKind, Result};
 
@@ -34,13 +35,15 @@ impl Drop for Listening {
 pub struct Connection {
     pub backend: Box<dyn Backend>,
     pub listener: Mutex<Option<Listener>>,
+    pub(crate) captures: Captures,
     /// The first fault that a dropped stream left behind.
     unreturned: Mutex<Option<Error>>,
 }
 
 impl Connection {
     pub fn new(backend: Box<dyn Backend>) -> Self {
-        Self { backend, listener: Mutex::default(), unreturned: Mutex::default() }
+        let (listener, captures, unreturned) = Default::default();
+        Self { backend, listener, captures, unreturned }
     }
 
     /// Passes `result` on, and tells the listener of its error, once. No lock may be held.

@@ -10,6 +10,7 @@ use std::ptr;
 use kernite_abi::{Allocation, CONSTANT_MARKER, ConstantHeader, IdBytes, id_bytes};
 use parking_lot::ReentrantMutexGuard;
 
+use super::capture::Bypass;
 use super::masters::Master;
 use super::prepared::Contents;
 use crate::backend::{MAIN_LANE, MEMORY_ALIGN};
@@ -153,10 +154,11 @@ impl<T: DeviceCopy, const N: usize> Constant<[T; N]> {
             return Ok(());
         }
         self.with_master(device, |master| {
+            let (to, from) = (master.part(0, source.bytes(), true), source.access(false));
+            device.connection().captures.admit(Bypass::Write, &[to, from])?;
             master.version += 1;
-            let to = master.part(0, source.bytes(), true);
             // SAFETY: the values fit, and no buffer overlaps a master copy.
-            unsafe { device.backend().copy(MAIN_LANE, to, source.access(false)) }
+            unsafe { device.backend().copy(MAIN_LANE, to, from) }
         })
     }
 

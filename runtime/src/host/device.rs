@@ -11,10 +11,13 @@ use parking_lot::ReentrantMutex;
 use super::connection::Connection;
 use super::constant::ConstantGuard;
 use super::prepared::Contents;
+use super::step::pattern_of;
+use super::transfer;
 use crate::backend::cpu::Cpu;
 use crate::backend::cpu::options::CpuOptions;
 use crate::backend::cpu::process::ForkCheck;
 use crate::backend::gpu::Gpu;
+use crate::backend::gpu::vendor::Entered;
 use crate::backend::{Backend, MAIN_LANE, PLATFORMS, Placement, Work};
 use crate::{Buffer, DeviceCopy, DeviceInfo, DeviceKind, Error, ErrorKind, Event, Pod, Result};
 
@@ -49,7 +52,9 @@ impl Drop for Shared {
 }
 
 impl Device {
-    /// Opens the first GPU, or the CPU if there is none.
+    /// Opens the first GPU that the program has images for, or the CPU if there is no GPU.
+    ///
+    /// If the machine has GPUs and none can be used, this fails with the cause.
     ///
     /// The variable `KERNITE_DEVICE`, in the form that [`open`](Self::open) takes, makes the
     /// choice instead. If that device is absent, this fails.
@@ -60,10 +65,7 @@ impl Device {
             Self::open(&choice)
                 .map_err(|error| error.context(format_args!("KERNITE_DEVICE is `{choice}`")))
         } else {
-            match PLATFORMS.iter().find(|platform| platform.count().is_ok_and(|count| count > 0)) {
-                Some(&platform) => Gpu::open(platform, 0).map(Self::new),
-                None => Ok(Self::cpu()),
-            }
+            Ok(Gpu::best(&PLATFORMS)?.map_or_else(Self::cpu, Self::new))
         }
     }
 
@@ -166,22 +168,20 @@ impl Device {
         // SAFETY: the next line writes every element.
         let mut buffer = unsafe { Buffer::allocate(self, Placement::Device, values.len())? };
         buffer.write(values)?;
+        self.connection().captures.note_new(buffer.allocation(), None);
         Ok(buffer)
     }
 
     /// Makes a buffer of `len` zeros.
     pub fn zeroed<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
-        // SAFETY: any bits are a valid `Pod`.
-        let mut buffer = unsafe { Buffer::allocate(self, Placement::Device, len)? };
-        buffer.zero()?;
-        Ok(buffer)
+        // SAFETY: zeros are a valid `Pod`.
+        unsafe { transfer::filled(self, Placement::Device, len, pattern_of(&0_u8)) }
     }
 
     /// Makes a buffer of `len` copies of `value`.
     pub fn filled<T: DeviceCopy>(&self, len: usize, value: T) -> Result<Buffer<T>> {
-        // SAFETY: the next line writes every element.
-        let mut buffer = unsafe { Buffer::allocate(self, Placement::Device, len)? };
-        buffer.fill(value).map(|()| buffer)
+        // SAFETY: the pattern is an element.
+        unsafe { transfer::filled(self, Placement::Device, len, pattern_of(&value)) }
     }
 
     /// Waits for the work of all streams, and returns a fault that no earlier call has returned.
@@ -247,6 +247,11 @@ impl Device {
     #[inline]
     pub(crate) fn backend(&self) -> &dyn Backend {
         &*self.0.connection.backend
+    }
+
+    /// Has this thread's driver calls go to the device, if it is a GPU.
+    pub(crate) fn entered(&self) -> Result<Option<Entered<'_>>> {
+        self.connection().hear(self.backend().gpu().map(Gpu::entered).transpose())
     }
 
     /// Refuses memory of another device.

@@ -1,29 +1,27 @@
-//! Launches that are recorded once and replayed at the cost of one.
+//! Work that is recorded once, and replayed at the cost of one launch.
 
-use std::cell::RefCell;
 use std::collections::HashSet;
 use std::fmt;
 use std::sync::Arc;
 
-use kernite_abi::Descriptor;
 use parking_lot::Mutex;
 
-use super::allocation::Allocation;
-use super::packer::{Accesses, PackedBytes, Packer};
+use super::capture::{Bypass, CaptureId};
+use super::packer::Accesses;
 use super::prepared::{Contents, Kernels};
 use super::queue;
+use super::step::{Operation, Step};
 use crate::backend::gpu::graph::Executable;
-use crate::backend::library::Handle;
-use crate::backend::{Access, Call, Lane, Shape};
+use crate::backend::{Access, Lane, Node};
 use crate::{Device, Error, ErrorKind, Queue, Result};
 
-/// Keeps the launches that are sent to it, for a [`Graph`]. Made by [`Device::capture`].
+/// Keeps the work that is sent to it, for a [`Graph`]. Made by [`Device::capture`].
 pub struct Recorder {
     pub(crate) device: Device,
-    steps: RefCell<Vec<Arc<Step>>>,
+    pub(crate) capture: CaptureId,
 }
 
-/// A sequence of launches with their grids and arguments, made by [`Device::capture`].
+/// A sequence of launches, fills and copies, made by [`Device::capture`].
 ///
 /// It keeps its buffers alive, and each replay sees their contents and the constants as they are
 /// then. The buffers stay usable: a replay is ordered with other work on them like any launch.
@@ -58,41 +56,34 @@ pub struct Graph {
     executables: Mutex<Vec<Executable>>,
 }
 
-struct Step {
-    code: Code,
-    shape: Shape,
-    accesses: Vec<Access>,
-    _kept: Option<Vec<Arc<Allocation>>>,
-}
-
-/// A recorded kernel and its arguments.
-pub(crate) enum Code {
-    Rust(&'static Descriptor, PackedBytes),
-    Foreign(Handle, super::args::Parameters),
-}
-
 impl Device {
-    /// Calls `record`, and makes a graph of the launches that it sends to the recorder.
+    /// Calls `record`, and makes a graph of the launches that it sends to the recorder, and of all
+    /// fills and copies that it starts on this device.
     ///
-    /// They are checked now, and nothing runs until [`Graph::launch`].
+    /// They are checked now, and do not run until [`Graph::launch`]. A buffer that `record` makes and
+    /// the graph writes gets its first contents again at each replay. Any other call takes effect at
+    /// once, so it is an error if it uses the graph's buffers or writes its constants. The host may
+    /// read what the graph has not written yet.
     pub fn capture(&self, record: impl FnOnce(&Recorder) -> Result<()>) -> Result<Graph> {
-        let recorder = Recorder { device: self.clone(), steps: RefCell::default() };
+        let connection = self.connection();
+        let recorder = Recorder { device: self.clone(), capture: connection.captures.open() };
         record(&recorder)?;
-        let steps = recorder.steps.into_inner();
+        let capture = connection.captures.close(recorder.capture).expect("it was open");
+        let steps = connection.hear(capture.into_steps(self))?;
 
         let mut seen = HashSet::new();
         let mut constant_readers = steps.clone();
-        constant_readers.retain(|step| match step.code {
-            Code::Rust(descriptor, _) => {
+        constant_readers.retain(|step| match step.operation {
+            Operation::Rust(descriptor, ..) => {
                 let compiled = super::registry::find(descriptor.id);
                 compiled.is_none_or(|compiled| !compiled.constants.is_empty())
                     && seen.insert((descriptor.id, step.accesses.clone()))
             }
-            Code::Foreign(..) => false,
+            _ => false,
         });
         let accesses: HashSet<_> = steps.iter().flat_map(|step| &step.accesses).copied().collect();
         let (accesses, executables) = (accesses.into_iter().collect(), Mutex::default());
-        Ok(Graph { device: recorder.device, steps, constant_readers, accesses, executables })
+        Ok(Graph { device: self.clone(), steps, constant_readers, accesses, executables })
     }
 }
 
@@ -102,15 +93,20 @@ impl Recorder {
         &self.device
     }
 
-    pub(crate) fn add(&self, code: Code, shape: Shape, packer: &mut Packer<'_>) {
-        let step =
-            Step { code, shape, accesses: packer.accesses.to_vec(), _kept: packer.kept.take() };
-        self.steps.borrow_mut().push(Arc::new(step));
+    /// Adds `steps`, which also reach `indirect` through constants.
+    pub(crate) fn add(&self, steps: &[Arc<Step>], indirect: &[Access]) -> Result<()> {
+        self.device.connection().captures.record(self.capture, steps, indirect)
+    }
+}
+
+impl Drop for Recorder {
+    fn drop(&mut self) {
+        self.device.connection().captures.close(self.capture);
     }
 }
 
 impl Graph {
-    /// Replays the launches in order on a device or a stream, or adds them to another graph.
+    /// Replays the work in order on a device or a stream, or adds them to another graph.
     pub fn launch(&self, queue: &(impl Queue + ?Sized)) -> Result<()> {
         let target = queue::target(queue);
         self.device.connection().hear(if *target.device != self.device {
@@ -120,14 +116,13 @@ impl Graph {
             );
             Err(Error::new(ErrorKind::WrongDevice, message))
         } else if let Some(recorder) = target.recorder {
-            recorder.steps.borrow_mut().extend_from_slice(&self.steps);
-            Ok(())
+            self.reach().and_then(|indirect| recorder.add(&self.steps, &indirect))
         } else {
             self.replay(target.lane)
         })
     }
 
-    /// The number of launches, not counting those of empty grids.
+    /// The number of launches, fills and copies, not counting empty ones.
     pub fn len(&self) -> usize {
         self.steps.len()
     }
@@ -137,22 +132,46 @@ impl Graph {
         self.steps.is_empty()
     }
 
+    /// What the launches now reach through constants.
+    fn reach(&self) -> Result<Vec<Access>> {
+        self.device.with_contents(|Contents { kernels, masters }| {
+            let mut accesses = Vec::new();
+            for step in &self.constant_readers {
+                let Operation::Rust(descriptor, ..) = step.operation else { continue };
+                accesses
+                    .extend(kernels.get(&self.device, descriptor)?.reach(&self.device, masters)?);
+            }
+            Ok(accesses)
+        })
+    }
+
     fn replay(&self, lane: Lane) -> Result<()> {
         let (device, guard) = (&self.device, self.device.lock_constants());
         let Contents { kernels, masters } = &mut *guard.contents();
         let mut accesses = Accesses::from_slice(&self.accesses);
         for step in &self.constant_readers {
-            let Code::Rust(descriptor, _) = step.code else { continue };
+            let Operation::Rust(descriptor, ..) = step.operation else { continue };
             let mut own = Accesses::from_slice(&step.accesses);
             kernels.get(device, descriptor)?.gather_constants(device, lane, masters, &mut own)?;
             accesses.extend_from_slice(&own[step.accesses.len()..]);
         }
 
-        let Some(gpu) = device.backend().gpu().filter(|_| !self.is_empty()) else {
+        device.connection().captures.admit(Bypass::Launch, &accesses)?;
+
+        let backend = device.backend();
+        let Some(gpu) = backend.gpu().filter(|_| !self.is_empty()) else {
             // As on a GPU, the launches after a fault still run.
-            let outcomes = self.calls(kernels)?.into_iter().map(|call| {
-                // SAFETY: the steps keep their arguments' memory alive.
-                unsafe { device.backend().launch(lane, &call, &accesses, masters) }
+            let outcomes = self.nodes(kernels)?.into_iter().map(|node| {
+                // SAFETY: the steps were checked when they were recorded, and keep their memory alive.
+                unsafe {
+                    match node {
+                        Node::Launch(call) => backend.launch(lane, &call, &accesses, masters),
+                        Node::Fill { to, pattern } => {
+                            backend.fill(lane, to, pattern.as_ptr().cast(), pattern.len())
+                        }
+                        Node::Copy { to, from } => backend.copy(lane, to, from),
+                    }
+                }
             });
             return outcomes.collect::<Vec<_>>().into_iter().collect();
         };
@@ -162,22 +181,14 @@ impl Graph {
         // SAFETY: the steps were checked when they were recorded, and keep their memory alive.
         unsafe {
             if index == executables.len() {
-                executables.push(gpu.instantiate(lane, self.calls(kernels)?.into_iter())?);
+                executables.push(gpu.instantiate(lane, &self.nodes(kernels)?)?);
             }
             gpu.replay(&executables[index], &accesses)
         }
     }
 
-    fn calls(&self, kernels: &mut Kernels) -> Result<Vec<Call<'_>>> {
-        let calls = self.steps.iter().map(|step| match &step.code {
-            Code::Rust(descriptor, arguments) => {
-                let prepared = kernels.get(&self.device, descriptor)?;
-                // SAFETY: the step kept this kernel's packed arguments.
-                Ok(Call::Rust(unsafe { prepared.launch(step.shape, arguments.start()) }))
-            }
-            Code::Foreign(function, parameters) => Ok(parameters.call(*function, step.shape)),
-        });
-        calls.collect()
+    fn nodes(&self, kernels: &mut Kernels) -> Result<Vec<Node<'_>>> {
+        self.steps.iter().map(|step| step.node(&self.device, kernels)).collect()
     }
 }
 
@@ -193,7 +204,7 @@ impl Drop for Graph {
 
 impl fmt::Debug for Graph {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "graph of {} launches on {}", self.len(), self.device)
+        write!(f, "graph of {} steps on {}", self.len(), self.device)
     }
 }
 

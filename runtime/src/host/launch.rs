@@ -5,12 +5,13 @@ use std::fmt::Debug;
 
 use kernite_abi::{Descriptor, KERNEL_MARKER, MAX_BLOCK_DIM, MAX_BLOCK_THREADS, Options};
 
+use super::capture::Bypass;
 use super::declarations::{ParamList, fingerprint};
-use super::graph::Code;
 use super::packer::{PackedBytes, Packer};
 use super::param::ArgList;
 use super::prepared::Contents;
 use super::queue::Target;
+use super::step::{Operation, Step};
 use crate::backend::Call;
 use crate::kernel::mailbox;
 use crate::{Error, ErrorKind, Grid, Queue, Result};
@@ -97,10 +98,11 @@ pub(super) unsafe fn launch_erased(
             let kept = PackedBytes::new(descriptor.argument_bytes, descriptor.argument_align);
             // SAFETY: both places have the arguments' layout.
             unsafe { kept.start().copy_from_nonoverlapping(arguments, descriptor.argument_bytes) };
-            recorder.add(Code::Rust(descriptor, kept), shape, packer);
-            return Ok(());
+            let step = Step::launch(Operation::Rust(descriptor, kept, shape), packer);
+            return recorder.add(&[step], &prepared.reach(device, masters)?);
         }
         prepared.gather_constants(device, lane, masters, &mut packer.accesses)?;
+        device.connection().captures.admit(Bypass::Launch, &packer.accesses)?;
         // SAFETY: the shape is valid, and the caller vouches for the arguments.
         unsafe {
             let call = Call::Rust(prepared.launch(shape, arguments));

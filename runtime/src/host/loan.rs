@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::fmt;
 use std::marker::PhantomData;
 
+use super::capture::Bypass;
 use crate::backend::Access;
 use crate::{DevicePtr, DeviceSlice, Error, Result, Stream};
 
@@ -21,10 +22,13 @@ impl Stream {
     /// That work comes after what it must, and later uses of the buffers come after it, as for a
     /// launch. A library that takes no stream, such as MPI, needs a [`wait`](Self::wait) after the
     /// addresses are taken, and must be done when `work` returns.
+    ///
+    /// The device's context is current on the thread meanwhile.
     pub fn lend<'a, R, E: From<Error>>(
         &'a self,
         work: impl FnOnce(&Loan<'a>) -> Result<R, E>,
     ) -> Result<R, E> {
+        let _entered = self.device.entered()?;
         let loan = Loan { stream: self, accesses: RefCell::default(), borrows: PhantomData };
         let result = work(&loan)?;
         loan.note(&loan.accesses.take())?;
@@ -46,6 +50,8 @@ impl<'a> Loan<'a> {
     fn take<T>(&self, elements: &DeviceSlice<T>, writes: bool) -> Result<DevicePtr<T>> {
         self.stream.device.check_owns(elements.device())?;
         let access = elements.access(writes);
+        let connection = self.stream.device.connection();
+        connection.hear(connection.captures.admit(Bypass::Loan, &[access]))?;
         self.note(&[access])?;
         self.accesses.borrow_mut().push(access);
         Ok(elements.as_ptr())

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use kernite_abi::IdBytes;
 
 use super::allocation::{Allocation, Role};
+use super::capture::Bypass;
 use super::connection::{Connection, drop_unheard};
 use super::constant::ConstantEntry;
 use super::registry::IdMap;
@@ -55,6 +56,7 @@ impl Master {
         if to.bytes == 0 {
             return Ok(());
         }
+        device.connection().captures.admit(Bypass::Write, &[to])?;
         self.version += 1;
         // SAFETY: the caller vouches for the range.
         unsafe { device.backend().upload(to, std::ptr::from_ref(value).cast()) }

@@ -43,7 +43,7 @@ impl<'a> Packer<'a> {
         access: Access,
     ) -> Result<()> {
         if let Some(kept) = &mut self.kept {
-            retain(kept, allocation)?;
+            kept.push(retain(allocation)?);
         }
         self.accesses.push(access);
         Ok(())
@@ -51,14 +51,13 @@ impl<'a> Packer<'a> {
 }
 
 #[cold]
-fn retain(kept: &mut Vec<Arc<Allocation>>, allocation: &Arc<Allocation>) -> Result<()> {
+pub(crate) fn retain(allocation: &Arc<Allocation>) -> Result<Arc<Allocation>> {
     if allocation.block.placement == Placement::Pinned {
         let message = "a graph or a constant cannot hold pinned memory, which the host may be \
                        using at the time; copy it to a buffer";
         return Err(Error::new(ErrorKind::InvalidArguments, message));
     }
-    kept.push(allocation.retain());
-    Ok(())
+    Ok(allocation.retain())
 }
 
 /// Room for packed arguments whose type is not known here.

@@ -1,5 +1,6 @@
 //! The kernels that a device has loaded, and the constants that they read.
 
+use std::borrow::Cow;
 use std::collections::hash_map::Entry;
 
 use kernite_abi::{Descriptor, IdBytes, id_bytes};
@@ -10,7 +11,7 @@ use super::occupancy::Runnable;
 use super::packer::Accesses;
 use super::proved::Proved;
 use super::registry::{self, Compiled, IdMap};
-use crate::backend::{Lane, Launch, Placement, Shape};
+use crate::backend::{Access, Lane, Launch, Placement, Shape};
 use crate::{Device, Error, ErrorKind, Grid, Result};
 
 /// What a device's constant lock guards.
@@ -101,14 +102,35 @@ impl Prepared {
     #[inline]
     pub unsafe fn launch(&mut self, shape: Shape, arguments: *const u8) -> Launch {
         let Self { name, descriptor, compiled, tag, .. } = *self;
-        let mut function = self.runnable.entry.handle;
+        let mut entry = &self.runnable.entry;
         if let Some(proved) = &mut self.runnable.proved
             // SAFETY: the caller's contract is the same.
             && unsafe { proved.accepts(shape, arguments) }
         {
-            function = proved.entry.handle;
+            entry = &proved.entry;
         }
-        Launch { name, descriptor, compiled, function, tag, shape, arguments }
+        let (function, stack_bytes) = (entry.handle, entry.stack_bytes);
+        Launch { name, descriptor, compiled, function, stack_bytes, tag, shape, arguments }
+    }
+
+    /// The constants that the kernel may read.
+    #[inline]
+    fn constants(&self, masters: &Masters) -> Cow<'static, [IdBytes]> {
+        match self.compiled {
+            Some(compiled) => compiled.constants.into(),
+            None => masters.iter().map(|(id, _)| id).collect(),
+        }
+    }
+
+    /// The master copies of the kernel's constants, and the buffers that they now hold.
+    pub fn reach(&self, device: &Device, masters: &mut Masters) -> Result<Vec<Access>> {
+        let mut accesses = Vec::new();
+        for &id in self.constants(masters).iter() {
+            let master = masters.get(id, device.connection())?;
+            accesses.push(master.allocation.whole(false));
+            accesses.extend(master.bindings.iter().map(|binding| binding.access));
+        }
+        Ok(accesses)
     }
 
     /// Brings the kernel's constants up to date on `lane`, and adds them and the buffers that they
@@ -122,15 +144,7 @@ impl Prepared {
         accesses: &mut Accesses,
     ) -> Result<()> {
         let arguments = accesses.len();
-        let everything: Vec<IdBytes>;
-        let ids = match self.compiled {
-            Some(compiled) => compiled.constants,
-            None => {
-                everything = masters.iter().map(|(id, _)| id).collect();
-                &everything
-            }
-        };
-        for (n, &id) in ids.iter().enumerate() {
+        for (n, &id) in self.constants(masters).iter().enumerate() {
             let master = masters.get(id, device.connection())?;
             if let Some(copy) = self.copies.get_mut(n) {
                 let to = copy.allocation.whole(true);

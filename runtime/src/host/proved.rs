@@ -110,8 +110,10 @@ mod tests {
         let proof = steps.map(|(operation, fields)| Step { operation, fields }.to_bytes());
         let resources =
             Resources { registers: 0, shared_bytes: 0, local_bytes: 0, max_block_threads: 64 };
-        let mut proved =
-            Proved::new(EntryPoint { handle: Handle::NULL, resources }, proof.as_flattened());
+        let mut proved = Proved::new(
+            EntryPoint { handle: Handle::NULL, resources, stack_bytes: 0 },
+            proof.as_flattened(),
+        );
         let launches = [
             (5, 64, 5, true),
             (5, 64, 4, false),

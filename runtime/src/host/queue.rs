@@ -1,13 +1,15 @@
-//! Where launches go.
+//! Where launches, fills and copies go.
 
 use std::sync::Arc;
 
+use super::step::pattern_of;
+use super::transfer;
 use crate::backend::MAIN_LANE;
-use crate::{Device, Recorder, Stream};
+use crate::{Device, DeviceSlice, Pod, Recorder, Result, Stream};
 
 pub use self::sealed::Target;
 
-/// Where a launch can be sent: a [`Device`], a [`Stream`], a [`Recorder`], or a reference to one.
+/// Where work can be sent: a [`Device`], a [`Stream`], a [`Recorder`], or a reference to one.
 ///
 /// A function that takes `&impl Queue` serves all three. The trait is sealed.
 #[diagnostic::on_unimplemented(
@@ -19,6 +21,33 @@ pub trait Queue: sealed::Sealed {
     #[inline]
     fn device(&self) -> &Device {
         target(self).device
+    }
+
+    /// Copies between buffers, [`Pinned`](crate::Pinned) arrays or views of one length, without
+    /// waiting.
+    fn copy<T: Copy>(&self, from: &DeviceSlice<T>, to: &mut DeviceSlice<T>) -> Result<()>
+    where
+        Self: Sized,
+    {
+        transfer::copy(target(self), from, to)
+    }
+
+    /// Sets every element to `value`, without waiting.
+    fn fill<T: Copy>(&self, elements: &mut DeviceSlice<T>, value: T) -> Result<()>
+    where
+        Self: Sized,
+    {
+        // SAFETY: the pattern is an element.
+        unsafe { transfer::fill(target(self), elements, pattern_of(&value)) }
+    }
+
+    /// Sets every byte to zero, without waiting.
+    fn zero<T: Pod>(&self, elements: &mut DeviceSlice<T>) -> Result<()>
+    where
+        Self: Sized,
+    {
+        // SAFETY: zeros are a valid `Pod`.
+        unsafe { transfer::fill(target(self), elements, pattern_of(&0_u8)) }
     }
 }
 
@@ -32,7 +61,7 @@ mod sealed {
     pub struct Target<'a> {
         pub(crate) device: &'a Device,
         pub(crate) lane: Lane,
-        /// Keeps the launches instead of running them.
+        /// Keeps the work instead of running it.
         pub(crate) recorder: Option<&'a Recorder>,
     }
 

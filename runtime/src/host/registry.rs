@@ -37,6 +37,8 @@ pub struct Compiled {
     pub shared_bytes: usize,
     /// The stack that each thread needs, or 0 if the kernel does not recurse.
     pub stack_bytes: usize,
+    /// The part of that which recursion takes.
+    pub recursion_bytes: usize,
     /// What the kernel does with atomics, as bits of [`kernite_abi::atomics`].
     pub atomics: u8,
     /// The places that can fault, by site number.

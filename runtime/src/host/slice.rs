@@ -7,9 +7,11 @@ use std::ptr;
 use std::sync::Arc;
 
 use super::allocation::Allocation;
+use super::capture::Bypass;
+use super::transfer;
 use super::view::{View, ViewMut};
-use crate::backend::{Access, Backend, Lane, MAIN_LANE, Placement, Work, out_of_memory};
-use crate::{Buffer, Device, DevicePtr, Error, ErrorKind, Pod, Result};
+use crate::backend::{Access, Backend, MAIN_LANE, Placement, Work, out_of_memory};
+use crate::{Buffer, Device, DevicePtr, Error, ErrorKind, Pod, Queue, Result};
 
 /// The most that a copy between two kinds of device holds on the host at once.
 const STAGING_BYTES: usize = 16 << 20;
@@ -134,7 +136,10 @@ impl<T> DeviceSlice<T> {
         if self.bytes() == 0 {
             return Ok(());
         }
-        self.device().connection().hear(operation(self.device().backend(), self.access(writes)))
+        let (connection, access) = (self.device().connection(), self.access(writes));
+        let bypass = if writes { Bypass::Write } else { Bypass::Read };
+        let admitted = connection.captures.admit(bypass, &[access]);
+        connection.hear(admitted.and_then(|()| operation(&*connection.backend, access)))
     }
 
     /// Waits for the default stream and for the work that writes the elements.
@@ -163,7 +168,7 @@ impl<T> DeviceSlice<T> {
         Ok(Region::new(self.device().clone(), self.allocation().clone(), address, end - start))
     }
 
-    fn check_len(&self, other: usize) -> Result<()> {
+    pub(crate) fn check_len(&self, other: usize) -> Result<()> {
         if other == self.len() {
             return Ok(());
         }
@@ -208,7 +213,7 @@ impl<T: Copy> DeviceSlice<T> {
 
     /// Overwrites the elements with as many from the same device, without touching the host.
     pub fn copy_from(&mut self, source: &Self) -> Result<()> {
-        self.copy_on(MAIN_LANE, source)
+        self.device().clone().copy(source, self)
     }
 
     /// Overwrites the elements with as many from any device, and waits.
@@ -229,8 +234,8 @@ impl<T: Copy> DeviceSlice<T> {
             && !(is_pinned(self) || is_pinned(source))
         {
             // SAFETY: both sides have this many bytes, and are on different devices.
-            return self.operate(true, |_, to| unsafe {
-                ours.copy_from_peer(to, theirs, source.access(false))
+            return source.operate(false, |_, from| {
+                self.operate(true, |_, to| unsafe { ours.copy_from_peer(to, theirs, from) })
             });
         }
         let step = STAGING_BYTES.checked_div(size_of::<T>()).map_or(usize::MAX, |step| step.max(1));
@@ -242,27 +247,21 @@ impl<T: Copy> DeviceSlice<T> {
 
     /// Makes a copy on `device`, as [`transfer_from`](Self::transfer_from) does.
     pub fn to_device(&self, device: &Device) -> Result<Buffer<T>> {
+        if device == self.device() {
+            self.wait_for_writers()?;
+            let copy = transfer::copy_of(device, Placement::Device, self)?;
+            return copy.wait_for_writers().map(|()| copy);
+        }
         // SAFETY: the next line writes every element.
         let mut copy = unsafe { Buffer::allocate(device, Placement::Device, self.len())? };
-        copy.transfer_from(self).map(|()| copy)
+        copy.transfer_from(self)?;
+        device.connection().captures.note_new(copy.allocation(), None);
+        Ok(copy)
     }
 
     /// Sets every element to `value`.
     pub fn fill(&mut self, value: T) -> Result<()> {
-        self.fill_on(MAIN_LANE, value)
-    }
-
-    pub(crate) fn copy_on(&mut self, lane: Lane, source: &Self) -> Result<()> {
-        self.device().check_owns(source.device())?;
-        self.check_len(source.len())?;
-        // SAFETY: both sides have this many bytes, and the borrows keep them apart.
-        self.operate(true, |backend, to| unsafe { backend.copy(lane, to, source.access(false)) })
-    }
-
-    pub(crate) fn fill_on(&mut self, lane: Lane, value: T) -> Result<()> {
-        let pattern = (&raw const value).cast();
-        // SAFETY: the pattern is one element, and the borrow is exclusive.
-        self.operate(true, |backend, to| unsafe { backend.fill(lane, to, pattern, size_of::<T>()) })
+        self.device().clone().fill(self, value)
     }
 
     /// # Safety
@@ -278,12 +277,7 @@ impl<T: Copy> DeviceSlice<T> {
 impl<T: Pod> DeviceSlice<T> {
     /// Sets every byte to zero.
     pub fn zero(&mut self) -> Result<()> {
-        self.zero_on(MAIN_LANE)
-    }
-
-    pub(crate) fn zero_on(&mut self, lane: Lane) -> Result<()> {
-        // SAFETY: zeros are a valid `Pod`, and the borrow is exclusive.
-        self.operate(true, |backend, to| unsafe { backend.fill(lane, to, &0, 1) })
+        self.device().clone().zero(self)
     }
 }
 

@@ -3,8 +3,10 @@
 use std::ffi::c_void;
 use std::fmt;
 
+use super::step::pattern_of;
+use super::transfer;
 use crate::backend::{Lane, MAIN_LANE, Placement, Work};
-use crate::{Buffer, Device, DeviceCopy, DeviceSlice, Event, Pod, Result};
+use crate::{Buffer, Device, DeviceCopy, DeviceSlice, Event, Pod, Queue, Result};
 
 /// A queue of work on a device, made by [`Device::new_stream`]. A kernel's `launch` takes one.
 ///
@@ -70,40 +72,40 @@ impl Stream {
     /// Copies between buffers, [`Pinned`](crate::Pinned) arrays or views of one length, without
     /// waiting.
     pub fn copy<T: Copy>(&self, from: &DeviceSlice<T>, to: &mut DeviceSlice<T>) -> Result<()> {
-        self.device.check_owns(to.device())?;
-        to.copy_on(self.lane, from)
+        Queue::copy(self, from, to)
     }
 
     /// Sets every element to `value`, without waiting.
     pub fn fill<T: Copy>(&self, elements: &mut DeviceSlice<T>, value: T) -> Result<()> {
-        self.device.check_owns(elements.device())?;
-        elements.fill_on(self.lane, value)
+        Queue::fill(self, elements, value)
     }
 
     /// Sets every byte to zero, without waiting.
     pub fn zero<T: Pod>(&self, elements: &mut DeviceSlice<T>) -> Result<()> {
-        self.device.check_owns(elements.device())?;
-        elements.zero_on(self.lane)
+        Queue::zero(self, elements)
     }
 
     /// Makes a buffer of `len` zeros from the device's pool, in stream order.
     ///
     /// Neither making nor dropping such a buffer waits, so it suits temporaries.
     pub fn zeroed<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
-        // SAFETY: `zero` writes every element.
-        unsafe { self.pooled(len, |buffer| self.zero(buffer)) }
+        // SAFETY: zeros are a valid `Pod`.
+        unsafe {
+            transfer::filled(&self.device, Placement::Pool(self.lane), len, pattern_of(&0_u8))
+        }
     }
 
     /// Like [`zeroed`](Self::zeroed), with `value` in each element.
     pub fn filled<T: DeviceCopy>(&self, len: usize, value: T) -> Result<Buffer<T>> {
-        // SAFETY: `fill` writes every element.
-        unsafe { self.pooled(len, |buffer| self.fill(buffer, value)) }
+        // SAFETY: the pattern is an element.
+        unsafe {
+            transfer::filled(&self.device, Placement::Pool(self.lane), len, pattern_of(&value))
+        }
     }
 
     /// Like [`zeroed`](Self::zeroed), with a copy of a buffer, a pinned array or a view.
     pub fn copy_of<T: DeviceCopy>(&self, source: &DeviceSlice<T>) -> Result<Buffer<T>> {
-        // SAFETY: `copy` writes every element.
-        unsafe { self.pooled(source.len(), |buffer| self.copy(source, buffer)) }
+        transfer::copy_of(&self.device, Placement::Pool(self.lane), source)
     }
 
     /// The `CUstream` or `hipStream_t`, which lasts as long as this stream. Null on the CPU.
@@ -111,20 +113,6 @@ impl Stream {
     /// Work that another library gives it gets at buffers through [`lend`](Self::lend).
     pub fn as_raw(&self) -> *mut c_void {
         self.device.backend().gpu().map_or(std::ptr::null_mut(), |gpu| gpu.stream(self.lane).0)
-    }
-
-    /// # Safety
-    ///
-    /// `write` must write every element or fail.
-    unsafe fn pooled<T>(
-        &self,
-        len: usize,
-        write: impl FnOnce(&mut Buffer<T>) -> Result<()>,
-    ) -> Result<Buffer<T>> {
-        // SAFETY: the buffer is only returned once it is written.
-        let mut buffer =
-            unsafe { Buffer::allocate(&self.device, Placement::Pool(self.lane), len)? };
-        write(&mut buffer).map(|()| buffer)
     }
 }
 

@@ -111,7 +111,7 @@ impl Backend for Cpu {
             local_bytes: 0,
             max_block_threads: MAX_BLOCK_THREADS,
         };
-        let entry = EntryPoint { handle: Handle::NULL, resources };
+        let entry = EntryPoint { handle: Handle::NULL, resources, stack_bytes: 0 };
         Ok(Loaded { entry, proved: None, tag: 0, constant_copies: Vec::new() })
     }
 

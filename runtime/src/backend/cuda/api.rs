@@ -1,6 +1,7 @@
 //! The functions of NVIDIA's driver.
 
 use std::ffi::{CStr, c_char, c_int};
+use std::mem::{ManuallyDrop, MaybeUninit};
 use std::sync::LazyLock;
 
 use cudarc::driver::sys::{self, CUresult};
@@ -25,6 +26,18 @@ macro_rules! call {
 }
 pub(super) use call;
 
+/// Calls one of the [`Extras`].
+macro_rules! extra {
+    ($function:ident($($argument:expr),* $(,)?)) => {{
+        let symbol = &$crate::backend::cuda::api::extras()?.$function;
+        match (symbol.function)($($argument),*) {
+            0 => Ok(()),
+            status => Err($crate::backend::cuda::api::error(symbol.name, status)),
+        }
+    }};
+}
+pub(super) use extra;
+
 /// `CUDA_KERNEL_NODE_PARAMS`, as it is from CUDA 12 on.
 #[repr(C)]
 pub struct LaunchNode {
@@ -37,11 +50,50 @@ pub struct LaunchNode {
     pub unused: [Handle; 3],
 }
 
+/// `CUDA_MEMSET_NODE_PARAMS`.
+#[repr(C)]
+pub struct FillNode {
+    pub to: usize,
+    pub pitch: usize,
+    pub word: MaybeUninit<u32>,
+    pub width: u32,
+    pub count: usize,
+    pub rows: usize,
+}
+
+/// `CUDA_MEMCPY3D`.
+#[repr(C)]
+pub struct CopyNode {
+    pub from: End,
+    pub to: End,
+    pub sides: [usize; 3],
+}
+
+/// Its source or its destination.
+#[derive(Default)]
+#[repr(C)]
+pub struct End {
+    _offsets: [usize; 4],
+    memory_type: c_int,
+    _host: usize,
+    address: usize,
+    _array: [usize; 4],
+}
+
+impl End {
+    pub fn at(address: usize) -> Self {
+        let memory_type = sys::CUmemorytype::CU_MEMORYTYPE_UNIFIED as c_int;
+        Self { memory_type, address, ..Self::default() }
+    }
+}
+
 table! {
     /// The functions of CUDA alone that cannot go through cudarc.
     Extras {
         describe(c_int, *mut *const c_char),
         add_launch(*mut Handle, Handle, *const Handle, usize, *const LaunchNode),
+        add_fill(*mut Handle, Handle, *const Handle, usize, *const FillNode, Handle),
+        add_copy(*mut Handle, Handle, *const Handle, usize, *const CopyNode, Handle),
     }
 }
 
@@ -99,6 +151,18 @@ pub fn start() -> Result<bool> {
     Err(unavailable(format_args!("{}; {remedy}", error("cuInit", status as c_int))))
 }
 
+/// Whether there is a driver, however old, that is no stub and does not deny that there is a GPU.
+pub fn answers_for_gpu() -> bool {
+    const DENIALS: [CUresult; 2] =
+        [CUresult::CUDA_ERROR_NO_DEVICE, CUresult::CUDA_ERROR_STUB_LIBRARY];
+    let Ok(library) = open_driver().map(ManuallyDrop::new) else { return false };
+    // SAFETY: every release has this prototype, and the library stays loaded.
+    let status =
+        unsafe { library.get::<unsafe extern "C" fn(u32) -> c_int>("cuInit").map(|init| init(0)) };
+    // Before CUDA 11.1 a stub returned -1.
+    status.is_ok_and(|status| status >= 0 && DENIALS.iter().all(|&it| it as c_int != status))
+}
+
 pub fn unavailable(why: impl std::fmt::Display) -> Error {
     Error::new(ErrorKind::NoDevice, format!("CUDA is unavailable: {why}"))
 }
@@ -150,7 +214,12 @@ pub unsafe fn fill(resolve: Resolver<'_>) -> Result<(Api, Extras), String> {
         );
         let extras = bind!(
             resolve,
-            Extras { describe: cuGetErrorString, add_launch: cuGraphAddKernelNode_v2 }
+            Extras {
+                describe: cuGetErrorString,
+                add_launch: cuGraphAddKernelNode_v2,
+                add_fill: cuGraphAddMemsetNode,
+                add_copy: cuGraphAddMemcpyNode
+            }
         );
         Ok((api, extras))
     }
@@ -200,6 +269,13 @@ fn tables_match_the_headers() {
             "CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES",
             "CU_FUNC_ATTRIBUTE_NUM_REGS",
         ],
-        &[],
+        &[
+            ("CUDA_MEMSET_NODE_PARAMS, value", std::mem::offset_of!(FillNode, word)),
+            ("CUDA_MEMSET_NODE_PARAMS, width", std::mem::offset_of!(FillNode, count)),
+            ("CUDA_MEMCPY3D, srcMemoryType", std::mem::offset_of!(CopyNode, from.memory_type)),
+            ("CUDA_MEMCPY3D, dstDevice", std::mem::offset_of!(CopyNode, to.address)),
+            ("CUDA_MEMCPY3D, WidthInBytes", std::mem::offset_of!(CopyNode, sides)),
+        ]
+        .map(|(field, offset)| (format!("offsetof({field})"), offset as i64)),
     );
 }

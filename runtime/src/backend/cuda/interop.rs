@@ -15,8 +15,8 @@ use crate::{Buffer, Device, DevicePtr, DeviceSlice, Error, ErrorKind, Loan, Pod,
 impl Stream {
     /// The same stream, as cudarc's. It fails on a device that is not NVIDIA's.
     pub fn to_cudarc(&self) -> Result<Arc<CudaStream>> {
-        let vendor = self.device.backend().gpu().map(|gpu| gpu.vendor()).transpose()?;
-        let Some(cuda) = vendor.and_then(downcast::<Cuda>) else {
+        let vendor = self.device.entered()?;
+        let Some(cuda) = vendor.as_deref().and_then(downcast::<Cuda>) else {
             let message = format!("cudarc needs an NVIDIA GPU, and this is {}", self.device);
             return Err(Error::new(ErrorKind::Unsupported, message));
         };
@@ -30,6 +30,7 @@ impl<T: Pod + crate::DeviceCopy> Buffer<T> {
     /// Waits for cudarc's work on `slice`, and makes a buffer of its memory, without a copy.
     pub fn from_cudarc(device: &Device, mut slice: CudaSlice<T>) -> Result<Self> {
         let own = device.default_stream().to_cudarc()?;
+        let _entered = device.entered()?;
         if slice.context().cu_ctx() != own.context().cu_ctx() {
             let message = format!("the slice is not in the primary context of {device}");
             return Err(Error::new(ErrorKind::WrongDevice, message));
@@ -46,7 +47,8 @@ impl<T: Pod + crate::DeviceCopy> Buffer<T> {
     ///
     /// It fails if a graph or a constant still holds the buffer, or another library owns the memory.
     pub fn into_cudarc(self) -> Result<CudaSlice<T>> {
-        let stream = self.device().default_stream().to_cudarc()?;
+        let device = self.device().clone();
+        let (stream, _entered) = (device.default_stream().to_cudarc()?, device.entered()?);
         let (address, len) = (self.as_ptr().addr() as CUdeviceptr, self.len());
         self.device().connection().wait(Work::Touching(self.access(true)))?;
         let refuse =

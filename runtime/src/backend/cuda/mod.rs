@@ -6,6 +6,7 @@ pub mod interop;
 mod nvrtc;
 
 use std::ffi::c_int;
+use std::mem::ManuallyDrop;
 use std::ptr::{null_mut, without_provenance_mut};
 use std::sync::Arc;
 
@@ -15,15 +16,18 @@ use cudarc::driver::sys::{
 use cudarc::driver::{CudaContext, CudaStream};
 use parking_lot::Mutex;
 
-use self::api::{LaunchNode, api, call};
+use self::api::{CopyNode, End, FillNode, LaunchNode, api, call, extra};
 use super::gpu::absence::Gateway;
 use super::gpu::api::Api;
 use super::gpu::compiler::Compiler;
+use super::gpu::transfer::Transfer;
 use super::gpu::vendor::{Platform, Vendor, downcast};
 use super::library::{Handle, text};
 use super::{EntryPoint, Shape};
 use crate::host::registry::Image;
 use crate::{CachePreference, DeviceInfo, DeviceKind, Error, Result};
+
+const DEFAULT_STACK_BYTES: usize = 1024;
 
 pub struct CudaPlatform;
 
@@ -41,11 +45,16 @@ impl Platform for CudaPlatform {
         Ok(count as usize)
     }
 
+    fn suspects_gpu(&self) -> bool {
+        api::answers_for_gpu() || self.gateway().shows_gpu()
+    }
+
     fn gateway(&self) -> Gateway<'static> {
         Gateway {
             variables: &["CUDA_VISIBLE_DEVICES"],
             node: "/dev/nvidiactl",
             remedy: "load the nvidia kernel module, or start a container with `--gpus all`",
+            wsl_remedy: "install NVIDIA's driver for Windows, and none inside Linux",
         }
     }
 
@@ -77,11 +86,18 @@ impl Platform for CudaPlatform {
     }
 
     fn open(&self, info: &DeviceInfo) -> Result<Box<dyn Vendor>> {
-        let api = api()?;
-        let context = CudaContext::new(info.ordinal)
-            .map_err(|error| api::error("cuDevicePrimaryCtxRetain", error.0 as c_int))?;
+        let (api, displaced) = (api()?, current_context()?);
+        let context = CudaContext::new(info.ordinal);
+        displaced.into_iter().for_each(restore_context);
+        let context =
+            context.map_err(|error| api::error("cuDevicePrimaryCtxRetain", error.0 as c_int))?;
         let capability = capability(&info.target).unwrap_or_default();
-        Ok(Box::new(Cuda { api, context, capability, streams: Mutex::default() }))
+        Ok(Box::new(Cuda {
+            api,
+            context: ManuallyDrop::new(context),
+            capability,
+            streams: Mutex::default(),
+        }))
     }
 
     fn compiler(&self, target: &str) -> Option<Result<&'static Compiler>> {
@@ -101,10 +117,22 @@ fn attribute(device: sys::CUdevice, attribute: Attribute) -> Result<usize> {
     Ok(value as usize)
 }
 
+fn current_context() -> Result<Option<usize>> {
+    let mut context = null_mut();
+    // SAFETY: the pointer is valid.
+    unsafe { call!(cuCtxGetCurrent(&mut context))? };
+    Ok((!context.is_null()).then(|| context.expose_provenance()))
+}
+
+fn restore_context(context: usize) {
+    // SAFETY: the context was current on this thread a moment ago.
+    let _ = unsafe { call!(cuCtxSetCurrent(std::ptr::with_exposed_provenance_mut(context))) };
+}
+
 /// The primary context of one GPU. cudarc owns it and the streams, so they can be handed out.
 struct Cuda {
     api: &'static Api,
-    context: Arc<CudaContext>,
+    context: ManuallyDrop<Arc<CudaContext>>,
     capability: u32,
     streams: Mutex<Vec<Arc<CudaStream>>>,
 }
@@ -114,13 +142,18 @@ impl Vendor for Cuda {
         self.api
     }
 
-    fn enter(&self) -> Result<()> {
-        let (mut current, own) = (null_mut(), self.context.cu_ctx());
-        // SAFETY: the pointer is valid, and the context is retained.
-        unsafe {
-            call!(cuCtxGetCurrent(&mut current))?;
-            if current == own { Ok(()) } else { call!(cuCtxSetCurrent(own)) }
+    /// A thread that had no context keeps this one, which spares its later launches a switch.
+    fn enter(&self) -> Result<Option<usize>> {
+        let (current, own) = (current_context()?, self.context.cu_ctx());
+        if current == Some(own.addr()) {
+            return Ok(None);
         }
+        // SAFETY: the context is retained.
+        unsafe { call!(cuCtxSetCurrent(own)) }.map(|()| current)
+    }
+
+    fn leave(&self, displaced: usize) {
+        restore_context(displaced);
     }
 
     fn checks_launches(&self) -> bool {
@@ -186,6 +219,11 @@ impl Vendor for Cuda {
         Ok(Handle(module.cast()))
     }
 
+    fn stack_limit(&self, bytes: usize, _: bool) -> Result<usize> {
+        // The driver would raise the limit for a large frame by itself, and leave it there.
+        Ok(if bytes > DEFAULT_STACK_BYTES { bytes } else { 0 })
+    }
+
     fn allow_dynamic_shared(&self, entry: &EntryPoint, bytes: usize) -> Result<()> {
         // Without asking, a block gets 48 KiB at most.
         let attribute = CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
@@ -214,12 +252,53 @@ impl Vendor for Cuda {
     ) -> Result<Handle> {
         let (shared_bytes, unused) = (shared_bytes as u32, [Handle::NULL; 3]);
         let launch = LaunchNode { function, blocks, threads, shared_bytes, parameters, unused };
-        let (mut node, count, add) = (Handle::NULL, after.len(), &api::extras()?.add_launch);
-        let after = after.first().map_or(std::ptr::null(), |_| after.as_ptr());
         // SAFETY: the caller's contract is the same.
-        match unsafe { (add.function)(&mut node, graph, after, count, &launch) } {
-            0 => Ok(node),
-            status => Err(api::error(add.name, status)),
-        }
+        add_node(after, |node, after, count| unsafe {
+            extra!(add_launch(node, graph, after, count, &launch))
+        })
+    }
+
+    unsafe fn add_transfer(
+        &self,
+        graph: Handle,
+        after: &[Handle],
+        transfer: Transfer,
+    ) -> Result<Handle> {
+        let context = Handle(self.context.cu_ctx().cast());
+        // SAFETY: the caller's contract is the same.
+        add_node(after, |node, after, nodes| unsafe {
+            match transfer {
+                Transfer::Fill { to, word, width, count } => {
+                    let fill = FillNode { to, pitch: 0, word, width: width as u32, count, rows: 1 };
+                    extra!(add_fill(node, graph, after, nodes, &fill, context))
+                }
+                Transfer::Copy { to, from, bytes } => {
+                    let copy =
+                        CopyNode { from: End::at(from), to: End::at(to), sides: [bytes, 1, 1] };
+                    extra!(add_copy(node, graph, after, nodes, &copy, context))
+                }
+            }
+        })
+    }
+}
+
+/// The driver refuses an empty list of dependencies that is not null.
+fn add_node(
+    after: &[Handle],
+    add: impl FnOnce(*mut Handle, *const Handle, usize) -> Result<()>,
+) -> Result<Handle> {
+    let mut node = Handle::NULL;
+    let first = after.first().map_or(std::ptr::null(), |_| after.as_ptr());
+    add(&mut node, first, after.len()).map(|()| node)
+}
+
+impl Drop for Cuda {
+    /// cudarc makes the context current whenever it drops something of it.
+    fn drop(&mut self) {
+        let displaced = self.enter();
+        self.streams.get_mut().clear();
+        // SAFETY: the field is not used again.
+        unsafe { ManuallyDrop::drop(&mut self.context) };
+        displaced.into_iter().flatten().for_each(restore_context);
     }
 }

@@ -3,6 +3,10 @@
 use std::ffi::OsString;
 use std::fs::OpenOptions;
 use std::io::ErrorKind;
+use std::path::Path;
+
+/// Under WSL2 every GPU is behind this file, and Linux has no driver of the vendor's.
+const WSL_NODE: &str = "/dev/dxg";
 
 /// What stands between a vendor's library and its GPUs.
 pub struct Gateway<'a> {
@@ -12,26 +16,44 @@ pub struct Gateway<'a> {
     pub node: &'a str,
     /// What to do if that file is missing.
     pub remedy: &'a str,
+    /// What to do instead under WSL2.
+    pub wsl_remedy: &'a str,
 }
 
 impl Gateway<'_> {
-    /// The likeliest cause, and what to do about it.
-    pub fn diagnose(&self) -> String {
-        self.diagnose_with(|name| std::env::var_os(name))
+    /// Whether the kernel has the vendor's driver, and the user has not hidden its GPUs.
+    pub fn shows_gpu(&self) -> bool {
+        let hides_all = |value: OsString| value.is_empty() || value == "-1";
+        Path::new(self.node).exists()
+            && !self.variables.iter().filter_map(std::env::var_os).any(hides_all)
     }
 
-    fn diagnose_with(&self, variable: impl Fn(&str) -> Option<OsString>) -> String {
-        let Self { variables, node, remedy } = self;
+    /// Whether there is a GPU that this user may not open.
+    pub fn is_locked(&self) -> bool {
+        self.shows_gpu() && self.failure() == Some(ErrorKind::PermissionDenied)
+    }
+
+    /// The likeliest cause, and what to do about it.
+    pub fn diagnose(&self) -> String {
+        self.diagnose_with(|name| std::env::var_os(name), Path::new(WSL_NODE).exists())
+    }
+
+    fn diagnose_with(&self, variable: impl Fn(&str) -> Option<OsString>, is_wsl: bool) -> String {
+        let Self { variables, node, remedy, wsl_remedy } = self;
         let filter = variables.iter().find_map(|name| Some((name, variable(name)?)));
-        let access = OpenOptions::new().read(true).write(true).open(node);
-        match (access.map_err(|error| error.kind()), filter) {
-            (Err(ErrorKind::NotFound), _) => format!("{node} is missing; {remedy}"),
-            (Err(ErrorKind::PermissionDenied), _) => {
+        match (self.failure().filter(|_| !is_wsl), filter) {
+            (Some(ErrorKind::NotFound), _) => format!("{node} is missing; {remedy}"),
+            (Some(ErrorKind::PermissionDenied), _) => {
                 format!("this user cannot open {node}; join the group that owns it")
             }
             (_, Some((name, value))) => format!("{name} is {value:?}, which hides GPUs; unset it"),
+            (_, None) if is_wsl => format!("under WSL2, {wsl_remedy}"),
             (_, None) => "check that this release of the driver supports the GPU".into(),
         }
+    }
+
+    fn failure(&self) -> Option<ErrorKind> {
+        OpenOptions::new().read(true).write(true).open(self.node).err().map(|error| error.kind())
     }
 }
 
@@ -39,10 +61,18 @@ impl Gateway<'_> {
 fn the_cause_is_named() {
     let node = tempfile::NamedTempFile::new().unwrap();
     let path = node.path().to_str().unwrap().to_owned();
-    let gateway = Gateway { variables: &["FIRST", "SECOND"], node: &path, remedy: "load it" };
-    assert!(gateway.diagnose_with(|_| None).contains("supports the GPU"));
+    let gateway = Gateway {
+        variables: &["FIRST", "SECOND"],
+        node: &path,
+        remedy: "load it",
+        wsl_remedy: "ask Windows",
+    };
+    assert!(gateway.shows_gpu() && !gateway.is_locked());
+    assert!(gateway.diagnose_with(|_| None, false).contains("supports the GPU"));
     let hidden = |name: &str| (name == "SECOND").then(OsString::new);
-    assert_eq!(gateway.diagnose_with(hidden), "SECOND is \"\", which hides GPUs; unset it");
+    assert_eq!(gateway.diagnose_with(hidden, false), "SECOND is \"\", which hides GPUs; unset it");
     drop(node);
-    assert_eq!(gateway.diagnose_with(hidden), format!("{path} is missing; load it"));
+    assert!(!gateway.shows_gpu());
+    assert_eq!(gateway.diagnose_with(hidden, false), format!("{path} is missing; load it"));
+    assert_eq!(gateway.diagnose_with(|_| None, true), "under WSL2, ask Windows");
 }

@@ -3,7 +3,7 @@
 use std::ffi::c_uint;
 
 use super::api::{Api, ERROR_NOT_READY};
-use super::vendor::Vendor;
+use super::vendor::{Entered, Vendor};
 use crate::Result;
 use crate::backend::Shape;
 use crate::backend::library::Handle;
@@ -19,9 +19,9 @@ macro_rules! call {
     ($driver:expr, $function:ident($($argument:expr),* $(,)?)) => {{
         let driver: &$crate::backend::gpu::driver::Driver = &$driver;
         let symbol = &driver.api.$function;
-        driver.vendor.enter().and_then(|()| match (symbol.function)($($argument),*) {
+        driver.entered().and_then(|vendor| match (symbol.function)($($argument),*) {
             0 => Ok(()),
-            status => Err(driver.vendor.error(symbol.name, status)),
+            status => Err(vendor.error(symbol.name, status)),
         })
     }};
 }
@@ -63,9 +63,8 @@ impl Driver {
         }
     }
 
-    /// The vendor, ready for a call from this thread.
-    pub fn entered(&self) -> Result<&dyn Vendor> {
-        self.vendor.enter().map(|()| &*self.vendor)
+    pub fn entered(&self) -> Result<Entered<'_>> {
+        Entered::new(&*self.vendor)
     }
 
     pub fn synchronize(&self, stream: Handle) -> Result<()> {

@@ -1,4 +1,4 @@
-//! The driver's form of a graph of launches.
+//! The driver's form of a graph.
 //!
 //! It is built node by node. Stream capture would fail whenever another thread of the program
 //! happened to synchronise the GPU meanwhile.
@@ -6,15 +6,17 @@
 use std::sync::Arc;
 
 use super::driver::{Driver, call};
+use super::transfer::Transfer;
 use super::{Gpu, with_parameters};
 use crate::Result;
 use crate::backend::library::Handle;
-use crate::backend::{Access, Call, Lane};
+use crate::backend::{Access, Lane, Node};
 
 /// A graph for one lane, whose mailbox its launches name. Its work must be done when it is dropped.
 pub struct Executable {
     driver: Arc<Driver>,
     pub lane: Lane,
+    stack_bytes: usize,
     graph: Handle,
     handle: Handle,
 }
@@ -22,26 +24,41 @@ pub struct Executable {
 impl Gpu {
     /// # Safety
     ///
-    /// Each call's arguments must suit its kernel.
-    pub unsafe fn instantiate<'a>(
-        &self,
-        lane: Lane,
-        calls: impl Iterator<Item = Call<'a>>,
-    ) -> Result<Executable> {
-        let mailbox = self.timeline.lock().lanes[lane].mailbox.address;
-        let driver = self.driver.clone();
-        let mut made = Executable { driver, lane, graph: Handle::NULL, handle: Handle::NULL };
-        let mut previous = None;
-        // SAFETY: the caller vouches for the parameters, which the driver copies.
+    /// Each launch's arguments must suit its kernel, and each range must be live.
+    pub unsafe fn instantiate(&self, lane: Lane, nodes: &[Node<'_>]) -> Result<Executable> {
+        let stacks = nodes.iter().map(|node| match node {
+            Node::Launch(call) => call.stack_bytes(),
+            _ => 0,
+        });
+        let (stack_bytes, driver) = (stacks.max().unwrap_or(0), self.driver.clone());
+        let mut made =
+            Executable { driver, lane, stack_bytes, graph: Handle::NULL, handle: Handle::NULL };
+        // A driver may read the limit now, so no wait must lower it meanwhile.
+        let (mut timeline, vendor) = (self.timeline.lock(), self.driver.entered()?);
+        if stack_bytes > 0 {
+            timeline.stack.raise(&self.driver, stack_bytes)?;
+        }
+        let mailbox = timeline.lanes[lane].mailbox.address;
+        // SAFETY: the caller vouches for the ranges and the parameters, which the driver copies.
         unsafe {
             call!(self.driver, graph_create(&mut made.graph, 0))?;
-            for call in calls {
-                let node = with_parameters(&call, mailbox, |function, shape, parameters| {
-                    let vendor = &self.driver.vendor;
-                    vendor.add_launch(made.graph, previous.as_slice(), function, shape, parameters)
-                });
-                previous = Some(node?);
-            }
+            let add = |after: Option<Handle>, transfer| {
+                vendor.add_transfer(made.graph, after.as_slice(), transfer).map(Some)
+            };
+            nodes.iter().try_fold(None, |after, node| match *node {
+                Node::Launch(ref call) => {
+                    with_parameters(call, mailbox, |function, shape, parameters| {
+                        vendor
+                            .add_launch(made.graph, after.as_slice(), function, shape, parameters)
+                            .map(Some)
+                    })
+                }
+                Node::Fill { to, pattern } => Transfer::repeats(to, pattern).try_fold(after, add),
+                Node::Copy { to, from } => add(
+                    after,
+                    Transfer::Copy { to: to.address, from: from.address, bytes: to.bytes },
+                ),
+            })?;
             call!(self.driver, graph_instantiate(&mut made.handle, made.graph, 0))?;
         }
         Ok(made)
@@ -49,11 +66,10 @@ impl Gpu {
 
     /// # Safety
     ///
-    /// The graph's launches must use only `accesses`, which must be live.
+    /// The graph must use only `accesses`, which must be live.
     pub unsafe fn replay(&self, executable: &Executable, accesses: &[Access]) -> Result<()> {
-        let lane = executable.lane;
-        self.timeline.lock().submit(&self.driver, lane, accesses, |state| {
-            state.last_launch = state.clock[lane];
+        let Executable { lane, stack_bytes, .. } = *executable;
+        self.timeline.lock().launch(&self.driver, (lane, stack_bytes), accesses, |state| {
             // SAFETY: the caller vouches for the memory.
             unsafe { call!(self.driver, graph_launch(executable.handle, state.stream)) }
         })

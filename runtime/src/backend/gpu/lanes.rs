@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use super::Gpu;
 use super::driver::call;
 use super::mailbox::DeviceMailbox;
+use super::stacks::Release;
 use super::timeline::{Checkpoint, Clock};
 use crate::Result;
 use crate::backend::library::Handle;
@@ -81,8 +82,11 @@ impl Lanes for Gpu {
             return Ok(lane);
         }
         let mailbox = DeviceMailbox::new(&self.driver, self.spare_stream)?;
-        let stream =
-            self.driver.vendor.create_stream().inspect_err(|_| mailbox.free(&self.driver))?;
+        let stream = self
+            .driver
+            .entered()
+            .and_then(|it| it.create_stream())
+            .inspect_err(|_| mailbox.free(&self.driver))?;
         Ok(timeline.add_lane(stream, mailbox))
     }
 
@@ -91,7 +95,7 @@ impl Lanes for Gpu {
     }
 
     fn wait(&self, work: Work<'_>) -> Result<()> {
-        match work {
+        let waited = match work {
             Work::All => {
                 let lanes = self.timeline.lock().lanes.len();
                 // A fault on one lane must not leave the others running.
@@ -107,7 +111,8 @@ impl Lanes for Gpu {
                 .finish_conflicts(access)?
                 .iter()
                 .try_for_each(|(lane, clock)| self.settle(*lane, clock)),
-        }
+        };
+        waited.and(self.release_stack(Release::Rare).map(drop))
     }
 
     fn mark(&self, lane: Lane, after_all: bool) -> Result<Mark> {

@@ -97,7 +97,7 @@ mod tests {
     use super::*;
 
     fn access(address: usize, bytes: usize, writes: bool) -> Access {
-        Access { ledger: 0, address, bytes, writes, retained: false, inherits_faults: true }
+        Access { ledger: 0, address, bytes, writes, retained: false, is_buffer: true }
     }
 
     fn blockers(ledger: &Ledger, access: Access) -> Vec<(Lane, u64)> {

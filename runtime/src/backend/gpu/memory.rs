@@ -4,7 +4,9 @@ use std::ptr;
 
 use super::Gpu;
 use super::api::{PINNED_MAPPED, PINNED_PORTABLE, POOL_RELEASE_THRESHOLD};
-use super::driver::{Driver, call};
+use super::driver::call;
+use super::stacks::Release;
+use super::transfer::Transfer;
 use crate::backend::library::Handle;
 use crate::backend::{Access, Block, Lane, MAIN_LANE, Memory, Placement, out_of_memory};
 use crate::{ErrorKind, Result};
@@ -113,11 +115,12 @@ impl Gpu {
 /// A write of all of `block`.
 fn whole(block: &Block) -> Access {
     let Block { ledger, address, bytes, .. } = *block;
-    Access { ledger, address, bytes, writes: true, retained: false, inherits_faults: false }
+    Access { ledger, address, bytes, writes: true, retained: false, is_buffer: false }
 }
 
 impl Memory for Gpu {
     fn free_bytes(&self) -> Result<usize> {
+        self.release_stack(Release::Idle)?;
         let (mut free, mut total) = (0, 0);
         // SAFETY: the pointers are valid.
         unsafe { call!(self.driver, memory_info(&mut free, &mut total))? };
@@ -132,7 +135,11 @@ impl Memory for Gpu {
             }
             other => other,
         };
-        let address = self.reserve(placement, bytes).map_err(|error| match error.kind() {
+        let mut address = self.reserve(placement, bytes);
+        if address.is_err() && self.release_stack(Release::Now)? {
+            address = self.reserve(placement, bytes);
+        }
+        let address = address.map_err(|error| match error.kind() {
             ErrorKind::OutOfMemory => {
                 let place =
                     if placement == Placement::Pinned { "the host" } else { &self.info.name };
@@ -193,40 +200,9 @@ impl Memory for Gpu {
 
     unsafe fn fill(&self, lane: Lane, to: Access, pattern: *const u8, size: usize) -> Result<()> {
         // SAFETY: the caller vouches for the ranges, and `free` comes after the fill.
-        let enqueue = |stream| unsafe { repeat(&self.driver, stream, to, pattern, size) };
-        self.timeline.lock().submit(&self.driver, lane, &[to], |state| enqueue(state.stream))
+        self.timeline.lock().submit(&self.driver, lane, &[to], |state| unsafe {
+            Transfer::repeats(to, std::slice::from_raw_parts(pattern.cast(), size))
+                .try_for_each(|transfer| transfer.start(&self.driver, state.stream))
+        })
     }
-}
-
-/// Drivers repeat words of up to four bytes. A larger element is written once and then doubled.
-///
-/// # Safety
-///
-/// As for [`Memory::fill`].
-unsafe fn repeat(
-    driver: &Driver,
-    stream: Handle,
-    Access { address, bytes, .. }: Access,
-    pattern: *const u8,
-    size: usize,
-) -> Result<()> {
-    let word = 1 << (address | size | 4).trailing_zeros();
-    let (count, mut filled) = if word == size { (bytes / word, bytes) } else { (1, size) };
-    // SAFETY: each range is within the pattern or the destination.
-    unsafe {
-        for offset in (0..size).step_by(word) {
-            let (to, from) = (address + offset, pattern.add(offset));
-            match word {
-                4 => call!(driver, fill_32(to, ptr::read_unaligned(from.cast()), count, stream))?,
-                2 => call!(driver, fill_16(to, ptr::read_unaligned(from.cast()), count, stream))?,
-                _ => call!(driver, fill_8(to, ptr::read(from.cast()), count, stream))?,
-            }
-        }
-        while filled < bytes {
-            let more = filled.min(bytes - filled);
-            driver.entered()?.copy(address + filled, address, more, stream)?;
-            filled += more;
-        }
-    }
-    Ok(())
 }

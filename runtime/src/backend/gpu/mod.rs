@@ -2,6 +2,7 @@
 
 pub mod absence;
 pub mod api;
+mod choice;
 pub mod compiler;
 mod driver;
 pub mod graph;
@@ -12,7 +13,9 @@ mod ledger;
 mod mailbox;
 mod memory;
 pub mod module;
+mod stacks;
 mod timeline;
+pub mod transfer;
 pub mod vendor;
 
 use std::ffi::CString;
@@ -25,7 +28,9 @@ use parking_lot::Mutex;
 
 use self::driver::Driver;
 use self::module::Module;
+use self::stacks::Claim;
 use self::timeline::Timeline;
+use self::vendor::Entered;
 pub use self::vendor::Platform;
 use super::library::Handle;
 use super::{Access, Backend, Call, Lane, Lanes, Loaded, Shape};
@@ -60,11 +65,13 @@ impl Gpu {
         let info = platform.describe(ordinal)?;
         let vendor = platform.open(&info)?;
         let driver = Arc::new(Driver::new(vendor));
+        let spare_stream = driver.entered()?.create_stream()?;
         let gpu = Self {
+            timeline: Mutex::new(Timeline::new(Claim::new(&info))),
             info,
-            spare_stream: driver.entered()?.create_stream()?,
+            spare_stream,
             driver,
-            timeline: Mutex::default(),
+
             has_pool: OnceLock::new(),
             modules: Mutex::default(),
             senders: Mutex::default(),
@@ -73,9 +80,7 @@ impl Gpu {
         Ok(gpu)
     }
 
-    /// The vendor, ready for a call from this thread.
-    #[cfg(feature = "cudarc-0_19")]
-    pub fn vendor(&self) -> Result<&dyn vendor::Vendor> {
+    pub fn entered(&self) -> Result<Entered<'_>> {
         self.driver.entered()
     }
 
@@ -111,17 +116,19 @@ impl Backend for Gpu {
             error.context(format_args!("cannot load the {} image of `{name}`", image.target))
         })?;
         let symbol = |name: String| CString::new(name).expect("a symbol has no NUL");
-        let entry = module.entry_point(&symbol(compiled.symbol.into()))?;
+        let entry = module.entry_point(&symbol(compiled.symbol.into()), Some(compiled));
+        let entry = entry.map_err(|error| error.context(format_args!("cannot load `{name}`")))?;
         let proved = image.proof.map(|proof| -> Result<_> {
-            Ok((module.entry_point(&symbol(format!("{}{SYMBOL_SUFFIX}", compiled.symbol)))?, proof))
+            Ok((
+                module.entry_point(&symbol(format!("{}{SYMBOL_SUFFIX}", compiled.symbol)), None)?,
+                proof,
+            ))
         });
         let proved = proved.transpose()?;
         let constant_copies = (0..compiled.constants.len())
             .map(|n| Ok(module.variable(&symbol(format!("{CONSTANT_SYMBOL_PREFIX}{n}")))?.0))
             .collect::<Result<_>>()?;
-        if compiled.stack_bytes > 0 {
-            self.reserve_stack(compiled.stack_bytes)?;
-        }
+
         self.modules.lock().push(module);
         let mut senders = self.senders.lock();
         senders.push((name, compiled.sites));
@@ -135,8 +142,7 @@ impl Backend for Gpu {
         accesses: &[Access],
         _: &Masters,
     ) -> Result<()> {
-        self.timeline.lock().submit(&self.driver, lane, accesses, |state| {
-            state.last_launch = state.clock[lane];
+        self.timeline.lock().launch(&self.driver, (lane, call.stack_bytes()), accesses, |state| {
             with_parameters(call, state.mailbox.address, |function, shape, parameters| {
                 // SAFETY: the caller vouches for the arguments.
                 unsafe { self.driver.launch(function, shape, state.stream, parameters) }
@@ -154,8 +160,8 @@ fn with_parameters<R>(
 ) -> R {
     let launch = match call {
         Call::Rust(launch) => launch,
-        Call::Foreign { function, shape, parameters } => {
-            return consume(*function, *shape, parameters.as_ptr());
+        Call::Foreign { entry, shape, parameters } => {
+            return consume(entry.handle, *shape, parameters.as_ptr());
         }
     };
     // The order is the one that `kernite_abi` gives.

@@ -3,16 +3,14 @@
 use std::ffi::{CStr, c_int};
 use std::sync::Arc;
 
-use parking_lot::Mutex;
-
 use super::Gpu;
 use super::api::{
     FUNCTION_LOCAL_BYTES, FUNCTION_MAX_THREADS, FUNCTION_REGISTERS, FUNCTION_SHARED_BYTES,
-    LIMIT_STACK_SIZE,
 };
 use super::driver::{Driver, call};
 use crate::backend::EntryPoint;
 use crate::backend::library::Handle;
+use crate::host::registry::Compiled;
 use crate::{CachePreference, Resources, Result};
 
 /// Dropping it unloads it, so its work must be done by then.
@@ -58,26 +56,11 @@ impl Gpu {
     pub fn prefer_cache(&self, entry: &EntryPoint, preference: CachePreference) -> Result<()> {
         self.driver.entered()?.prefer_cache(entry, preference)
     }
-
-    /// Grows each thread's stack to `bytes`. Drivers size it only for kernels that do not recurse.
-    pub(super) fn reserve_stack(&self, bytes: usize) -> Result<()> {
-        // Devices on one GPU share the limit, and one must not lower what another has just raised.
-        static RESIZING: Mutex<()> = Mutex::new(());
-        let _resizing = RESIZING.lock();
-        let mut current = 0;
-        // SAFETY: the pointer is valid.
-        unsafe {
-            call!(self.driver, limit(&mut current, LIMIT_STACK_SIZE))?;
-            if bytes > current {
-                call!(self.driver, set_limit(LIMIT_STACK_SIZE, bytes))?;
-            }
-        }
-        Ok(())
-    }
 }
 
 impl Module {
-    pub fn entry_point(&self, symbol: &CStr) -> Result<EntryPoint> {
+    /// Only the code generator knows the stack of a kernel that recurses.
+    pub fn entry_point(&self, symbol: &CStr, compiled: Option<&Compiled>) -> Result<EntryPoint> {
         let mut handle = Handle::NULL;
         // SAFETY: the module is loaded, and the pointers are valid.
         unsafe { call!(self.driver, module_function(&mut handle, self.handle, symbol.as_ptr()))? };
@@ -93,9 +76,14 @@ impl Module {
             local_bytes: get(FUNCTION_LOCAL_BYTES)?,
             max_block_threads: get(FUNCTION_MAX_THREADS)?,
         };
-        let entry = EntryPoint { handle, resources };
+        let vendor = self.driver.entered()?;
+        // Only the driver knows the spills, and only some drivers count the frames of calls.
+        let (whole, recursion) = compiled.map_or((0, 0), |it| (it.stack_bytes, it.recursion_bytes));
+        let stack_bytes =
+            vendor.stack_limit(whole.max(resources.local_bytes + recursion), recursion > 0)?;
+        let entry = EntryPoint { handle, resources, stack_bytes };
         let room = self.max_shared_bytes.saturating_sub(resources.shared_bytes);
-        self.driver.vendor.allow_dynamic_shared(&entry, room)?;
+        vendor.allow_dynamic_shared(&entry, room)?;
         Ok(entry)
     }
 

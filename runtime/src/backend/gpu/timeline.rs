@@ -13,6 +13,7 @@ use super::api::EVENT_DISABLE_TIMING;
 use super::driver::{Driver, call};
 use super::ledger::{Ledger, Use};
 use super::mailbox::DeviceMailbox;
+use super::stacks::Claim;
 use crate::Result;
 use crate::backend::library::Handle;
 use crate::backend::{Access, Lane, MAIN_LANE};
@@ -44,14 +45,18 @@ pub struct Checkpoint {
     pub clock: Clock,
 }
 
-#[derive(Default)]
 pub struct Timeline {
     pub lanes: Vec<LaneState>,
+    pub stack: Claim,
     ledgers: Vec<Ledger>,
     unused_ledgers: Vec<usize>,
 }
 
 impl Timeline {
+    pub fn new(stack: Claim) -> Self {
+        Self { lanes: Vec::new(), stack, ledgers: Vec::new(), unused_ledgers: Vec::new() }
+    }
+
     pub fn add_lane(&mut self, stream: Handle, mailbox: DeviceMailbox) -> Lane {
         let (clock, sources, checkpoints) = Default::default();
         let (settled, last_launch, is_open) = (0, 0, true);
@@ -126,13 +131,31 @@ impl Timeline {
         Ok(result)
     }
 
+    /// Like [`submit`](Self::submit), for kernels that need a limit of `stack_bytes`.
+    #[inline]
+    pub fn launch(
+        &mut self,
+        driver: &Driver,
+        (lane, stack_bytes): (Lane, usize),
+        accesses: &[Access],
+        enqueue: impl FnOnce(&LaneState) -> Result<()>,
+    ) -> Result<()> {
+        if stack_bytes > 0 {
+            self.stack.raise(driver, stack_bytes)?;
+        }
+        self.submit(driver, lane, accesses, |state| {
+            state.last_launch = state.clock[lane];
+            enqueue(state)
+        })
+    }
+
     fn order(&mut self, driver: &Driver, lane: Lane, access: Access) -> Result<()> {
         let is_new_source = |timeline: &Self, other: &Use| {
             other.access.writes
                 && other.lane != lane
                 && other.tick > timeline.lanes[lane].sources[other.lane]
         };
-        while access.inherits_faults
+        while access.is_buffer
             && let Some(source) = { self.pending(access).rfind(|other| is_new_source(self, other)) }
         {
             self.inherit_faults(lane, source.lane, source.tick);
@@ -198,6 +221,7 @@ impl Timeline {
 
     /// Frees what the lanes hold, once their work is done.
     pub fn release(&mut self, driver: &Driver) {
+        let _ = self.stack.release(driver);
         for lane in self.lanes.drain(..) {
             lane.mailbox.free(driver);
             for checkpoint in lane.checkpoints {

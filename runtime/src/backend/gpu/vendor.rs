@@ -2,10 +2,12 @@
 
 use std::any::Any;
 use std::ffi::c_int;
+use std::ops::Deref;
 
 use super::absence::Gateway;
 use super::api::{Api, ERROR_NOT_FOUND, ERROR_OUT_OF_MEMORY};
 use super::compiler::Compiler;
+use super::transfer::Transfer;
 use crate::backend::library::Handle;
 use crate::backend::{EntryPoint, Shape};
 use crate::host::registry::Image;
@@ -17,6 +19,9 @@ pub trait Platform: Sync {
 
     /// The number of GPUs, or why the driver cannot be used.
     fn count(&self) -> Result<usize>;
+
+    /// If there is no such number, whether the machine seems to have a GPU all the same.
+    fn suspects_gpu(&self) -> bool;
 
     /// Where to look for the cause if that number is 0.
     fn gateway(&self) -> Gateway<'static>;
@@ -35,8 +40,11 @@ pub trait Platform: Sync {
 pub trait Vendor: Any + Send + Sync {
     fn api(&self) -> &'static Api;
 
-    /// Makes this the GPU that the calling thread's driver calls go to.
-    fn enter(&self) -> Result<()>;
+    /// Makes this the GPU that the calling thread's driver calls go to, and returns what it displaces.
+    fn enter(&self) -> Result<Option<usize>>;
+
+    /// Gives the thread back what `enter` displaced.
+    fn leave(&self, displaced: usize);
 
     /// Whether a launch from a thread that has not entered is either right or refused.
     fn checks_launches(&self) -> bool;
@@ -89,6 +97,9 @@ pub trait Vendor: Any + Send + Sync {
     /// `code` must be a whole ELF file or end with a NUL, and must outlast the module.
     unsafe fn load(&self, code: &[u8]) -> Result<Handle>;
 
+    /// The limit on stacks that a kernel whose stack has `bytes` must hold while it runs, or 0.
+    fn stack_limit(&self, bytes: usize, recurses: bool) -> Result<usize>;
+
     /// Lets a loaded function have up to `bytes` of dynamic shared memory.
     fn allow_dynamic_shared(&self, entry: &EntryPoint, bytes: usize) -> Result<()>;
 
@@ -107,6 +118,44 @@ pub trait Vendor: Any + Send + Sync {
         shape: Shape,
         parameters: *const *const u8,
     ) -> Result<Handle>;
+
+    /// Likewise, for a fill or a copy.
+    ///
+    /// # Safety
+    ///
+    /// The handles must be live, and the ranges whenever the graph runs.
+    unsafe fn add_transfer(
+        &self,
+        graph: Handle,
+        after: &[Handle],
+        transfer: Transfer,
+    ) -> Result<Handle>;
+}
+
+/// A vendor that is ready for calls from this thread. Other libraries get the thread back afterwards.
+pub struct Entered<'a> {
+    vendor: &'a dyn Vendor,
+    displaced: Option<usize>,
+}
+
+impl<'a> Entered<'a> {
+    pub fn new(vendor: &'a dyn Vendor) -> Result<Self> {
+        Ok(Self { vendor, displaced: vendor.enter()? })
+    }
+}
+
+impl Deref for Entered<'_> {
+    type Target = dyn Vendor;
+
+    fn deref(&self) -> &dyn Vendor {
+        self.vendor
+    }
+}
+
+impl Drop for Entered<'_> {
+    fn drop(&mut self) {
+        self.displaced.into_iter().for_each(|displaced| self.vendor.leave(displaced));
+    }
 }
 
 /// The error for a driver call that returned `status`, which the driver calls `description`.

@@ -1,11 +1,12 @@
 //! The functions, records and constants of HIP, as ROCm 6 and 7 have them.
 
 use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
+use std::mem::MaybeUninit;
 use std::sync::LazyLock;
 
 use crate::backend::gpu::api::Api;
 use crate::backend::gpu::vendor::driver_error;
-use crate::backend::library::{Handle, Resolver, Symbol, bind, table};
+use crate::backend::library::{Handle, Location, Resolver, Symbol, bind, table};
 use crate::{Error, ErrorKind, Result};
 
 table! {
@@ -13,6 +14,8 @@ table! {
     HipApi {
         init(c_uint),
         device_count(*mut c_int),
+        version(*mut c_int),
+        device(*mut c_int),
         set_device(c_int),
         attribute(*mut c_int, c_int, c_int),
         stream_create(*mut Handle, c_uint),
@@ -21,6 +24,8 @@ table! {
         copy_from_peer(usize, c_int, usize, c_int, usize, Handle),
         module_load(*mut Handle, Handle),
         add_launch(*mut Handle, Handle, *const Handle, usize, *const LaunchNode),
+        add_fill(*mut Handle, Handle, *const Handle, usize, *const FillNode),
+        add_copy(*mut Handle, Handle, *const Handle, usize, usize, usize, usize, c_int),
         ;
         pub properties: Symbol<unsafe extern "C" fn(*mut Properties, c_int) -> c_int>,
         describe: Symbol<unsafe extern "C" fn(c_int) -> *const c_char>,
@@ -61,6 +66,17 @@ pub struct LaunchNode {
     pub blocks: [u32; 3],
     pub parameters: *const *const u8,
     pub shared_bytes: c_uint,
+}
+
+/// `hipMemsetParams`.
+#[repr(C)]
+pub struct FillNode {
+    pub to: usize,
+    pub width: c_uint,
+    pub rows: usize,
+    pub pitch: usize,
+    pub word: MaybeUninit<u32>,
+    pub count: usize,
 }
 
 /// ROCm 6 renamed the function when it changed the record, so ROCm 5 and hip-sys lack it.
@@ -104,6 +120,8 @@ functions! {
         init: hipInit,
         describe: hipGetErrorString,
         device_count: hipGetDeviceCount,
+        version: hipRuntimeGetVersion,
+        device: hipGetDevice,
         set_device: hipSetDevice,
         attribute: hipDeviceGetAttribute,
         stream_create: hipStreamCreateWithFlags,
@@ -112,6 +130,8 @@ functions! {
         copy_from_peer: hipMemcpyPeerAsync,
         module_load: hipModuleLoadData,
         add_launch: hipGraphAddKernelNode,
+        add_fill: hipGraphAddMemsetNode,
+        add_copy: hipGraphAddMemcpyNode1D,
     }
     common: {
         memory_info: hipMemGetInfo,
@@ -159,11 +179,14 @@ fn load() -> Result<HipApi, String> {
 
 #[cfg(not(feature = "hip-link"))]
 fn load() -> Result<HipApi, String> {
-    let names = &["libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so"];
-    let library = super::in_rocm(names).open()?;
+    let library = location().open()?;
     // SAFETY: the library is HIP.
     unsafe { fill(&mut |name, _| crate::backend::library::address_in(library, name)) }
-        .map_err(|why| format!("libamdhip64 is not that of ROCm 6 or 7: {why}"))
+        .map_err(|why| format!("libamdhip64 is not that of ROCm 6.1 or later: {why}"))
+}
+
+pub fn location() -> Location {
+    super::in_rocm(&["libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so"])
 }
 
 /// HIP's functions, or why HIP cannot be used.
@@ -188,6 +211,14 @@ macro_rules! call {
 pub(super) use call;
 
 impl HipApi {
+    /// ROCm's major and minor numbers.
+    pub fn release(&self) -> Result<(c_int, c_int)> {
+        let mut version = 0;
+        // SAFETY: the pointer is valid.
+        unsafe { call!(self, version(&mut version))? };
+        Ok((version / 10_000_000, version / 100_000 % 100))
+    }
+
     pub fn error(&self, function: &str, status: c_int) -> Error {
         // SAFETY: every status, known or not, has a static description.
         let description = unsafe { CStr::from_ptr((self.describe.function)(status)) };
@@ -227,6 +258,10 @@ mod tests {
             ("hipDeviceProp_t, name", offset_of!(Properties, name)),
             ("hipDeviceProp_t, totalGlobalMem", offset_of!(Properties, total_bytes)),
             ("hipDeviceProp_t, gcnArchName", offset_of!(Properties, architecture)),
+            ("hipMemsetParams, elementSize", offset_of!(FillNode, width)),
+            ("hipMemsetParams, height", offset_of!(FillNode, rows)),
+            ("hipMemsetParams, value", offset_of!(FillNode, word)),
+            ("hipMemsetParams, width", offset_of!(FillNode, count)),
             ("hipKernelNodeParams, blockDim", offset_of!(LaunchNode, threads)),
             ("hipKernelNodeParams, extra", offset_of!(LaunchNode, extra)),
             ("hipKernelNodeParams, func", offset_of!(LaunchNode, function)),

@@ -7,21 +7,25 @@ use std::ffi::c_int;
 
 use parking_lot::Mutex;
 
-use self::api::{HipApi, LaunchNode, Properties, api, call};
+use self::api::{FillNode, HipApi, LaunchNode, Properties, api, call};
 use super::gpu::absence::Gateway;
 use super::gpu::api::Api;
 use super::gpu::compiler::Compiler;
-use super::gpu::vendor::{Platform, Vendor, downcast};
+use super::gpu::transfer::Transfer;
+use super::gpu::vendor::{Entered, Platform, Vendor, downcast};
 use super::library::{Handle, Location, text};
 use super::{EntryPoint, Shape};
 use crate::host::registry::Image;
-use crate::{CachePreference, DeviceInfo, DeviceKind, Error, Result};
+use crate::{CachePreference, DeviceInfo, DeviceKind, Error, ErrorKind, Result};
 
 /// Where ROCm keeps the library that has one of `names`.
 fn in_rocm(names: &'static [&'static str]) -> Location {
     let root_variables = &["ROCM_PATH", "HIP_PATH"];
-    Location { product: "ROCm 6 or 7", names, root_variables, default_root: "/opt/rocm" }
+    Location { product: "ROCm 6.1 or later", names, root_variables, default_root: "/opt/rocm" }
 }
+
+/// The most stack that a kernel which recurses can have before ROCm 6.4.
+const EARLY_STACK_BYTES: usize = 16 << 10;
 
 pub struct HipPlatform;
 
@@ -40,7 +44,22 @@ impl Platform for HipPlatform {
                 status => Err(api.error(api.init.name, status)),
             }
         };
-        counted.map(|()| count as usize).map_err(api::unavailable)
+        counted.map_err(api::unavailable)?;
+        // ROCm 6.0 crashes on a kernel that has dynamic shared memory.
+        if count > 0
+            && let release @ (major, minor) = api.release()?
+            && release < (6, 1)
+        {
+            return Err(api::unavailable(format_args!(
+                "this is ROCm {major}.{minor}; install 6.1 or later"
+            )));
+        }
+        Ok(count as usize)
+    }
+
+    /// Many machines have a Radeon for their screen and no ROCm, and expect the CPU.
+    fn suspects_gpu(&self) -> bool {
+        api().is_ok() || self.gateway().shows_gpu() && api::location().is_installed()
     }
 
     fn gateway(&self) -> Gateway<'static> {
@@ -48,6 +67,7 @@ impl Platform for HipPlatform {
             variables: &["HIP_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES"],
             node: "/dev/kfd",
             remedy: "load the amdgpu kernel module, or give a container /dev/kfd and /dev/dri",
+            wsl_remedy: "install AMD's driver for Windows, and a ROCm that is built for WSL",
         }
     }
 
@@ -109,9 +129,21 @@ impl Vendor for Hip {
         &self.api.common
     }
 
-    fn enter(&self) -> Result<()> {
+    fn enter(&self) -> Result<Option<usize>> {
+        let mut current = 0;
+        // SAFETY: the pointer is valid.
+        unsafe {
+            call!(self.api, device(&mut current))?;
+            if current == self.device {
+                return Ok(None);
+            }
+            call!(self.api, set_device(self.device)).map(|()| Some(current as usize))
+        }
+    }
+
+    fn leave(&self, displaced: usize) {
         // SAFETY: the call takes no pointer.
-        unsafe { call!(self.api, set_device(self.device)) }
+        let _ = unsafe { call!(self.api, set_device(displaced as c_int)) };
     }
 
     fn checks_launches(&self) -> bool {
@@ -132,8 +164,11 @@ impl Vendor for Hip {
         api::EVENT_RELEASE_TO_SYSTEM
     }
 
+    /// Memory from the pool has been corrupted on Radeon cards, and under ROCm 7.2:
+    /// ROCm/rocm-systems#10943 and #11693.
     fn has_memory_pool(&self) -> Result<bool> {
-        Ok(attribute(self.api, self.device, api::ATTRIBUTE_MEMORY_POOLS)? != 0)
+        let is_wanted = std::env::var("KERNITE_HIP_POOL").is_ok_and(|value| value.trim() == "1");
+        Ok(is_wanted && attribute(self.api, self.device, api::ATTRIBUTE_MEMORY_POOLS)? != 0)
     }
 
     fn create_stream(&self) -> Result<Handle> {
@@ -174,6 +209,22 @@ impl Vendor for Hip {
         Ok(module)
     }
 
+    /// The limit applies only to a kernel that recurses.
+    fn stack_limit(&self, bytes: usize, recurses: bool) -> Result<usize> {
+        let release @ (major, minor) = self.api.release()?;
+        if !recurses {
+            Ok(0)
+        } else if bytes > EARLY_STACK_BYTES && release < (6, 4) {
+            let message = format!(
+                "it recurses and needs {bytes} bytes of stack, and ROCm {major}.{minor} gives \
+                 {EARLY_STACK_BYTES}; lower `#[kernel(stack = …)]`, or install ROCm 6.4 or later"
+            );
+            Err(Error::new(ErrorKind::Unsupported, message))
+        } else {
+            Ok(bytes)
+        }
+    }
+
     /// A block can have all of the shared memory without asking.
     fn allow_dynamic_shared(&self, _: &EntryPoint, _: usize) -> Result<()> {
         Ok(())
@@ -200,13 +251,40 @@ impl Vendor for Hip {
         };
         Ok(node)
     }
+
+    unsafe fn add_transfer(
+        &self,
+        graph: Handle,
+        after: &[Handle],
+        transfer: Transfer,
+    ) -> Result<Handle> {
+        let (mut node, nodes, after) = (Handle::NULL, after.len(), after.as_ptr());
+        // SAFETY: the caller's contract is the same.
+        unsafe {
+            match transfer {
+                Transfer::Fill { to, word, width, count } => {
+                    let fill = FillNode { to, width: width as u32, rows: 1, pitch: 0, word, count };
+                    call!(self.api, add_fill(&mut node, graph, after, nodes, &fill))?
+                }
+                Transfer::Copy { to, from, bytes } => {
+                    let kind = api::COPY_ANY_DIRECTION;
+                    call!(
+                        self.api,
+                        add_copy(&mut node, graph, after, nodes, to, from, bytes, kind)
+                    )?
+                }
+            }
+        }
+        Ok(node)
+    }
 }
 
 impl Drop for Hip {
     fn drop(&mut self) {
         for stream in std::mem::take(self.streams.get_mut()) {
             // SAFETY: the stream is not used again. A failure means a broken device.
-            let _ = self.enter().and_then(|()| unsafe { call!(self.api, stream_destroy(stream)) });
+            let _ = Entered::new(self)
+                .and_then(|_entered| unsafe { call!(self.api, stream_destroy(stream)) });
         }
     }
 }

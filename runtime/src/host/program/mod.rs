@@ -10,10 +10,11 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 
 use super::allocation::{Allocation, Role};
-use super::graph::Code;
+use super::capture::Bypass;
 use super::occupancy::Runnable;
 use super::packer::Packer;
 use super::slice::Region;
+use super::step::{Operation, Step};
 use super::view::ViewMut;
 use crate::backend::gpu::Gpu;
 use crate::backend::gpu::module::Module;
@@ -85,7 +86,7 @@ impl Program {
     /// The kernel `name`: one that is `extern "C"`, a mangled name, or one that the source
     /// [exposes](Source::expose). It stays usable after the program is dropped.
     pub fn function(&self, name: &str) -> Result<Function> {
-        let entry = self.find("kernel", name, Module::entry_point)?;
+        let entry = self.find("kernel", name, |module, symbol| module.entry_point(symbol, None))?;
         let runnable = Runnable::new(name.trim().to_owned().into(), entry, None);
         Ok(Function { device: self.device.clone(), variables: self.variables.clone(), runnable })
     }
@@ -176,16 +177,17 @@ impl Function {
             }
             let parameters = arguments.into_parameters(&mut packer)?;
             let Some(shape) = self.runnable.shape(&self.device, grid)? else { return Ok(()) };
-            let function = self.runnable.entry.handle;
+            let entry = &self.runnable.entry;
             packer.add_access(
                 &self.variables,
                 Access { writes: false, ..self.variables.whole(false) },
             )?;
             if let Some(recorder) = target.recorder {
-                recorder.add(Code::Foreign(function, parameters), shape, &mut packer);
-                return Ok(());
+                let operation = Operation::Foreign(*entry, parameters, shape);
+                return recorder.add(&[Step::launch(operation, &mut packer)], &[]);
             }
-            let call = parameters.call(function, shape);
+            self.device.connection().captures.admit(Bypass::Launch, &packer.accesses)?;
+            let call = parameters.call(entry, shape);
             // SAFETY: the caller vouches for the arguments.
             self.device.with_contents(|contents| unsafe {
                 self.device.backend().launch(

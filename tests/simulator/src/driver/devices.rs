@@ -2,7 +2,9 @@
 
 use std::ffi::{c_int, c_uint};
 
-use super::{CURRENT, Device, Driver, Handle, Out, Result, Status, answer, call, current};
+use super::{
+    CURRENT, Device, Driver, Handle, OTHER_CONTEXT, Out, Result, Status, answer, call, current,
+};
 use crate::machine::WARP;
 use crate::settings::{MAX_BLOCK_THREADS, MEMORY_BYTES, MULTIPROCESSORS};
 
@@ -104,16 +106,22 @@ extern "C" fn cuDevicePrimaryCtxRelease_v2(device: c_int) -> c_int {
 }
 
 #[unsafe(no_mangle)]
+extern "C" fn cuCtxCreate_v2(context: Out<'_, Handle>, _flags: c_uint, _device: c_int) -> c_int {
+    CURRENT.set(*context.write(OTHER_CONTEXT));
+    0
+}
+
+#[unsafe(no_mangle)]
 extern "C" fn cuCtxGetCurrent(context: Out<'_, Handle>) -> c_int {
-    context.write(CURRENT.get().map_or(0, |device| device + 1));
+    context.write(CURRENT.get());
     0
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn cuCtxSetCurrent(context: Handle) -> c_int {
     call(|driver| {
-        let device = context.checked_sub(1);
-        device.map(|device| driver.device(device)).transpose().map(|_| CURRENT.set(device))
+        let device = context.checked_sub(1).filter(|_| context != OTHER_CONTEXT);
+        device.map(|device| driver.device(device)).transpose().map(|_| CURRENT.set(context))
     })
 }
 

@@ -1,11 +1,11 @@
-//! Launches, alone and in graphs.
+//! Launches.
 
 use std::ffi::{c_int, c_uint};
 use std::slice;
 use std::sync::Arc;
 
 use super::scheduler::Operation;
-use super::{Driver, Handle, Out, Result, Status, answer, call, current, find, remove};
+use super::{Driver, Handle, Result, Status, call, current, find};
 use crate::link::Extent;
 use crate::machine::{Grid, Launch};
 use crate::settings::MULTIPROCESSORS;
@@ -21,16 +21,6 @@ pub struct Request {
     pub threads: [u32; 3],
     pub shared_bytes: u32,
     pub parameters: *const *const u8,
-}
-
-/// A graph, or an executable one.
-pub type Graph = Vec<Node>;
-
-#[derive(Clone)]
-pub struct Node {
-    handle: Handle,
-    after: Vec<Handle>,
-    launch: Arc<Launch>,
 }
 
 impl Driver {
@@ -99,12 +89,6 @@ impl Driver {
         }
         self.enqueue(stream, Operation::Launch(Grid::new(launch)))
     }
-
-    fn add_graph(&mut self, graph: Graph) -> Handle {
-        let handle = self.count();
-        self.graphs.insert(handle, graph);
-        handle
-    }
 }
 
 /// # Safety
@@ -135,73 +119,4 @@ unsafe extern "C" fn cuLaunchKernel(
         }
         driver.launch(launch, stream)
     })
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn cuGraphCreate(graph: Out<'_, Handle>, _flags: c_uint) -> c_int {
-    answer(graph, |driver| Ok(driver.add_graph(Graph::new())))
-}
-
-/// # Safety
-///
-/// As for [`Driver::prepare`], and `after` must have `count` nodes.
-#[unsafe(no_mangle)]
-unsafe extern "C" fn cuGraphAddKernelNode_v2(
-    node: Out<'_, Handle>,
-    graph: Handle,
-    after: *const Handle,
-    count: usize,
-    request: &Request,
-) -> c_int {
-    answer(node, |driver| {
-        // SAFETY: the caller vouches for both.
-        let (launch, after) = unsafe {
-            (driver.prepare(request)?, Vec::from_iter((0..count).map(|n| *after.add(n))))
-        };
-        let (handle, nodes) = (driver.count(), find(&mut driver.graphs, graph, "graph")?);
-        if !after.iter().all(|&earlier| nodes.iter().rev().any(|node| node.handle == earlier)) {
-            return Err(
-                Status::InvalidValue.reported("a node depends on one that is not in its graph")
-            );
-        }
-        nodes.push(Node { handle, after, launch });
-        Ok(handle)
-    })
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn cuGraphInstantiateWithFlags(
-    executable: Out<'_, Handle>,
-    graph: Handle,
-    _flags: u64,
-) -> c_int {
-    answer(executable, |driver| {
-        let copy = find(&mut driver.graphs, graph, "graph")?.clone();
-        Ok(driver.add_graph(copy))
-    })
-}
-
-/// Each node runs as early as its dependencies allow, so it overtakes those that it does not name.
-#[unsafe(no_mangle)]
-extern "C" fn cuGraphLaunch(executable: Handle, stream: Handle) -> c_int {
-    call(|driver| {
-        let mut order: Vec<&Node> = Vec::new();
-        for node in find(&mut driver.graphs, executable, "graph")?.iter() {
-            let last_needed =
-                order.iter().rposition(|earlier| node.after.contains(&earlier.handle));
-            order.insert(last_needed.map_or(0, |at| at + 1), node);
-        }
-        let launches = Vec::from_iter(order.into_iter().map(|node| node.launch.clone()));
-        launches.into_iter().try_for_each(|launch| driver.launch(launch, stream))
-    })
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn cuGraphDestroy(graph: Handle) -> c_int {
-    call(|driver| remove(&mut driver.graphs, graph, "graph").map(drop))
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn cuGraphExecDestroy(executable: Handle) -> c_int {
-    cuGraphDestroy(executable)
 }

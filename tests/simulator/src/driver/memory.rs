@@ -11,6 +11,7 @@ use crate::settings::MEMORY_BYTES;
 const POOL_RELEASE_THRESHOLD: c_int = 4;
 
 /// What a stream does to memory. Its addresses are looked up only when its turn comes.
+#[derive(Clone)]
 pub enum Transfer {
     Copy { to: u64, from: u64, len: usize },
     Upload { to: u64, bytes: Vec<u8> },

@@ -5,6 +5,7 @@
 #![allow(non_snake_case)]
 
 mod devices;
+mod graphs;
 pub mod launches;
 pub mod memory;
 mod modules;
@@ -21,7 +22,7 @@ use std::sync::{Arc, LazyLock};
 
 use parking_lot::{Mutex, MutexGuard};
 
-use self::launches::Graph;
+use self::graphs::Graph;
 use self::modules::Function;
 use self::scheduler::{Event, Stream};
 use crate::link::Module;
@@ -130,14 +131,18 @@ impl Driver {
     }
 }
 
+/// Stands for another library's context, in which nothing can run.
+const OTHER_CONTEXT: Handle = usize::MAX;
+
 thread_local! {
-    /// The device whose context is current. A context's handle is that number plus one.
-    static CURRENT: Cell<Option<usize>> = const { Cell::new(None) };
+    /// The current context, or 0. A primary context's handle is its device's number plus one.
+    static CURRENT: Cell<Handle> = const { Cell::new(0) };
     static LAST_ERROR: RefCell<(c_int, CString)> = RefCell::default();
 }
 
 fn current() -> Result<usize> {
-    CURRENT.get().ok_or_else(|| Status::InvalidContext.because("no context is current"))
+    let device = CURRENT.get().checked_sub(1).filter(|_| CURRENT.get() != OTHER_CONTEXT);
+    device.ok_or_else(|| Status::InvalidContext.because("no primary context is current"))
 }
 
 fn find<'a, T>(

@@ -1,0 +1,48 @@
+//! Finds the GPU that a program uses when it names none.
+
+use super::{Gpu, Platform};
+use crate::host::registry;
+use crate::{Error, ErrorKind, Result};
+
+impl Gpu {
+    /// The first GPU that works, or `None` if the machine has no GPU.
+    pub fn best(platforms: &[&dyn Platform]) -> Result<Option<Self>> {
+        let mut failures = Vec::new();
+        for &platform in platforms {
+            let count = match platform.count() {
+                // Opening the first says why.
+                Ok(0) => usize::from(platform.gateway().is_locked()),
+                Ok(count) => count,
+                Err(_) => usize::from(platform.suspects_gpu()),
+            };
+            for ordinal in 0..count {
+                match Self::open(platform, ordinal).and_then(Self::with_images) {
+                    Ok(gpu) => return Ok(Some(gpu)),
+                    Err(error) => failures.push(error),
+                }
+            }
+        }
+        let Some(first) = failures.first() else { return Ok(None) };
+        let mut causes = Vec::from_iter(failures.iter().map(Error::to_string));
+        causes.dedup();
+        let message = format!(
+            "the machine has a GPU that cannot be used: {}. To run without it, set KERNITE_DEVICE=cpu",
+            causes.join(". Also, ")
+        );
+        Err(Error::new(first.kind(), message))
+    }
+
+    /// A program that has no kernel in Rust can use any GPU.
+    fn with_images(self) -> Result<Self> {
+        let mut kernels = registry::all().peekable();
+        if kernels.peek().is_none()
+            || kernels.any(|it| self.driver.vendor.choose(it.images).is_some())
+        {
+            return Ok(self);
+        }
+        let (name, target) = (&self.info.name, &self.info.target);
+        let message =
+            format!("the program has no image for {name}; build with KERNITE_TARGETS={target}");
+        Err(Error::new(ErrorKind::NoImage, message))
+    }
+}
