@@ -1,7 +1,7 @@
 //! Compiled programs on disk. The cache only saves time, so no failure of it is an error.
 
 use std::env;
-use std::fs;
+use std::fs::{self, DirEntry};
 use std::hash::{DefaultHasher, Hasher};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -13,6 +13,8 @@ use crate::Binary;
 
 /// The key, the code, the log and the symbols. The file has a checksum before them.
 type Record = (String, Vec<u8>, String, Vec<(String, String)>);
+
+const CAPACITY: u64 = 1 << 30;
 
 /// The user's cache folder.
 pub fn default_folder() -> Option<PathBuf> {
@@ -37,7 +39,31 @@ pub fn store(folder: &Path, key: &str, binary: &Binary) -> io::Result<()> {
     let Binary { code, log, symbols, .. } = binary.clone();
     let record = Record::serialize_bin(&(key.into(), code, log, symbols));
     fs::create_dir_all(folder)?;
-    fs::write(path(folder, key), [&digest(&record).to_le_bytes(), &record[..]].concat())
+    fs::write(path(folder, key), [&digest(&record).to_le_bytes(), &record[..]].concat())?;
+    evict(folder, CAPACITY)
+}
+
+/// Removes the oldest entries until the rest fit. The folder may hold files of the user's too.
+fn evict(folder: &Path, capacity: u64) -> io::Result<()> {
+    let is_entry = |file: &DirEntry| {
+        let name = file.file_name();
+        let stem = name.to_str().and_then(|name| name.strip_suffix(".v1"));
+        stem.is_some_and(|stem| stem.len() == 16 && u64::from_str_radix(stem, 16).is_ok())
+    };
+    let mut entries = Vec::new();
+    for file in fs::read_dir(folder)?.flatten().filter(is_entry) {
+        let Ok(metadata) = file.metadata() else { continue };
+        entries.push((metadata.modified()?, metadata.len(), file.path()));
+    }
+    entries.sort_unstable();
+    let mut total = 0;
+    for (_, bytes, path) in entries.into_iter().rev() {
+        total += bytes;
+        if total > capacity {
+            fs::remove_file(path)?;
+        }
+    }
+    Ok(())
 }
 
 fn path(folder: &Path, key: &str) -> PathBuf {
@@ -49,4 +75,20 @@ fn digest(bytes: &[u8]) -> u64 {
     let mut hasher = DefaultHasher::new();
     hasher.write(bytes);
     hasher.finish()
+}
+
+#[test]
+fn the_oldest_entries_make_room() -> io::Result<()> {
+    let folder = env::temp_dir().join(format!("kernite-eviction-{}", std::process::id()));
+    fs::create_dir_all(&folder)?;
+    let files =
+        [folder.join("notes.v1"), path(&folder, "a"), path(&folder, "b"), path(&folder, "c")];
+    for (seconds, path) in (1..).zip(&files) {
+        let file = fs::File::create(path)?;
+        file.set_len(100)?;
+        file.set_modified(std::time::UNIX_EPOCH + std::time::Duration::from_secs(seconds))?;
+    }
+    evict(&folder, 250)?;
+    assert_eq!(files.map(|path| path.exists()), [true, false, true, true]);
+    fs::remove_dir_all(folder)
 }
