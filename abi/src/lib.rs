@@ -63,14 +63,12 @@ pub const DEFAULT_RECURSION_BYTES: usize = 8192;
 pub mod atomics {
     /// It has an atomic operation or a fence. Printing takes one.
     pub const ANY: u8 = 1;
-    /// One has an ordering that releases.
+    /// It has an ordering or a fence that releases.
     pub const RELEASE: u8 = 2;
-    /// One has an ordering that acquires.
-    pub const ACQUIRE: u8 = 4;
     /// The checker must see them, as they can race, order `Slot`s, or be waited on.
-    pub const WATCHED: u8 = 8;
-    /// It has one of Kernite's fences.
-    pub const FENCE: u8 = 16;
+    pub const WATCHED: u8 = 4;
+    /// One may be atomic within its block only.
+    pub const SCOPED: u8 = 8;
 }
 
 /// One instance of a kernel.

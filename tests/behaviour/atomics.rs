@@ -184,3 +184,23 @@ fn an_atomic_can_be_a_local_variable() {
         Ok(())
     });
 }
+
+#[test]
+fn the_checker_sees_the_atomics_of_a_dependency() -> kernite::Result<()> {
+    #[kernel(block = 1)]
+    fn take_turns(turn: &[AtomicU32], count: &[Slot<u32>], releases: bool) {
+        kernite_test_library::await_turn(&turn[0], block::index().x as u32);
+        count[0].set(count[0].get() + 1);
+        turn[0].fetch_add(1, if releases { Ordering::Release } else { Ordering::Acquire });
+    }
+
+    let device = Device::checker();
+    let run = |releases| {
+        let (mut turn, mut count) = (device.zeroed(1)?, device.zeroed(1)?);
+        take_turns::launch(&device, Grid::cover(5), &mut turn, &mut count, releases)?;
+        count.to_vec()
+    };
+    assert_eq!(run(true)?, [5]);
+    kernite_tests::assert_error(run(false), kernite::ErrorKind::Hazard, &["data race"]);
+    Ok(())
+}

@@ -70,3 +70,31 @@ fn tickets_go_out_in_the_order_of_threads() -> Result<()> {
     assert_eq!(tickets, Vec::from_iter(0..256));
     Ok(())
 }
+
+#[test]
+fn what_a_raw_pointer_leads_to_is_written_once() {
+    #[kernel(block = 1)]
+    unsafe fn visit(visits: *mut u32, cells: &[Slot<u32>], races: bool) {
+        let own = block::index().x;
+        // SAFETY: the launch passes a live buffer with an element for each block.
+        let visits = unsafe { &mut *visits.add(own) };
+        *visits += 1;
+        assert_eq!(*visits, 1);
+        cells[if races { own.min(BLOCKS - 2) } else { own }].set(1);
+    }
+
+    output_of(&[("RAYON_NUM_THREADS", "3")], || {
+        let device = Device::checker();
+        assert_eq!(device.info().multiprocessors(), 3);
+        let run = |races| {
+            let (visits, mut cells) = (device.zeroed(BLOCKS)?, device.zeroed(BLOCKS)?);
+            // SAFETY: nothing else uses the visits.
+            unsafe {
+                visit::launch(&device, Grid::cover(BLOCKS), visits.as_ptr(), &mut cells, races)?
+            };
+            visits.to_vec()
+        };
+        assert_eq!(run(false).unwrap(), [1; BLOCKS]);
+        assert_error(run(true), ErrorKind::Hazard, &["data race on cell 198"]);
+    });
+}

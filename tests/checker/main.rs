@@ -4,9 +4,13 @@ mod cores;
 mod cpu;
 mod divergence;
 mod fences;
+mod handovers;
+mod host_image;
+mod model;
 mod orderings;
 mod races;
 mod unwritten;
+mod waits;
 
 use kernite::prelude::*;
 use kernite::{ErrorKind, Result};

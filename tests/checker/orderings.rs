@@ -107,7 +107,7 @@ fn a_kernel_that_hands_over_still_needs_its_other_barriers() {
 
 /// Adds 1 to `cell` under a lock.
 #[track_caller]
-fn count(lock: &AtomicU32, cell: &Slot<u32>) {
+pub fn count(lock: &AtomicU32, cell: &Slot<u32>) {
     while lock.compare_exchange(0, 1, Acquire, Relaxed).is_err() {}
     cell.set(cell.get() + 1);
     lock.store(0, Release);

@@ -186,12 +186,15 @@ fn a_spin_on_a_later_thread_is_a_race() {
 
 #[test]
 fn a_spin_on_a_later_block_ends() {
-    assert_found(Grid::new(2, 32), &["wait for ever", "reads it at +4"], |cells, _, is_mended| {
+    let body = |cells: &[Slot<u32>], _: &AtomicU32, _| {
         if thread::global_index() == 63 {
             cells[0].set(1);
         }
-        while !is_mended && cells[0].get() == 0 {}
-    });
+        while cells[0].get() == 0 {}
+    };
+    // It takes seconds, so it runs once.
+    let outcome = crate::run(&Device::checker(), Grid::new(2, 32), body, false);
+    assert_error(outcome, ErrorKind::Hazard, &["wait for ever", "reads it at", "races.rs"]);
 }
 
 #[test]

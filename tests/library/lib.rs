@@ -62,3 +62,9 @@ pub fn prime(n: usize) -> u32 {
 pub fn rounding(up: bool) -> &'static dyn Fn(f32) -> f32 {
     if up { &|x: f32| x.ceil() } else { &|x: f32| x.floor() }
 }
+
+/// Waits until `turn` is `own`, and acquires it. Its body is not in its callers' bitcode.
+#[inline(never)]
+pub fn await_turn(turn: &AtomicU32, own: u32) {
+    while turn.load(Ordering::Acquire) != own {}
+}

@@ -10,6 +10,7 @@ use crate::names;
 use crate::passes::atomics::{can_race, is_within, operations};
 use crate::passes::panics::user_location;
 
+const VOCABULARY: &str = "kernite::kernel::";
 const FLOAT_ATOMICS: &str = "kernite::kernel::atomic::";
 
 /// Has the atomics' methods inlined, so that each operation has its ordering and the user's line.
@@ -23,6 +24,18 @@ pub fn inline_methods(module: &Module) {
             function.force_inline();
         }
     }
+}
+
+/// Has each function that is given a scoped atomic inlined, and returns whether there was a new one.
+///
+/// Its operations have that scope on a GPU if it is inlined there, so they must have it here.
+pub fn inline_users_of_scopes(module: &Module) -> bool {
+    let users = module.calls_to(intrinsic::block_scoped).into_iter().flat_map(Value::users);
+    let callees: Vec<_> = users.filter(|user| user.is_call()).map(Value::callee).collect();
+    let mut functions = module.definitions();
+    functions.retain(|it| callees.contains(it) && !it.has_attribute("alwaysinline"));
+    functions.iter().for_each(|function| function.force_inline());
+    !functions.is_empty()
 }
 
 pub fn announce(module: &Module) {
@@ -60,6 +73,9 @@ pub fn announce(module: &Module) {
         let size = word.constant(if can_race { size } else { 0 });
         builder.call(hook, &[cell, size, operation, caller(module, atomic)]);
     }
+    // With the atomics in sight, only the note of a raw pointer says anything.
+    let notes = module.calls_to(intrinsic::note_atomics).into_iter();
+    notes.filter(|note| note.operand(1).as_int() != Some(usize::MAX)).for_each(Value::erase);
     for call in module.calls_to(intrinsic::block_scoped) {
         call.replace(call.operand(0));
     }
@@ -80,6 +96,6 @@ fn effects(ordering: Ordering) -> u32 {
 
 fn caller<'c>(module: &Module<'c>, atomic: Value<'c>) -> Value<'c> {
     let mut frames = atomic.frames();
-    frames.retain(|frame| !names::owner(&names::path(&frame.symbol)).starts_with(FLOAT_ATOMICS));
+    frames.retain(|frame| !names::owner(&names::path(&frame.symbol)).starts_with(VOCABULARY));
     locations::add(module, &user_location(frames.into_iter().map(|frame| frame.location)))
 }

@@ -31,10 +31,6 @@ define void @kernite.note_extent(ptr %start, i64 %len, i64 %size) {
   ret void
 }
 
-define void @kernite.note_atomics(ptr %start, i64 %bytes) {
-  ret void
-}
-
 define void @kernite.unroll(i32 %copies) {
   ret void
 }

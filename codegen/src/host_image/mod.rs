@@ -69,6 +69,9 @@ fn lower(program: &Program, kernel: &Kernel) -> Result<Lowered> {
     panics::inline_location_carriers(module);
     atomics::inline_methods(module);
     module.run(SIMPLIFY)?;
+    while atomics::inline_users_of_scopes(module) {
+        module.run(SIMPLIFY)?;
+    }
     panics::lower(module, &mut sites);
     calls::redirect_fault(module);
     module.run("function(sroa,instcombine<no-verify-fixpoint>),globaldce")?;
@@ -104,6 +107,8 @@ fn link(object: &[u8], folders: &Folders) -> Result<Option<Vec<u8>>> {
     linker
         .args(["-flavor", "gnu", "-shared", "-Bsymbolic", "--eh-frame-hdr", "--gc-sections"])
         .args(["--exclude-libs=ALL", "--strip-debug", "--threads=1", "-o", "-"])
+        // The builtins name it, and never unwind.
+        .arg("--defsym=rust_eh_personality=0")
         .arg(&input)
         .args(rust_builtins(&folders.standard_library));
     process::output(&mut linker).ok().transpose().map_err(Failure::Internal)

@@ -60,23 +60,18 @@ pub fn operations<'c>(module: &Module<'c>) -> Vec<Value<'c>> {
 
 /// What the checker must know of a kernel, as bits of [`atomics`]. Runs after inlining.
 pub fn summarise(module: &Module, can_race: bool) -> u8 {
+    use Ordering::*;
+    let (own, bit) = (operations(module), |is_set: bool, bit: u8| if is_set { bit } else { 0 });
     let fences = [intrinsic::block_fence, intrinsic::grid_fence];
-    let has_fences = fences.iter().any(|name| !module.calls_to(name).is_empty());
-    let mut summary = if all(module).is_empty() { return 0 } else { atomics::ANY };
-    for operation in operations(module) {
-        if can_race || !operation.users().is_empty() {
-            summary |= atomics::WATCHED;
-        }
-        for ordering in operation.orderings() {
-            summary |= match ordering {
-                Ordering::LLVMAtomicOrderingUnordered | Ordering::LLVMAtomicOrderingMonotonic => 0,
-                Ordering::LLVMAtomicOrderingRelease => atomics::RELEASE,
-                Ordering::LLVMAtomicOrderingAcquire => atomics::ACQUIRE,
-                _ => atomics::RELEASE | atomics::ACQUIRE,
-            };
-        }
-    }
-    summary | if has_fences { atomics::FENCE } else { 0 }
+    let releases = fences.iter().any(|name| !module.calls_to(name).is_empty())
+        || own.iter().any(|it| {
+            !matches!(it.orderings()[0], LLVMAtomicOrderingMonotonic | LLVMAtomicOrderingAcquire)
+        });
+    let is_watched = own.iter().any(|it| can_race || !it.users().is_empty());
+    bit(!all(module).is_empty(), atomics::ANY)
+        | bit(is_watched && releases, atomics::RELEASE)
+        | bit(is_watched, atomics::WATCHED)
+        | bit(is_watched && !module.calls_to(intrinsic::block_scoped).is_empty(), atomics::SCOPED)
 }
 
 pub fn name_scopes(module: &Module, scopes: Scopes) {

@@ -1,7 +1,8 @@
 //! The host threads that run blocks.
 
+use std::num::NonZero;
 use std::sync::{OnceLock, mpsc};
-use std::{panic, thread};
+use std::{env, panic, thread};
 
 use rayon_core::{ThreadPool, ThreadPoolBuilder};
 
@@ -10,13 +11,18 @@ use crate::{Error, ErrorKind, Result};
 
 fn pool() -> Result<&'static ThreadPool> {
     static POOL: PerProcess<OnceLock<Result<ThreadPool>>> = PerProcess::new();
-    let build = || ThreadPoolBuilder::new().thread_name(|n| format!("kernite-{n}")).build();
+    let builder = || ThreadPoolBuilder::new().num_threads(count());
+    let build = || builder().thread_name(|n| format!("kernite-{n}")).build();
     POOL.get().get_or_init(|| build().map_err(no_threads)).as_ref().map_err(Error::clone)
 }
 
 /// How many blocks can run at once.
-pub fn count() -> Result<usize> {
-    pool().map(ThreadPool::current_num_threads)
+pub fn count() -> usize {
+    static COUNT: PerProcess<OnceLock<usize>> = PerProcess::new();
+    *COUNT.get().get_or_init(|| {
+        let asked = env::var("RAYON_NUM_THREADS").ok().and_then(|it| it.trim().parse().ok());
+        asked.or_else(|| thread::available_parallelism().ok()).map_or(1, NonZero::get)
+    })
 }
 
 /// Runs `copies` of `work` at once, each on a thread that is not panicking, and waits for all.

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, compiler_fenc
 
 use kernite_abi::{Allocation, Caller, ConstantHeader, DYNAMIC_SHARED_ALIGN, Native, id_bytes};
 
-use super::checker::{Scope, hooks};
+use super::checker::{Operation, hooks};
 use super::current::{CURRENT, Mode, read_worker, with_worker};
 use super::schedule::{MAX_LANES, Meeting, Stop};
 
@@ -44,19 +44,20 @@ pub fn barrier(at: Caller) {
 pub fn block_fence() {
     // A block runs on one core.
     compiler_fence(SeqCst);
-    note_fence(Scope::Block);
+    note_fence(Operation::BLOCK_FENCE);
 }
 
 pub fn grid_fence() {
     fence(SeqCst);
-    note_fence(Scope::Grid);
+    note_fence(Operation::GRID_FENCE);
 }
 
-fn note_fence(scope: Scope) {
+fn note_fence(fence: Operation) {
     with_worker(|worker| {
-        worker.check(|checker| checker.fence(worker.rank(), scope));
+        worker.check(|checker| checker.fence(worker.rank(), fence));
         worker.fences.update(|count| (count + 1) % FENCES_PER_PAUSE);
-        if worker.fences.get() == 0 {
+        // An image pauses at the atomic.
+        if worker.fences.get() == 0 && worker.running.image.is_none() {
             worker.wait(Stop { meeting: Meeting::Pause, value: 0, at: Location::caller() });
         }
     });
@@ -103,6 +104,9 @@ pub fn assume_no_panics() {}
 
 #[inline(always)]
 pub fn block_scoped(atomic: *const u8) -> *const u8 {
+    if is_checked() {
+        hooks::note_scope(atomic);
+    }
     atomic
 }
 
@@ -145,6 +149,9 @@ pub fn native(_: &Native, _: *mut u64) {
 pub fn unroll(_copies: u32) {}
 
 pub fn clock() -> u64 {
+    if is_checked() {
+        with_worker(|worker| worker.note_progress());
+    }
     let mut now = libc::timespec { tv_sec: 0, tv_nsec: 0 };
     // SAFETY: the pointer is to a local.
     unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC, &mut now) };
@@ -233,10 +240,9 @@ pub unsafe fn write_cell(cell: *mut u8, from: *const u8, size: usize, align: usi
 }
 
 #[inline(always)]
-pub unsafe fn note_atomics(start: *const u8, bytes: usize) {
+pub fn note_atomics(start: *const u8, bytes: usize) {
     if is_checked() {
-        // SAFETY: the caller's contract is the same.
-        unsafe { hooks::note_atomics(start, bytes) };
+        hooks::note_atomics(start, bytes);
     }
 }
 

@@ -22,7 +22,6 @@ mod stacks;
 mod worker;
 
 use std::collections::HashSet;
-use std::num::NonZero;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -58,8 +57,7 @@ pub struct Cpu {
 
 impl Cpu {
     pub fn new(options: CpuOptions) -> Self {
-        // SAFETY: all zeros is an empty mailbox.
-        let mailbox = Mutex::new(unsafe { Box::new_zeroed().assume_init() });
+        let mailbox = Mutex::new(empty_mailbox());
         let (fork_check, constants, allocations, exposed) = Default::default();
         Self {
             info: Self::describe(options),
@@ -79,7 +77,7 @@ impl Cpu {
     }
 
     pub fn describe(options: CpuOptions) -> DeviceInfo {
-        let threads = std::thread::available_parallelism().map_or(1, NonZero::get);
+        let threads = cores::count();
         DeviceInfo {
             kind: DeviceKind::Cpu,
             ordinal: 0,
@@ -93,6 +91,11 @@ impl Cpu {
             max_axis_threads: u64::MAX,
         }
     }
+}
+
+fn empty_mailbox() -> Box<Mailbox> {
+    // SAFETY: all zeros is an empty mailbox.
+    unsafe { Box::new_zeroed().assume_init() }
 }
 
 impl Backend for Cpu {

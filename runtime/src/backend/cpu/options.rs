@@ -37,6 +37,10 @@ impl CpuOptions {
         }
     }
 
+    pub(super) fn unchecked(self) -> Self {
+        Self { checked: false, ..self }
+    }
+
     pub(super) fn is_checked(self) -> bool {
         self.checked
     }

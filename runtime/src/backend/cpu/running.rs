@@ -2,13 +2,15 @@
 
 use std::ops::Range;
 use std::sync::OnceLock;
-use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 use kernite_abi::IdBytes;
+use kernite_abi::atomics::WATCHED;
 use parking_lot::Mutex;
 
 use super::checker::footprint::Footprints;
+use super::checker::image::{self, Entry};
 use super::checker::snapshot::Snapshot;
 use super::options::CpuOptions;
 use super::signals::Unblocked;
@@ -27,6 +29,10 @@ pub struct Running<'a> {
     pub options: CpuOptions,
     /// What the kernel may do with atomics, as bits of [`kernite_abi::atomics`].
     pub atomics: u8,
+    /// What runs in place of the native function, so that the checker sees the atomics.
+    pub image: Option<Entry>,
+    /// Whether the checker has seen it reach memory that no [`Snapshot`] holds.
+    pub has_pointers: &'a AtomicBool,
     /// Whether a timer pauses the threads that may be spinning.
     pub is_preemptive: bool,
     /// The buffers of atomics that it reaches through constants.
@@ -56,13 +62,15 @@ pub fn run(
 ) -> Result<()> {
     let blocks = Dim3::from_u32(launch.shape.blocks).volume();
     let atomics = launch.compiled.map_or(u8::MAX, |compiled| compiled.atomics);
-    let is_preemptive = atomics & kernite_abi::atomics::WATCHED != 0;
-    let signals = [
-        overflow::guard(launch),
-        is_preemptive.then(|| preemption::SIGNAL.claim()),
-        cfg!(panic = "abort").then(|| panics::ABORT.claim()),
-    ];
-    let run_on = |cores: usize| {
+    let has_pointers = &AtomicBool::new(false);
+    let run_with = |options: CpuOptions, cores: usize, image: Option<Entry>, mailbox: &Mailbox| {
+        // An image pauses its threads by their atomics.
+        let is_preemptive = atomics & WATCHED != 0 && image.is_none();
+        let signals = [
+            overflow::guard(launch),
+            is_preemptive.then(|| preemption::SIGNAL.claim()),
+            cfg!(panic = "abort").then(|| panics::ABORT.claim()),
+        ];
         let bindings = masters.iter().flat_map(|(_, master)| &master.bindings);
         let of_atomics = bindings.filter(|it| it.holds_atomics).map(|it| it.access);
         let running = Running {
@@ -71,6 +79,8 @@ pub fn run(
             mailbox,
             options,
             atomics,
+            image,
+            has_pointers,
             is_preemptive,
             resident_atomics: of_atomics.filter(|access| accesses.contains(access)).collect(),
             footprints: (options.is_checked() && cores > 1).then(Mutex::default),
@@ -86,23 +96,39 @@ pub fn run(
         })?;
         running.failure.into_inner().map_or(Ok(()), Err)
     };
-    if blocks == 1 {
+    let run_on = |cores| run_with(options, cores, None, mailbox);
+    let threads = blocks * Dim3::from_u32(launch.shape.threads).volume();
+    // SAFETY: the launch has these buffers to itself, and no thread of it runs meanwhile.
+    let take_snapshot = || unsafe { Snapshot::take(accesses, threads) };
+
+    if let Some(kernel) = launch.compiled.filter(|_| options.is_checked() && atomics & WATCHED != 0)
+    {
+        let (image, snapshot) = (image::entry(kernel)?, take_snapshot());
+        let Err(failure) = run_with(options, 1, Some(image), mailbox) else { return Ok(()) };
+        // An image formats no values. The native function does, if the same thread panics there.
+        let culprit = |error: &Error| error.fault().map(|fault| (fault.block, fault.thread));
+        let may_repeat = failure.fault().is_some() && !has_pointers.load(Relaxed);
+        let repeated = snapshot.filter(|_| may_repeat).and_then(|snapshot| {
+            // SAFETY: as above.
+            unsafe { snapshot.restore() };
+            run_with(options.unchecked(), 1, None, &super::empty_mailbox()).err()
+        });
+        return Err(repeated.filter(|it| culprit(it) == culprit(&failure)).unwrap_or(failure));
+    } else if blocks == 1 {
         return run_on(1);
     } else if !options.is_checked() {
-        return run_on(cores::count()?);
+        return run_on(cores::count());
     }
 
     // The checker's results must repeat. Without atomics, the order of the blocks matters only if
     // the launch fails. It then runs again from the start, with the blocks in order.
-    let (cores, threads) =
-        (cores::count()?, blocks * Dim3::from_u32(launch.shape.threads).volume());
-    let is_parallel = atomics == 0 && cores > 1;
-    // SAFETY: the launch has these buffers to itself, and no thread of it runs meanwhile.
-    match is_parallel.then(|| unsafe { Snapshot::take(accesses, threads) }).flatten() {
+    let cores = cores::count();
+    match (atomics == 0 && cores > 1).then(take_snapshot).flatten() {
         Some(snapshot) => run_on(cores).or_else(|failure| {
             // SAFETY: as above.
             unsafe { snapshot.restore() };
-            run_on(1).and(Err(failure))
+            // A kernel that takes a raw pointer has only been stopped, before it could use that.
+            run_on(1).and(if has_pointers.load(Relaxed) { Ok(()) } else { Err(failure) })
         }),
         None => run_on(1),
     }

@@ -27,7 +27,7 @@ use crate::{Dim3, Error, Fault, Result};
 /// How long a thread runs before it is first taken to spin.
 const PATIENCE: Duration = Duration::from_millis(1);
 
-/// The same under the checker, whose schedule should repeat.
+/// The same under the checker, whose schedule should repeat, for a kernel that has no images.
 const CHECKER_PATIENCE: Duration = Duration::from_millis(200);
 
 /// One core's state while it runs blocks of one launch.
@@ -226,6 +226,14 @@ impl<'a> Worker<'a> {
         unsafe { self.fiber.get().as_ref() }.map(|fiber| stacks::reserve(fiber.stack_limit))
     }
 
+    /// The addresses that the running thread's local variables can have.
+    #[inline(always)]
+    pub fn stack(&self) -> Range<usize> {
+        // SAFETY: this is the fiber that is running this code.
+        let fiber = unsafe { &*self.fiber.get() };
+        fiber.stack_limit.get()..ptr::from_ref(fiber).addr()
+    }
+
     fn run_threads(&self) {
         let launch = self.running.launch;
         // The kernel's own loop keeps its place in registers, where no handler of a signal finds it.
@@ -235,7 +243,7 @@ impl<'a> Worker<'a> {
             CURRENT.with(|current| current.index.set(index as u32));
             self.unstarted.set(successor([x, y, z], self.shape.threads));
             self.run_thread();
-            self.end_turn();
+            self.note_progress();
 
             // That thread has shown the lengths of the kernel's `Disjoint`s.
             if !self.has_waited.get() && self.checker.is_none() && self.sole_owners_from(index) > 0
@@ -261,7 +269,12 @@ impl<'a> Worker<'a> {
     fn run_kernel_code(&self, entry: unsafe fn(*const u8)) {
         set_runs_kernel_code(true);
         // SAFETY: the entry and the arguments are this launch's, and each thread runs once.
-        unsafe { entry(self.running.launch.arguments) };
+        unsafe {
+            match self.running.image {
+                Some(image) => image(self.running.launch.arguments),
+                None => entry(self.running.launch.arguments),
+            }
+        }
         set_runs_kernel_code(false);
     }
 
@@ -314,7 +327,6 @@ impl<'a> Worker<'a> {
             self.unstarted.set(successor(self.thread(), self.shape.threads));
         }
         self.has_waited.set(true);
-        self.end_turn();
         let (row, fiber) = (self.row.get(), self.fiber.get());
         let index = CURRENT.with(|current| current.index.get());
         // SAFETY: this is the fiber that is running this code.
@@ -323,15 +335,6 @@ impl<'a> Worker<'a> {
         self.row.set(row);
         self.fiber.set(fiber);
         self.end_thread_if_failed();
-    }
-
-    /// Tells the checker that whatever has just happened was the running thread's doing.
-    #[inline(always)]
-    fn end_turn(&self) {
-        if let Some(checker) = &self.checker {
-            std::hint::cold_path();
-            checker.borrow_mut().notice_releases(self.rank());
-        }
     }
 
     /// Ends the running thread of a failed launch: what it waits for may never come.
@@ -362,6 +365,15 @@ impl<'a> Worker<'a> {
         {
             self.running.fail(error);
         }
+    }
+
+    /// Tells the checker that the block may be getting on, in a way that no atomic shows.
+    #[inline(always)]
+    pub fn note_progress(&self) {
+        self.check(|checker| {
+            checker.deadlock.rule_out();
+            Ok(())
+        });
     }
 
     /// Fails the launch with a fault in `thread` of this block.

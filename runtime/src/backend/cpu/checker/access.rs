@@ -1,7 +1,13 @@
-//! Checks one read or write of a `Slot`.
+//! Checks one access to a cell, through a `Slot` or an atomic.
 
-use kernite_abi::Caller;
+use std::ops::Range;
 
+use kernite_abi::host_image::operation::{IN_BLOCK, READS, WRITES};
+use kernite_abi::{Caller, atomics};
+
+use super::crowds::{Crowd, List};
+use super::handovers::{Handovers, Operation};
+use super::kind::Kind;
 use super::order::Stamp;
 use super::report::{Place, Use};
 use super::shadow::Touch;
@@ -19,81 +25,158 @@ pub struct Access {
 
 /// What is wrong with an access.
 enum Flaw {
-    Race { earlier: Touch, wrote: bool },
+    Race(Touch, Kind),
     Unwritten,
 }
 
 impl Checker<'_> {
+    /// Checks an atomic operation, between its acquire and its release.
+    ///
+    /// # Safety
+    ///
+    /// The access must be to a live cell.
+    #[inline(always)]
+    pub(super) unsafe fn atomic(&mut self, access: Access, operation: Operation) -> Result<()> {
+        let (address, thread, kind) = (access.cell.addr(), access.thread, Kind::of(operation));
+        let Some(handovers) = &mut self.handovers else {
+            // SAFETY: the caller's contract is the same.
+            return unsafe { self.access(access, kind) };
+        };
+        let (page, grains) = self.shadow.grains(address, access.size, kind);
+        let operation = Operation(operation.0 | if page.is_shared { IN_BLOCK } else { 0 });
+        let old = page.offer(grains.start);
+        if operation.has(READS) {
+            handovers.read(thread, operation, old);
+        }
+        // SAFETY: as above.
+        unsafe { self.access(access, kind) }?;
+        if let Some(handovers) = self.handovers.as_mut().filter(|_| operation.has(WRITES)) {
+            let new = handovers.write(thread, operation, old, &mut self.order);
+            if new != old {
+                self.shadow.grains(address, access.size, kind).0.set_offer(grains.start, new);
+            }
+        }
+        Ok(())
+    }
+
     /// Checks an access against the earlier ones to its bytes, and records it.
     ///
     /// # Safety
     ///
     /// The access must be to a live cell.
     #[inline(always)]
-    pub(super) unsafe fn access<const WRITES: bool>(&mut self, access: Access) -> Result<()> {
+    pub(super) unsafe fn access(&mut self, access: Access, kind: Kind) -> Result<()> {
         let Access { cell, size, thread, at } = access;
-        self.notice_releases(thread);
-        let touch = Touch { stamp: self.order.stamp(thread), at: Some(at) };
+        let Self { shadow, order, handovers, lists, reporter, .. } = self;
+        let has_scopes = reporter.0.atomics & atomics::SCOPED != 0;
+        let touch = Touch { stamp: order.stamp(thread), at: Some(at) };
         let (mut done, mut flaw) = (0, None);
         while done < size {
-            let start = cell.wrapping_add(done);
-            let (page, grains) = self.shadow.grains::<WRITES>(start.addr(), size - done);
+            let (page, grains) = shadow.grains(cell.addr() + done, size - done, kind);
             // What an earlier block did in shared memory, it did to a copy of its own.
-            let floor = if page.is_shared { self.order.block_start() } else { Stamp::FIRST };
-            let is_unordered = |earlier: &Touch| {
-                earlier.stamp >= floor && !self.order.precedes(earlier.stamp, thread)
-            };
-            let grain_bytes = page.grain_bytes();
+            let floor = if page.is_shared { order.block_start() } else { Stamp::FIRST };
+            let is_unordered =
+                |earlier: &Touch| earlier.stamp >= floor && !order.precedes(earlier.stamp, thread);
+            let (grain_bytes, lists) =
+                (page.grain_bytes(), &mut lists[usize::from(page.is_shared)]);
             for grain in grains {
                 let write = page.last_write(grain);
-                if is_unordered(&write) {
-                    flaw = Some(Flaw::Race { earlier: write, wrote: true });
-                } else if WRITES {
-                    if let Some(&earlier) = page.reads(grain).iter().find(|read| is_unordered(read))
-                    {
-                        flaw = Some(Flaw::Race { earlier, wrote: false });
-                    }
-                } else if page.is_shared && write.stamp < floor {
-                    // SAFETY: the grain is a part of the cell, which only this core uses.
-                    if unsafe { clear_poison(cell.add(done), grain_bytes) } {
-                        flaw.get_or_insert(Flaw::Unwritten);
+                if is_unordered(&write)
+                    && !handovers
+                        .as_mut()
+                        .is_some_and(|it| it.has_acquired(thread, write.stamp, order))
+                {
+                    flaw = Some(Flaw::Race(write, Kind::Write));
+                } else {
+                    for rival in kind.rivals(page.kinds) {
+                        let end = if kind.races_in_a_block(rival) {
+                            Stamp::LAST
+                        } else {
+                            order.block_start()
+                        };
+                        let pair = page.pair(rival, grain);
+                        if pair.iter().any(is_unordered) {
+                            let crowd =
+                                Crowd { pair, rest: page.rest(rival, grain), times: floor..end };
+                            if let Some(earlier) = crowd.find_race(thread, order, handovers, lists)
+                            {
+                                flaw = Some(Flaw::Race(earlier, rival));
+                            }
+                        }
                     }
                 }
-                if WRITES {
+                // SAFETY: the grain is a part of the cell, which only this core uses.
+                let is_poison = || unsafe { clear_poison(cell.add(done), grain_bytes) };
+                if kind == Kind::Read && page.is_shared && write.stamp < floor && is_poison() {
+                    flaw.get_or_insert(Flaw::Unwritten);
+                }
+
+                if kind == Kind::Write {
                     page.record_write(grain, touch);
+                    if handovers.is_some() {
+                        // What follows this write follows them, and no search need show it again.
+                        page.forget_crowds(grain);
+                    }
                 } else {
-                    // Where only barriers order, two reads from far apart are enough: any write
-                    // that races with a third also races with one of them.
-                    match page.reads_mut(grain) {
-                        [first, _] if !is_unordered(first) => *first = touch,
-                        [first, second]
-                            if !is_unordered(second)
-                                || self.order.share_a_warp(first.stamp, second.stamp) =>
-                        {
-                            *second = touch;
+                    let [first, second] = page.pair(kind, grain);
+                    let left_out = match (is_unordered(&first), is_unordered(&second)) {
+                        (false, is_second_unordered) => {
+                            page.set_in_pair(kind, 0, grain, touch);
+                            if handovers.is_some() && !is_second_unordered {
+                                page.set_rest(kind, grain, List::default());
+                            }
+                            None
                         }
-                        _ => {}
+                        (true, false) => {
+                            page.set_in_pair(kind, 1, grain, touch);
+                            None
+                        }
+                        // No barrier orders an earlier block, so the first keeps the list in view.
+                        _ if first.stamp < order.block_start() => {
+                            page.set_in_pair(kind, 1, grain, touch);
+                            // Whatever races with an access that this one follows races with this
+                            // one too, unless that takes a second block.
+                            let is_followed = |it: &Handovers| {
+                                (second.stamp >= order.block_start() || !has_scopes)
+                                    && it.has_just_acquired(thread, second.stamp, order)
+                            };
+                            handovers.as_ref().is_some_and(|it| !is_followed(it)).then_some(second)
+                        }
+                        _ if order.share_a_warp(first.stamp, second.stamp) => {
+                            page.set_in_pair(kind, 1, grain, touch);
+                            Some(second)
+                        }
+                        _ => Some(touch),
+                    };
+                    if let Some(left_out) = left_out.filter(|_| handovers.is_some()) {
+                        page.set_rest(kind, grain, lists.push(page.rest(kind, grain), left_out));
                     }
                 }
                 done += grain_bytes;
             }
         }
         if let Some(flaw) = flaw {
-            self.find(flaw, access, touch, WRITES);
+            self.find(flaw, access, kind);
         }
         self.wear_patience()
     }
 
     #[cold]
-    fn find(&mut self, flaw: Flaw, access: Access, touch: Touch, writes: bool) {
-        let is_race = matches!(flaw, Flaw::Race { .. });
+    fn find(&mut self, flaw: Flaw, access: Access, kind: Kind) {
+        let is_race = matches!(flaw, Flaw::Race(..));
         if self.finding.as_ref().is_some_and(|earlier| earlier.is_race || !is_race) {
             return;
         }
-        let (place, later) = (self.place(access), self.describe(touch, writes));
+        let (place, later) = (self.place(access), self.describe_running(access, kind));
         let error = match flaw {
-            Flaw::Race { earlier, wrote } => {
-                self.reporter.race(place, self.describe(earlier, wrote), later)
+            Flaw::Race(earlier, kind) => {
+                let earlier = self.describe(earlier, kind);
+                match &self.unseen {
+                    Some(unseen) if unseen.may_order() => {
+                        self.reporter.unseen_order(place, earlier, later)
+                    }
+                    _ => self.reporter.race(place, earlier, later),
+                }
             }
             Flaw::Unwritten => self.reporter.unwritten(place, later),
         };
@@ -104,20 +187,27 @@ impl Checker<'_> {
     #[cold]
     pub(super) fn endless_wait(&mut self, read: Access) -> Result<()> {
         self.verdict()?;
-        let touch = Touch { stamp: self.order.stamp(read.thread), at: Some(read.at) };
-        Err(self.reporter.endless_wait(self.place(read), self.describe(touch, false)))
+        Err(self.reporter.endless_wait(self.place(read), self.describe_running(read, Kind::Read)))
     }
 
-    fn describe(&self, touch: Touch, writes: bool) -> Use {
+    /// The report of a thread whose block can do nothing but repeat atomics such as `access`.
+    #[cold]
+    pub(super) fn endless_spin(&mut self, access: Access, kind: Kind) -> Result<()> {
+        self.verdict()?;
+        Err(self.reporter.endless_spin(self.describe_running(access, kind)))
+    }
+
+    fn describe_running(&self, Access { thread, at, .. }: Access, kind: Kind) -> Use {
+        Use { kind, at, block: self.order.block(), thread }
+    }
+
+    fn describe(&self, touch: Touch, kind: Kind) -> Use {
         let at = touch.at.expect("an access that happened has a location");
-        Use { writes, at, block: self.order.block_of(touch.stamp), thread: touch.stamp.thread() }
+        Use { kind, at, block: self.order.block_of(touch.stamp), thread: touch.stamp.thread() }
     }
 
     fn place(&self, Access { cell, size, .. }: Access) -> Place {
-        let buffers = self.reporter.0.accesses.iter();
-        let buffers = buffers.map(|buffer| (buffer.address..buffer.address + buffer.bytes, false));
-        let mut all = self.shared.iter().map(|area| (area.clone(), true)).chain(buffers);
-        match all.find(|(range, _)| range.contains(&cell.addr())) {
+        match self.area_of(cell.addr()) {
             Some((range, is_shared)) => Place::Cell {
                 index: (cell.addr() - range.start) / size,
                 len: range.len() / size,
@@ -125,6 +215,14 @@ impl Checker<'_> {
             },
             None => Place::Unknown,
         }
+    }
+
+    /// The buffer or the allocation that holds `address`, and whether it is shared memory.
+    pub(super) fn area_of(&self, address: usize) -> Option<(Range<usize>, bool)> {
+        let buffers = self.reporter.0.accesses.iter();
+        let buffers = buffers.map(|buffer| (buffer.address..buffer.address + buffer.bytes, false));
+        let mut all = self.shared.iter().map(|area| (area.clone(), true)).chain(buffers);
+        all.find(|(range, _)| range.contains(&address))
     }
 }
 

@@ -1,8 +1,14 @@
-//! What a kernel calls under the checker, before it uses a cell.
+//! What a kernel calls under the checker, before it uses a `Slot` and after it uses an atomic.
+
+use std::arch::naked_asm;
+use std::sync::atomic::Ordering::Relaxed;
 
 use kernite_abi::Caller;
+use kernite_abi::host_image::operation::{READS, WRITES};
 
 use super::access::Access;
+use super::handovers::Operation;
+use super::kind::Kind;
 use crate::backend::cpu::current::with_worker;
 use crate::backend::cpu::schedule::{Meeting, Stop};
 use crate::backend::cpu::worker::Worker;
@@ -26,10 +32,11 @@ pub unsafe fn read(cell: *mut u8, size: usize, at: Caller) {
         if repeats == ENDLESS_READS {
             worker.check(|checker| checker.endless_wait(access));
         } else if repeats <= PAUSING_READS && repeats.is_multiple_of(READS_PER_PAUSE) {
+            worker.note_progress();
             worker.wait(Stop { meeting: Meeting::Pause, value: 0, at });
         }
         // SAFETY: the caller's contract is the same.
-        worker.check(|checker| unsafe { checker.access::<false>(access) });
+        worker.check(|checker| unsafe { checker.access(access, Kind::Read) });
         worker.end_thread_if_failed();
     });
 }
@@ -43,20 +50,113 @@ pub unsafe fn write(cell: *mut u8, size: usize, at: Caller) {
         worker.check(|checker| {
             checker.repeats[access.thread] = (0, 0);
             // SAFETY: the caller's contract is the same.
-            unsafe { checker.access::<true>(access) }
+            unsafe { checker.access(access, Kind::Write) }
         });
         worker.end_thread_if_failed();
     });
 }
 
+/// An image's [`ATOMIC`](kernite_abi::host_image::ATOMIC).
+///
 /// # Safety
 ///
-/// The bytes must last as long as the launch, unless they are `usize::MAX`.
-pub unsafe fn note_atomics(start: *const u8, bytes: usize) {
+/// `cell` must be a live cell of `size` bytes, unless the operation is a fence.
+#[unsafe(naked)]
+pub unsafe extern "C-unwind" fn atomic(cell: *mut u8, size: usize, operation: u32, at: Caller) {
+    // With the registers that outlive a call, the stack is all of the thread's state.
+    naked_asm!(
+        ".cfi_startproc",
+        ".irp register, rbx, rbp, r12, r13, r14, r15",
+        "push \\register",
+        ".endr",
+        "mov r8, rsp",
+        "push rax",
+        ".cfi_adjust_cfa_offset 56",
+        "call {check}",
+        "add rsp, 56",
+        ".cfi_adjust_cfa_offset -56",
+        "ret",
+        ".cfi_endproc",
+        check = sym check_atomic,
+    )
+}
+
+/// # Safety
+///
+/// As for [`atomic`], and the thread's state must start at `stack_pointer`.
+unsafe extern "C-unwind" fn check_atomic(
+    cell: *mut u8,
+    size: usize,
+    operation: u32,
+    at: Caller,
+    stack_pointer: usize,
+) {
+    with_worker(|worker| {
+        let (access, operation) =
+            (Access { cell, size, thread: worker.rank(), at }, Operation(operation));
+        let (stack, mut must_pause) = (worker.stack(), false);
+        worker.check(|checker| {
+            if operation.0 & (READS | WRITES) == 0 {
+                return checker.fence(access.thread, operation);
+            } else if stack.contains(&cell.addr()) {
+                // No other thread has a local variable, and the next one gets its address.
+                return Ok(());
+            }
+            must_pause = checker.turn.spend(access, operation);
+            checker.note_area(cell.addr());
+            match size {
+                0 => checker.wear_patience(),
+                // SAFETY: the caller's contract is the same.
+                _ => unsafe { checker.atomic(access, operation) },
+            }
+        });
+        if must_pause {
+            let state = stack_pointer..stack.end;
+            // SAFETY: as above.
+            worker.check(|checker| unsafe { checker.pause(access, Kind::of(operation), state) });
+            worker.wait(Stop { meeting: Meeting::Pause, value: 0, at });
+        }
+        worker.end_thread_if_failed();
+    });
+}
+
+/// An image's [`FAULT`](kernite_abi::host_image::FAULT).
+pub extern "C-unwind" fn fault(site: u32) -> ! {
+    with_worker(|worker| {
+        let image = worker.running.launch.compiled.and_then(|it| it.host_image.as_ref());
+        let site = &image.expect("only an image calls this").sites[site as usize];
+        let place = (site.file.into(), site.line, site.column);
+        worker.fault(site.message.into(), Some(place), worker.thread());
+        worker.end_thread()
+    })
+}
+
+/// Notes that the kernel has been given these bytes as atomics, or a raw pointer.
+pub fn note_atomics(start: *const u8, bytes: usize) {
     with_worker(|worker| {
         worker.check(|checker| {
-            // SAFETY: the caller's contract is the same.
-            unsafe { checker.note_atomics(start, bytes) };
+            checker.unseen.iter_mut().for_each(|unseen| unseen.add(start.addr(), bytes));
+            if bytes == usize::MAX {
+                worker.running.has_pointers.store(true, Relaxed);
+                // A run on many cores may have to be undone, so it must end before the kernel starts.
+                if worker.running.footprints.is_some() {
+                    return Err(checker.reporter.race_between_blocks());
+                }
+            }
+            Ok(())
+        });
+        worker.end_thread_if_failed();
+    });
+}
+
+/// Notes that a kernel without images takes `atomic` to be its block's alone.
+pub fn note_scope(atomic: *const u8) {
+    with_worker(|worker| {
+        worker.check(|checker| {
+            let is_shared = checker.area_of(atomic.addr()).is_some_and(|(_, is_shared)| is_shared);
+            if let Some(unseen) = &mut checker.unseen {
+                unseen.has_scopes |= !is_shared && worker.running.blocks > 1;
+            }
             Ok(())
         });
     });

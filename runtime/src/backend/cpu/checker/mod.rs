@@ -1,28 +1,43 @@
-//! Watches each `Slot` access and each barrier of a launch.
+//! Watches each `Slot` access, each atomic and each barrier of a launch.
 //!
 //! Each core has its own. A finding waits until the block's threads have all stopped, as a later
 //! one may explain it: a barrier that some threads skip shows first as a race, and a race often as
 //! a read of unwritten memory.
 
 mod access;
+mod crowds;
+mod deadlock;
 pub mod footprint;
+mod handovers;
+mod history;
 pub mod hooks;
+pub mod image;
+mod kind;
 mod order;
 mod report;
 mod shadow;
 pub mod snapshot;
-mod watch;
+mod turn;
+mod unseen;
 
 use std::ops::Range;
-use std::ptr::with_exposed_provenance;
+use std::sync::LazyLock;
+use std::sync::atomic::Ordering::Relaxed;
 
 use kernite_abi::{Allocation, atomics};
 
+use self::access::Access;
+use self::crowds::Lists;
+use self::deadlock::Deadlock;
+use self::handovers::Handovers;
+pub use self::handovers::Operation;
+use self::kind::Kind;
 use self::order::Order;
-pub use self::order::Scope;
 use self::report::Reporter;
 use self::shadow::{PAGE_BYTES, Shadow};
-use self::watch::Watch;
+use self::turn::Turn;
+use self::unseen::Unseen;
+use super::memory::system_bytes;
 use super::running::Running;
 use super::schedule::{Meeting, Stop};
 use super::shared::SharedMemory;
@@ -38,8 +53,16 @@ pub struct Checker<'a> {
     reporter: Reporter<'a>,
     order: Order,
     shadow: Shadow,
-    /// The memory that holds atomics, if the kernel can release through them.
-    watch: Option<Watch>,
+    /// Only for a kernel whose image can release.
+    handovers: Option<Handovers>,
+    /// Those of global memory, and those of shared memory.
+    lists: [Lists; 2],
+    /// Only for a kernel that has no images.
+    unseen: Option<Unseen>,
+    turn: Turn,
+    pub deadlock: Deadlock,
+    /// The area of the last atomic, or all addresses once one has been outside every area.
+    last_area: Range<usize>,
     /// The addresses of each allocation of shared memory.
     shared: Vec<Range<usize>>,
     /// For each thread, the cell that it last read, and how often in a row.
@@ -56,29 +79,33 @@ struct Finding {
 impl<'a> Checker<'a> {
     pub fn new(running: &'a Running<'a>) -> Self {
         let threads = running.launch.shape.threads.iter().product::<u32>() as usize;
-        let may = |effect| running.atomics & effect != 0;
-        let mut checker = Self {
+        let may_release = running.atomics & atomics::RELEASE != 0 && running.image.is_some();
+        Self {
             reporter: Reporter(running),
-            order: Order::new(threads, running.options.warp_size(), may(atomics::ACQUIRE)),
-            shadow: Shadow::default(),
-            watch: may(atomics::RELEASE).then(Watch::default),
+            order: Order::new(threads, running.options.warp_size()),
+            shadow: Shadow::new(running.footprints.is_some()),
+            handovers: may_release.then(|| Handovers::new(threads)),
+            lists: Default::default(),
+            unseen: running.launch.compiled.is_none().then(|| Unseen::new(running)),
+            turn: Turn::default(),
+            deadlock: Deadlock::default(),
+            last_area: 0..0,
             shared: Vec::new(),
             repeats: vec![(0, 0); threads],
             finding: None,
-        };
-        for buffer in &running.resident_atomics {
-            // SAFETY: the buffer is one of the launch's.
-            unsafe { checker.note_atomics(with_exposed_provenance(buffer.address), buffer.bytes) };
         }
-        checker
     }
 
     pub fn begin_block(&mut self, rank: usize, shared: &SharedMemory) {
         self.order.begin_block(rank);
         self.repeats.fill((0, 0));
+        self.turn = Turn::default();
         shared.fill(POISON);
-        // No thread made that change.
-        self.watch.as_mut().and_then(Watch::changes);
+        if let Some(handovers) = &mut self.handovers {
+            handovers.begin_block();
+            let [_, of_shared_memory] = &mut self.lists;
+            of_shared_memory.clear();
+        }
     }
 
     pub fn end_block(&mut self) -> Result<()> {
@@ -88,26 +115,56 @@ impl<'a> Checker<'a> {
         {
             return Err(self.reporter.race_between_blocks());
         }
-        Ok(())
+        if let Some(unseen) = &self.unseen
+            && self.order.block() + 1 == self.reporter.0.blocks
+            && unseen.may_race(&self.shadow)
+        {
+            return Err(self.reporter.unseen_race());
+        }
+        self.require_room()
     }
 
+    #[inline(always)]
+    fn note_area(&mut self, atomic: usize) {
+        if !self.last_area.contains(&atomic) {
+            self.last_area = self.area_of(atomic).map(|(area, _)| area).unwrap_or_else(|| {
+                self.reporter.0.has_pointers.store(true, Relaxed);
+                0..usize::MAX
+            });
+        }
+    }
+
+    /// Notes that a thread gives up its turn after the atomic `access`, with `stack` as its state.
+    ///
     /// # Safety
     ///
-    /// The bytes must last as long as the launch, unless they are `usize::MAX`.
-    unsafe fn note_atomics(&mut self, start: *const u8, bytes: usize) {
-        if let Some(watch) = &mut self.watch {
-            let is_shared = self.shared.iter().any(|area| area.contains(&start.addr()));
-            // SAFETY: a kernel with atomics runs on one core.
-            unsafe { watch.add(start, bytes, if is_shared { Scope::Block } else { Scope::Grid }) };
+    /// The stack must be the running thread's.
+    unsafe fn pause(&mut self, access: Access, kind: Kind, stack: Range<usize>) -> Result<()> {
+        let running = self.reporter.0;
+        let buffers = running.accesses.iter().filter(|buffer| buffer.writes);
+        let memory = buffers.map(|buffer| buffer.address..buffer.address + buffer.bytes);
+        let (threads, memory) = (self.repeats.len(), memory.chain(self.shared.iter().cloned()));
+        // The host may yet write what a raw pointer leads to.
+        if !running.has_pointers.load(Relaxed)
+            // SAFETY: the launch has its memory to itself, and runs on this core alone.
+            && unsafe { self.deadlock.is_certain(threads, (access.thread, stack), memory) }
+        {
+            return self.endless_spin(access, kind);
         }
+        self.require_room()
     }
 
-    /// Takes a change to an atomic since the last call for a release by `thread`, which has run.
-    #[inline(always)]
-    pub fn notice_releases(&mut self, thread: usize) {
-        if let Some(scope) = self.watch.as_mut().and_then(Watch::changes) {
-            self.order.release(thread, scope);
+    /// Ends a launch that releases without end before the system ends the process.
+    fn require_room(&mut self) -> Result<()> {
+        /// Fewer than 2³² records fill it.
+        static ROOM: LazyLock<usize> =
+            LazyLock::new(|| (system_bytes(libc::_SC_PHYS_PAGES) / 4).min(64 << 30));
+        let Some(handovers) = &self.handovers else { return Ok(()) };
+        if handovers.bytes() + self.lists.iter().map(Lists::bytes).sum::<usize>() > *ROOM {
+            self.verdict()?;
+            return Err(self.reporter.out_of_room(*ROOM));
         }
+        Ok(())
     }
 
     /// Allocates shared memory, in pages of its own.
@@ -128,21 +185,29 @@ impl<'a> Checker<'a> {
     /// Lets the threads past the barrier that `stops` should all be.
     pub fn release_block(&mut self, stops: &[Option<Stop>]) -> Result<()> {
         self.require_one_stop(0, stops, |_| true)?;
+        self.turn = Turn::default();
+        self.deadlock.rule_out();
         self.order.block_barrier();
-        self.verdict()
+        self.handovers.iter_mut().for_each(|handovers| handovers.pool(0..stops.len()));
+        self.verdict().and_then(|()| self.require_room())
     }
 
     /// Lets the lanes from the thread `first` on past the meeting that `stops` should all be.
     pub fn release_warp(&mut self, first: usize, stops: &[Option<Stop>]) -> Result<()> {
         self.require_one_stop(first, stops, |stop| stop.meeting != Meeting::Barrier)?;
+        self.turn = Turn::default();
+        self.deadlock.rule_out();
         if stops[0].is_some_and(|stop| stop.meeting == Meeting::WarpBarrier) {
             self.order.warp_barrier(first);
+            self.handovers.iter_mut().for_each(|it| it.pool(first..first + stops.len()));
         }
-        self.wear_patience()
+        self.require_room().and_then(|()| self.wear_patience())
     }
 
-    pub fn fence(&mut self, thread: usize, scope: Scope) -> Result<()> {
-        self.order.fence(thread, scope);
+    pub fn fence(&mut self, thread: usize, fence: Operation) -> Result<()> {
+        if let Some(handovers) = &mut self.handovers {
+            handovers.fence(thread, fence, &mut self.order);
+        }
         self.wear_patience()
     }
 

@@ -4,6 +4,7 @@ use std::fmt;
 
 use kernite_abi::Caller;
 
+use super::kind::Kind;
 use crate::backend::cpu::places::place_of;
 use crate::backend::cpu::running::Running;
 use crate::backend::cpu::schedule::{Meeting, Stop};
@@ -16,7 +17,7 @@ pub struct Reporter<'a>(pub &'a Running<'a>);
 /// An access, with the ranks of its block and its thread.
 #[derive(Clone, Copy)]
 pub struct Use {
-    pub writes: bool,
+    pub kind: Kind,
     pub at: Caller,
     pub block: usize,
     pub thread: usize,
@@ -36,7 +37,9 @@ pub enum Place {
 impl Reporter<'_> {
     pub fn race(&self, place: Place, earlier: Use, later: Use) -> Error {
         let warp = |access: Use| access.thread / self.0.options.warp_size();
-        let (remedy, fence) = if earlier.block != later.block {
+        let (remedy, fence) = if !earlier.kind.races_in_a_block(later.kind) {
+            ("help: `block::scoped` is for an atomic that only one block uses", "grid")
+        } else if earlier.block != later.block {
             (BETWEEN_BLOCKS, "grid")
         } else if warp(earlier) == warp(later) {
             ("help: put `block::sync()` or `warp::sync()` between the two", "block")
@@ -44,13 +47,34 @@ impl Reporter<'_> {
             ("help: put `block::sync()` between the two", "block")
         };
         let mut lines = vec![self.access(earlier), self.access(later), remedy.into()];
-        if self.0.atomics != 0 {
+        if self.0.image.is_some() {
             lines.push(format!(
-                "note: an atomic orders the two only with `Release` or `{fence}::fence()` after \
-                 the first, and `Acquire` or that fence before the second"
+                "note: to order the two, the first thread must then write an atomic with `Release` \
+                 or after `{fence}::fence()`, and the second first read it with `Acquire` or before \
+                 that fence"
             ));
         }
         self.error(format_args!("has a data race on {place}"), &lines)
+    }
+
+    /// What stands for a race where atomics run unseen.
+    pub fn unseen_order(&self, place: Place, earlier: Use, later: Use) -> Error {
+        let doubt = format!("it has a data race on {place} unless they order these accesses");
+        self.unseen(&[doubt, self.access(earlier), self.access(later)])
+    }
+
+    pub fn unseen_race(&self) -> Error {
+        self.unseen(&["they may race with its `Slot`s, or across the scope of a block".into()])
+    }
+
+    fn unseen(&self, lines: &[String]) -> Error {
+        let message = format!(
+            "the checker cannot see the atomics of kernel `{}`, which has no images\n  {}\n  \
+             help: rustc reads some doctests from standard input; launch it from a test in a file",
+            self.0.launch.name,
+            lines.join("\n  "),
+        );
+        Error::new(ErrorKind::NoImage, message)
     }
 
     /// All that a run on many cores knows. The run on one that follows it says more.
@@ -72,6 +96,21 @@ impl Reporter<'_> {
             format_args!("seems to wait for ever on {place}, which it has read millions of times"),
             &[self.access(read), help.into()],
         )
+    }
+
+    pub fn endless_spin(&self, spin: Use) -> Error {
+        let help = "help: no thread of its block will change that atomic, and the checker runs \
+                    one block at a time, so a block cannot wait for a later one";
+        self.error(format_args!("waits for ever on an atomic"), &[self.access(spin), help.into()])
+    }
+
+    pub fn out_of_room(&self, bytes: usize) -> Error {
+        let message = format!(
+            "the checker needs over {bytes} bytes for the releases of kernel `{}`\n  \
+             help: check a smaller input, or look for a loop that never ends",
+            self.0.launch.name,
+        );
+        Error::new(ErrorKind::OutOfMemory, message)
     }
 
     /// `waiting` and `absent` are threads of `block`, with where they have stopped.
@@ -102,9 +141,10 @@ impl Reporter<'_> {
         )
     }
 
-    fn access(&self, Use { writes, at, block, thread }: Use) -> String {
-        let verb = if writes { "writes" } else { "reads" };
-        format!("{} {verb} it at {at}", self.thread(block, thread))
+    fn access(&self, Use { kind, at, block, thread }: Use) -> String {
+        let manner = if kind.is_plain() { "" } else { "atomically " };
+        let verb = if kind.writes() { "writes" } else { "reads" };
+        format!("{} {manner}{verb} it at {at}", self.thread(block, thread))
     }
 
     fn thread(&self, block: usize, thread: usize) -> String {

@@ -8,7 +8,10 @@ use std::ops::Range;
 
 use kernite_abi::Caller;
 
+use super::crowds::List;
 use super::footprint::{Footprint, Footprints};
+use super::handovers::Offer;
+use super::kind::{CROWDS, Kind, Kinds};
 use super::order::Stamp;
 
 pub const PAGE_BYTES: usize = 4096;
@@ -28,9 +31,13 @@ pub struct Page {
     pub is_shared: bool,
     /// The logarithm of a grain's bytes.
     shift: u32,
-    /// Each is empty until the page's first access of that kind.
+    /// The kinds of which it has crowds.
+    pub kinds: Kinds,
+    /// Each has a record for each grain, or is empty until the first is needed.
     writes: Vec<Touch>,
-    reads: Vec<[Touch; 2]>,
+    pairs: [[Vec<Touch>; 2]; CROWDS.len()],
+    rests: [Vec<List>; CROWDS.len()],
+    offers: Vec<Offer>,
     /// Of global memory only.
     footprint: Footprint,
 }
@@ -42,16 +49,22 @@ pub struct Shadow {
     /// The positions that no page number has.
     spare: Vec<usize>,
     recent: Box<[(usize, usize); RECENT_PAGES]>,
-}
-
-impl Default for Shadow {
-    fn default() -> Self {
-        let recent = Box::new([(usize::MAX, 0); _]);
-        Self { pages: Vec::new(), positions: HashMap::new(), spare: Vec::new(), recent }
-    }
+    /// Whether other cores check blocks too.
+    keeps_footprints: bool,
 }
 
 impl Shadow {
+    pub fn new(keeps_footprints: bool) -> Self {
+        let recent = Box::new([(usize::MAX, 0); _]);
+        Self {
+            pages: Vec::new(),
+            positions: HashMap::new(),
+            spare: Vec::new(),
+            recent,
+            keeps_footprints,
+        }
+    }
+
     /// Marks the pages of `addresses`, which starts with one, as shared memory.
     pub fn mark_shared(&mut self, addresses: Range<usize>) {
         for address in addresses.step_by(PAGE_BYTES) {
@@ -72,21 +85,32 @@ impl Shadow {
         is_apart
     }
 
+    /// Whether any `Slot` has been used.
+    pub fn is_used(&self) -> bool {
+        self.pages.iter().any(|page| page.is_used_at(0..PAGE_BYTES))
+    }
+
+    /// Whether a `Slot` among `addresses` has been used.
+    pub fn is_used_at(&self, Range { start, end }: Range<usize>) -> bool {
+        (start / PAGE_BYTES..end.div_ceil(PAGE_BYTES)).any(|number| {
+            let [start, end] = [start, end].map(|at| at.saturating_sub(number * PAGE_BYTES));
+            let page = self.positions.get(&number).map(|&position| &self.pages[position]);
+            page.is_some_and(|page| page.is_used_at(start..end.min(PAGE_BYTES)))
+        })
+    }
+
     /// The page of `address`, and the grains that an access to `size` bytes from there takes in it.
     #[inline(always)]
-    pub fn grains<const WRITES: bool>(
-        &mut self,
-        address: usize,
-        size: usize,
-    ) -> (&mut Page, Range<usize>) {
+    pub fn grains(&mut self, address: usize, size: usize, kind: Kind) -> (&mut Page, Range<usize>) {
+        let keeps_footprints = self.keeps_footprints;
         let (page, start) = (self.page(address / PAGE_BYTES), address % PAGE_BYTES);
         let end = PAGE_BYTES.min(start + size);
         let shift = (start | end).trailing_zeros();
         if shift < page.shift {
             page.refine(shift);
         }
-        if !page.is_shared {
-            page.footprint.add(start..end, WRITES);
+        if keeps_footprints && !page.is_shared {
+            page.footprint.add(start..end, kind.writes());
         }
         let grains = start >> page.shift..end >> page.shift;
         (page, grains)
@@ -118,7 +142,11 @@ impl Page {
     fn clear(&mut self) {
         self.shift = PAGE_BYTES.ilog2();
         self.writes.clear();
-        self.reads.clear();
+        for kind in std::mem::take(&mut self.kinds) {
+            self.pairs[kind as usize].iter_mut().for_each(Vec::clear);
+            self.rests[kind as usize].clear();
+        }
+        self.offers.clear();
         self.footprint = Footprint::default();
     }
 
@@ -138,20 +166,65 @@ impl Page {
     }
 
     #[inline(always)]
-    pub fn reads(&self, grain: usize) -> &[Touch] {
-        self.reads.get(grain).map_or(&[], |reads| reads)
+    pub fn pair(&self, kind: Kind, grain: usize) -> [Touch; 2] {
+        let [first, second] = &self.pairs[kind as usize];
+        [
+            first.get(grain).copied().unwrap_or_default(),
+            second.get(grain).copied().unwrap_or_default(),
+        ]
     }
 
     #[inline(always)]
-    pub fn reads_mut(&mut self, grain: usize) -> &mut [Touch; 2] {
-        entry(&mut self.reads, self.shift, grain)
+    pub fn set_in_pair(&mut self, kind: Kind, which: usize, grain: usize, touch: Touch) {
+        self.kinds.add(kind);
+        *entry(&mut self.pairs[kind as usize][which], self.shift, grain) = touch;
+    }
+
+    #[inline(always)]
+    pub fn rest(&self, kind: Kind, grain: usize) -> List {
+        self.rests[kind as usize].get(grain).copied().unwrap_or_default()
+    }
+
+    #[inline(always)]
+    pub fn set_rest(&mut self, kind: Kind, grain: usize, rest: List) {
+        if rest != self.rest(kind, grain) {
+            *entry(&mut self.rests[kind as usize], self.shift, grain) = rest;
+        }
+    }
+
+    #[inline(always)]
+    pub fn forget_crowds(&mut self, grain: usize) {
+        for kind in self.kinds {
+            for touch in self.pairs[kind as usize].iter_mut().filter_map(|it| it.get_mut(grain)) {
+                *touch = Touch::default();
+            }
+            self.set_rest(kind, grain, List::default());
+        }
+    }
+
+    /// What the atomic that starts at `grain` hands to a thread that reads it.
+    #[inline(always)]
+    pub fn offer(&self, grain: usize) -> Offer {
+        self.offers.get(grain).copied().unwrap_or_default()
+    }
+
+    #[inline(always)]
+    pub fn set_offer(&mut self, grain: usize, offer: Offer) {
+        *entry(&mut self.offers, self.shift, grain) = offer;
+    }
+
+    fn is_used_at(&self, bytes: Range<usize>) -> bool {
+        let mut grains = bytes.start >> self.shift..bytes.end.div_ceil(self.grain_bytes());
+        grains.any(|it| self.last_write(it).at.or(self.pair(Kind::Read, it)[0].at).is_some())
     }
 
     #[cold]
     fn refine(&mut self, shift: u32) {
         let parts = 1 << (self.shift - shift);
         repeat_each(&mut self.writes, parts);
-        repeat_each(&mut self.reads, parts);
+        self.pairs.iter_mut().flatten().for_each(|touches| repeat_each(touches, parts));
+        self.rests.iter_mut().for_each(|rests| repeat_each(rests, parts));
+        repeat_each(&mut self.offers, parts);
         self.shift = shift;
     }
 }

@@ -6,8 +6,11 @@ use std::slice;
 
 use crate::backend::Access;
 
-/// To copy more than this for each thread would take longer than further cores save.
+/// To copy more than this for each thread would take longer than to check the launch.
 const MAX_BYTES_PER_THREAD: usize = 4096;
+
+/// So many take no longer than to start one.
+const FREE_BYTES: usize = 256 << 10;
 
 /// The address of each buffer, and its contents.
 pub struct Snapshot(Vec<(usize, Vec<MaybeUninit<u8>>)>);
@@ -21,7 +24,7 @@ impl Snapshot {
     pub unsafe fn take(accesses: &[Access], threads: usize) -> Option<Self> {
         let written = accesses.iter().filter(|access| access.writes && access.bytes > 0);
         let bytes: usize = written.clone().map(|access| access.bytes).sum();
-        if bytes / threads > MAX_BYTES_PER_THREAD {
+        if bytes.saturating_sub(FREE_BYTES) / threads > MAX_BYTES_PER_THREAD {
             return None;
         }
         let copy = |&Access { address, bytes, .. }| {
