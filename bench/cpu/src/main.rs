@@ -1,5 +1,6 @@
 //! Prints the figures of `docs/cpu.md`: `cargo run --release -p kernite-bench-cpu`.
 
+mod atomics;
 mod barriers;
 mod checker;
 mod loops;
@@ -12,7 +13,8 @@ fn main() -> Result<()> {
     println!("{}", kernite::Device::cpu());
     loops::compare()?;
     barriers::measure()?;
-    checker::compare()
+    checker::compare()?;
+    atomics::compare()
 }
 
 /// Runs two operations in turn for two seconds, and returns the shortest run of each, in seconds.
