@@ -14,7 +14,7 @@ fn main() -> kernite::Result<()> {
     for name in ["filters::scale<1>", "filters::scale<2>", "filters::map<tool::"] {
         let kernel = kernite::kernels().into_iter().find(|kernel| kernel.name().starts_with(name));
         let targets = Vec::from_iter(kernel.expect(name).images().map(|image| image.target()));
-        assert!(targets.contains(&"sm_90") && targets.contains(&"gfx942"), "{name}: {targets:?}");
+        assert!(targets.contains(&"sm_70") && targets.contains(&"gfx950"), "{name}: {targets:?}");
     }
     Ok(())
 }

@@ -17,6 +17,7 @@ compile_error!(
 
 use core::any::TypeId;
 
+pub mod amd;
 pub mod host_image;
 mod interval;
 mod intrinsics;
@@ -51,7 +52,10 @@ pub const MAX_BLOCK_DIM: [usize; 3] = [1024, 1024, 64];
 pub const MAX_GRID_DIM: [usize; 3] = [(1 << 31) - 1, 65535, 65535];
 
 /// The most bytes that an entry point's parameters can take, on every GPU.
-pub const MAX_PARAMETER_BYTES: usize = 4096;
+pub const MAX_PARAMETER_BYTES: usize = 32_764;
+
+/// The most that a driver for CUDA 12.0 takes. An image with more is in PTX 8.1 or later.
+pub const SMALL_PARAMETER_BYTES: usize = 4096;
 
 /// The alignment of dynamic shared memory.
 pub const DYNAMIC_SHARED_ALIGN: usize = 32;

@@ -55,6 +55,13 @@ pub struct Layout {
     pub align: usize,
 }
 
+impl Layout {
+    /// Where `next` ends, if it follows what ends at `end`.
+    pub fn append(end: usize, next: &Self) -> usize {
+        end.next_multiple_of(next.align) + next.size
+    }
+}
+
 /// How threads may use a buffer.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Access {
@@ -89,6 +96,14 @@ pub struct Interface {
     pub has_lines: bool,
     /// Whether speed is worth a longer build: a [`PROVED_ENTRY`] takes as long again.
     pub is_optimised: bool,
+}
+
+impl Interface {
+    pub fn parameter_bytes(&self) -> usize {
+        /// The mailbox, the tag, the bytes of dynamic shared memory and the threads of the grid.
+        const HEADER_BYTES: usize = 24;
+        Layout::append(HEADER_BYTES + size_of::<usize>() * self.buffers.len(), &self.arguments)
+    }
 }
 
 /// What a build asks of all its kernels.

@@ -37,6 +37,7 @@ pub struct Compiled {
     pub atomics: u8,
     pub sites: Vec<Site>,
     pub images: Vec<Image>,
+    pub misfits: Vec<(String, String)>,
     pub host_image: Option<HostImage>,
 }
 
@@ -55,6 +56,8 @@ pub struct HostImage {
 pub struct Image {
     /// The name in `KERNITE_TARGETS`.
     pub target: String,
+    /// The other processors that load it under their own names, with spaces between.
+    pub siblings: String,
     /// What the driver loads.
     #[nserde(proxy = "Bytes")]
     pub code: Vec<u8>,

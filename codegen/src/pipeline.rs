@@ -9,7 +9,7 @@ use crate::frontend::gather::{self, Absences};
 use crate::frontend::libraries::Libraries;
 use crate::frontend::parts::Parts;
 use crate::kernel::{Interface, Kernel, Lowered, Settings};
-use crate::llvm::Context;
+use crate::llvm::{Context, Module};
 use crate::names;
 use crate::passes::panics::Sites;
 use crate::passes::*;
@@ -168,16 +168,31 @@ pub fn optimise(kernel: &Lowered) -> Result<Vec<u8>> {
     Ok(module.to_bitcode())
 }
 
-/// Makes the image of an `optimised` kernel for `target`.
-pub fn emit(optimised: &[u8], lowered: &Lowered, target: Target, tools: &Tools) -> Result<Built> {
-    let context = Context::new();
+/// An `optimised` kernel, less the branches that `target` never takes.
+fn specialised<'c>(context: &'c Context, optimised: &[u8], target: Target) -> Result<Module<'c>> {
     let module = context.parse_bitcode(optimised)?;
-    let (kernel, vendor, machine) = (&lowered.interface, target.vendor, target.machine()?);
-
     if specialise::to_target(&module, target) {
         module.optimise("default<O3>", None, Some(INLINE_THRESHOLD))?;
         layout::freeze(&module);
     }
+    Ok(module)
+}
+
+/// Whether the image of an `optimised` kernel for `target` would read ahead.
+pub fn reads_ahead(optimised: &[u8], target: Target) -> Result<bool> {
+    let Some(bytes) = target.vendor.read_ahead_bytes(target.processor) else { return Ok(false) };
+    let context = Context::new();
+    let module = specialised(&context, optimised, target)?;
+    read_ahead::insert(&module, Some(bytes));
+    Ok(read_ahead::is_inserted(&module))
+}
+
+/// Makes the image of an `optimised` kernel for `target`.
+pub fn emit(optimised: &[u8], lowered: &Lowered, target: Target, tools: &Tools) -> Result<Built> {
+    let context = Context::new();
+    let module = specialised(&context, optimised, target)?;
+    let (kernel, vendor, machine) = (&lowered.interface, target.vendor, target.machine()?);
+
     native::check_vendor(&module, &lowered.sites, target)?;
     let lengths = read_ahead::length_offsets(&module);
     read_ahead::insert(&module, vendor.read_ahead_bytes(target.processor));
@@ -188,7 +203,9 @@ pub fn emit(optimised: &[u8], lowered: &Lowered, target: Target, tools: &Tools) 
     machine.adopt(&module);
     address_spaces::place_variables(&module, kernel);
     entry_point::add(&module, kernel, vendor)?;
-    vendor.libraries().into_iter().try_for_each(|library| inline_from(&module, library))?;
+    let [intrinsics, operations] = vendor.libraries();
+    inline_from(&module, intrinsics)?;
+    native::define(&module, operations, target)?;
     atomics::name_scopes(&module, vendor.scopes());
     vendor.legalise(&module);
     module.verify()?;
@@ -214,6 +231,7 @@ pub fn emit(optimised: &[u8], lowered: &Lowered, target: Target, tools: &Tools) 
     let code = vendor.emit(module, &machine, tools);
     stack.check(code.as_ref().ok().map(|code| vendor.usage(code).stack_bytes), target)?;
     let code = code.map_err(|it| native::blame_assembly(it, target))?;
+    let code = vendor.stamp(code, target, kernel)?;
     let proof = proof.map(|steps| steps.into_iter().flat_map(Step::to_bytes).collect());
     let [stack_bytes, recursion_bytes] = stack.reserved();
     Ok(Built { code, ir, stack_bytes, recursion_bytes, proof })

@@ -119,12 +119,18 @@ fn compiled(kernel: &Compiled) -> TokenStream {
             let (code, sites) = (Literal::byte_string(code), sites.iter().map(site));
             quote!(Some(#private::HostImage { code: #code, sites: &[#(#sites),*] }))
         });
-    let images = kernel.images.iter().map(|Image { target, code, proof }| {
+    let images = kernel.images.iter().map(|Image { target, siblings, code, proof }| {
         let code = Literal::byte_string(code);
         let proof = proof.as_deref().map(Literal::byte_string);
         let proof = proof.map_or(quote!(None), |proof| quote!(Some(#proof)));
-        quote!(#private::Image { target: #target, code: #code, proof: ::core::option::Option::#proof })
+        quote!(#private::Image {
+            target: #target,
+            siblings: #siblings,
+            code: #code,
+            proof: ::core::option::Option::#proof,
+        })
     });
+    let misfits = kernel.misfits.iter().map(|(processors, why)| quote!((#processors, #why)));
     quote!(#private::Compiled {
         id: *#id,
         name: #name,
@@ -139,6 +145,7 @@ fn compiled(kernel: &Compiled) -> TokenStream {
         atomics: #atomics,
         sites: &[#(#sites),*],
         images: &[#(#images),*],
+        misfits: &[#(#misfits),*],
         host_image: ::core::option::Option::#host_image,
     })
 }

@@ -9,6 +9,7 @@ mod faults;
 mod generics;
 mod indices;
 mod macros;
+mod parameters;
 mod places;
 mod proofs;
 mod references;

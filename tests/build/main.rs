@@ -1,6 +1,7 @@
 //! What `cargo` does with a user's package.
 
 mod accidents;
+mod defaults;
 mod growth;
 mod habits;
 mod images;

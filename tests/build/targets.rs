@@ -2,31 +2,12 @@
 
 use std::os::unix::fs::symlink;
 use std::path::Path;
+use std::process::Command;
 use std::{env, fs};
 
 use kernite_tests::on_every_gpu;
 
 use crate::project::{PROGRAM, Project, fails, succeeds};
-
-#[test]
-fn each_kernel_has_a_copy_for_each_default_target() {
-    const AMDGPU_MACHINE: [u8; 2] = 224_u16.to_le_bytes();
-
-    let project = Project::new("defaults", PROGRAM);
-    assert_eq!(succeeds(&mut project.cargo("run")), "[2, 4]");
-    for kernel in ["double", "spare"] {
-        for target in ["sm_75", "sm_90"] {
-            let ptx = String::from_utf8(project.copy(kernel, &format!(".{target}.ptx"))).unwrap();
-            assert!(ptx.contains(&format!(".target {target}")) && ptx.contains(".entry"), "{ptx}");
-            assert!(!project.copy(kernel, &format!(".{target}.ll")).is_empty());
-        }
-        for target in ["gfx90a", "gfx942", "gfx1100", "gfx1201"] {
-            let hsaco = project.copy(kernel, &format!(".{target}.hsaco"));
-            assert_eq!((&hsaco[..4], &hsaco[18..20]), (&b"\x7fELF"[..], &AMDGPU_MACHINE[..]));
-            assert!(String::from_utf8_lossy(&hsaco).contains(&format!("amdhsa--{target}")));
-        }
-    }
-}
 
 #[test]
 fn a_changed_list_rebuilds_and_may_have_capitals_and_blanks() {
@@ -38,13 +19,49 @@ fn a_changed_list_rebuilds_and_may_have_capitals_and_blanks() {
     succeeds(project.cargo("build").env("KERNITE_TARGETS", " SM_80 , Gfx1030,sm_80,\r\n"));
     assert_eq!(project.copies("double", ".ptx"), [project.copy("double", ".sm_80.ptx")]);
     assert_eq!(project.copies("double", ".hsaco"), [project.copy("double", ".gfx1030.hsaco")]);
+
+    succeeds(project.cargo("build").env("KERNITE_TARGETS", "Default,gfx906,gfx1100"));
+    let table = String::from_utf8(project.copy("double", ".txt")).unwrap();
+    for row in ["  gfx906 ", "  gfx1100 ", "  sm_70 ", "gfx1101 also serves gfx1102"] {
+        assert!(table.contains(row), "{table}");
+    }
 }
 
 #[test]
 fn an_unknown_target_lists_the_known_ones() {
     let project = Project::new("unknown", PROGRAM);
-    let phrases = ["KERNITE_TARGETS", "sm_9000", "sm_75", "gfx942", "gfx1201"];
+    let phrases = ["KERNITE_TARGETS", "sm_9000", "native", "sm_75", "gfx942", "gfx1201"];
     fails(project.cargo("build").env("KERNITE_TARGETS", "sm_90,sm_9000"), &phrases);
+}
+
+/// A driver with `COUNT` GPUs: one too old for Kernite, and one that it does not know.
+const DRIVER: &str = "
+    int cuInit(unsigned flags) { return COUNT ? 0 : 100; }
+    int cuDeviceGetCount(int *count) { *count = COUNT; return 0; }
+    int cuDeviceGet(int *gpu, int ordinal) { *gpu = ordinal; return 0; }
+    int cuDeviceGetAttribute(int *value, int name, int gpu) {
+        *value = name == 75 ? (gpu ? 8 : 6) : (gpu ? 8 : 1);
+        return 0;
+    }";
+
+#[test]
+fn native_builds_for_the_machines_gpus_or_says_that_it_has_none() {
+    let project = Project::new("installed", PROGRAM);
+    project.write("driver.c", DRIVER);
+    let build = |count: usize| {
+        let mut cc = Command::new("cc");
+        cc.args(["-shared", "-o", "libcuda.so.1", "driver.c", &format!("-DCOUNT={count}")]);
+        succeeds(cc.current_dir(project.folder()));
+        let mut cargo = project.cargo("build");
+        cargo.env("KERNITE_TARGETS", " Native").env("LD_LIBRARY_PATH", project.folder());
+        cargo
+    };
+    if !Path::new("/sys/class/kfd").exists() {
+        fails(&mut build(0), &["`native`", "no GPU to build for", "no AMD GPU", "sm_90"]);
+        fails(&mut build(1), &["no GPU to build for", "sm_61, which is not supported"]);
+    }
+    succeeds(&mut build(2));
+    assert_eq!(project.copies("double", ".ptx"), [project.copy("double", ".sm_87.ptx")]);
 }
 
 #[test]
@@ -62,8 +79,8 @@ fn a_build_needs_only_rust_and_its_linker() {
     succeeds(
         project.cargo("build").env("PATH", env::join_paths([toolchain, tools.path()]).unwrap()),
     );
-    assert_eq!(project.copies("double", ".ptx").len(), 2);
-    assert_eq!(project.copies("double", ".hsaco").len(), 4);
+    assert_eq!(project.copies("double", ".ptx").len(), 1);
+    assert_eq!(project.copies("double", ".hsaco").len(), 6);
 }
 
 #[test]

@@ -11,7 +11,7 @@ mod memory;
 mod splits;
 mod warps;
 
-/// Asserts that the `sm_90` image of each instance of `kernel` has all of `instructions`.
+/// Asserts that the image that an `sm_90` loads of each instance of `kernel` has all of `instructions`.
 #[track_caller]
 fn assert_ptx_has(kernel: &str, instructions: &[&str]) {
     for ptx in sm_90_ptx(kernel) {
@@ -25,7 +25,7 @@ fn assert_ptx_has(kernel: &str, instructions: &[&str]) {
 fn sm_90_ptx(kernel: &str) -> Vec<&'static str> {
     let instances =
         kernite::kernels().into_iter().filter(|instance| instance.name().contains(kernel));
-    let texts = Vec::from_iter(instances.flat_map(|it| kernite_tests::entry_points(it, "sm_90")));
+    let texts = Vec::from_iter(instances.flat_map(|it| kernite_tests::entry_points(it, 90)));
     assert!(!texts.is_empty(), "there is no kernel `{kernel}`");
     texts
 }

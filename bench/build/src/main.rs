@@ -8,7 +8,7 @@ use anyhow::{Result, ensure};
 use self::project::{Cost, Project};
 
 const KERNELS: usize = 50;
-const DEFAULT_TARGETS: usize = 6;
+const DEFAULT_TARGETS: usize = 7;
 const REVISIONS: usize = 7;
 
 fn main() -> Result<()> {

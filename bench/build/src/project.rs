@@ -82,7 +82,9 @@ impl Project {
         let mut images = HashSet::new();
         for unit in fs::read_dir(self.0.path().join("target/debug/kernite-cache"))? {
             for image in fs::read_dir(unit?.path().join("images")).into_iter().flatten().flatten() {
-                images.insert((image.path(), image.metadata()?.modified()?));
+                if image.path().extension().is_some_and(|it| it != "defaults") {
+                    images.insert((image.path(), image.metadata()?.modified()?));
+                }
             }
         }
         Ok(images)

@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::fs;
 
 use super::folders::{self, Folders};
+use super::misfits::Misfit;
 use super::{Entry, cache};
 use crate::failure::{Failure, Result};
 use crate::kernel::Kernel;
@@ -26,6 +27,7 @@ impl<'a> Copies<'a> {
         kernel: &Kernel,
         shared_bytes: usize,
         images: &[(Target, Entry)],
+        misfits: &[Misfit],
     ) -> Result<()> {
         folders::create(self.folders.copies.clone())?;
         let arguments = kernel.path.find('<').map_or("", |start| &kernel.path[start..]);
@@ -41,7 +43,15 @@ impl<'a> Copies<'a> {
             self.update(format!("{stem}.{target}.{extension}"), code)?;
             self.update(format!("{stem}.{target}.ll"), built.ir.as_bytes())?;
         }
-        self.update(format!("{stem}.txt"), resources(kernel, shared_bytes, images).as_bytes())
+        let mut table = resources(kernel, shared_bytes, images);
+        for (target, _) in images.iter().filter(|(target, _)| !target.siblings.is_empty()) {
+            table += &format!("  {target} also serves {}\n", target.siblings.join(", "));
+        }
+        for misfit in misfits {
+            let processors = misfit.target.processors().join(", ");
+            table += &format!("  no image for {processors}: {}\n", misfit.reason());
+        }
+        self.update(format!("{stem}.txt"), table.as_bytes())
     }
 
     fn update(&mut self, name: String, contents: &[u8]) -> Result<()> {

@@ -66,6 +66,10 @@ impl Type<'_> {
         self.is(Kind::LLVMVoidTypeKind)
     }
 
+    pub fn is_short_float(self) -> bool {
+        self.is(Kind::LLVMHalfTypeKind) || self.is(Kind::LLVMBFloatTypeKind)
+    }
+
     pub fn is_f32(self) -> bool {
         self.is(Kind::LLVMFloatTypeKind)
     }

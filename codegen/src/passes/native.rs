@@ -16,6 +16,9 @@ use crate::{Call, Diagnostic, Site, names};
 /// Takes the language and the site of the assembly that follows it.
 const MARKER: &str = "kernite.assembly";
 
+/// Opens the name of each named operation.
+const PREFIX: &str = "kernite.native.";
+
 const WORD_BYTES: usize = size_of::<u64>();
 
 struct Operation {
@@ -50,10 +53,8 @@ pub fn lower(module: &Module, sites: &mut Sites) -> Result<()> {
         let arguments: Vec<_> =
             places.map(|(&ty, index)| builder.load(ty, word(index), WORD_BYTES)).collect();
         let result = if operation.language == Language::Named as u8 {
-            builder.call(
-                module.declare(&format!("kernite.native.{}", operation.text), signature),
-                &arguments,
-            )
+            builder
+                .call(module.declare(&format!("{PREFIX}{}", operation.text), signature), &arguments)
         } else {
             mark(module, call, operation.language, sites);
             builder.assembly(&operation.text, &constraints(&operation), signature, &arguments)
@@ -115,6 +116,20 @@ fn mark<'c>(module: &Module<'c>, call: Value<'c>, language: u8, sites: &mut Site
     let marker = module.declare(MARKER, module.context.void().function(&[number, number]));
     marker.add_attributes(Place::Function, &["nomerge"]);
     Builder::before(call).call(marker, &[number.constant(language.into()), site]);
+}
+
+/// Gives the named operations their bodies from a vendor's `library`, which few kernels need parsed.
+pub fn define(module: &Module, library: &str, target: Target) -> Result<()> {
+    if module.functions().iter().any(|it| it.name().starts_with(PREFIX)) {
+        super::inline_from(module, library)?;
+        // A body may choose among the processors' instructions.
+        super::specialise::to_target(module, target);
+    }
+    Ok(())
+}
+
+pub fn has_assembly(module: &Module) -> bool {
+    !module.calls_to(MARKER).is_empty()
 }
 
 /// Refuses the assembly of another vendor that is left once the branches on the target are gone.

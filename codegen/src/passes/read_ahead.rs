@@ -58,6 +58,11 @@ pub fn insert(module: &Module, lead_bytes: Option<usize>) {
     extents.into_iter().for_each(Value::erase);
 }
 
+/// Whether [`insert`] found anything to fetch.
+pub fn is_inserted(module: &Module) -> bool {
+    module.function(PREFETCH).is_some()
+}
+
 fn element_bytes(extent: &Value) -> usize {
     extent.operand(2).as_int().expect("it matched a type's size")
 }

@@ -2,11 +2,12 @@
 
 use kernite_abi::intrinsic;
 
-use crate::llvm::Module;
+use crate::failure::Result;
+use crate::llvm::{Context, Module};
 use crate::target::Target;
 
 /// Returns whether the kernel asked any.
-pub fn to_target(module: &Module, Target { vendor, processor }: Target) -> bool {
+pub fn to_target(module: &Module, Target { vendor, processor, .. }: Target) -> bool {
     let answers = [
         (intrinsic::target, vendor.code(processor) as usize),
         (intrinsic::warp_size, vendor.warp_size(processor)),
@@ -19,4 +20,12 @@ pub fn to_target(module: &Module, Target { vendor, processor }: Target) -> bool 
         }
     }
     asked
+}
+
+/// What `target` keeps of a kernel's `bitcode`, found with far less work than an image takes.
+pub fn preview<'c>(context: &'c Context, bitcode: &[u8], target: Target) -> Result<Module<'c>> {
+    let module = context.parse_bitcode(bitcode)?;
+    to_target(&module, target);
+    module.run("ipsccp,function(instsimplify,simplifycfg,adce),globaldce")?;
+    Ok(module)
 }

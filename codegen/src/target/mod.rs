@@ -1,15 +1,21 @@
 //! The GPUs that Kernite compiles for, and what each vendor must supply.
 
 mod amd;
+pub mod defaults;
 pub mod entry_point;
 mod nvidia;
+pub mod selection;
 
+use std::cell::RefCell;
+use std::collections::hash_map::{Entry, HashMap};
 use std::fmt;
 use std::path::PathBuf;
+use std::rc::Rc;
 
 use kernite_abi::{Language, MAX_PARAMETER_BYTES};
 use nanoserde::{DeBin, SerBin};
 
+use self::defaults::Family;
 use crate::driver::cache::Bytes;
 use crate::failure::{Failure, Result};
 use crate::kernel::{Interface, Layout, Lowered};
@@ -17,14 +23,18 @@ use crate::llvm::{Machine, Module};
 
 const VENDORS: [&dyn Vendor; 2] = [&nvidia::Nvidia, &amd::Amd];
 
-const DEFAULT_TARGETS: &str = "sm_75,sm_90,gfx90a,gfx942,gfx1100,gfx1201";
-
-/// The mailbox, the tag, the bytes of dynamic shared memory and the threads of the grid.
-const HEADER_BYTES: usize = 24;
-
 pub trait Vendor: Sync {
     /// The names that `KERNITE_TARGETS` takes.
     fn processors(&self) -> Vec<&'static str>;
+
+    /// The processors that a build covers by default.
+    fn families(&self) -> &'static [Family];
+
+    /// Whether `processor` should not run `module` from the image of an older one of its family.
+    fn needs_own_image(&self, processor: &str, module: &Module) -> bool;
+
+    /// The processors of this machine's GPUs, or why there are none.
+    fn installed(&self) -> std::result::Result<Vec<String>, String>;
 
     fn machine(&self, processor: &str) -> Result<Machine>;
 
@@ -63,6 +73,9 @@ pub trait Vendor: Sync {
 
     /// Makes what the driver loads.
     fn emit(&self, module: Module, machine: &Machine, tools: &Tools) -> Result<Vec<u8>>;
+
+    /// Corrects what emitted `code` tells the driver about itself.
+    fn stamp(&self, code: Vec<u8>, target: Target, kernel: &Interface) -> Result<Vec<u8>>;
 
     /// The extension of an image's copy, and its contents.
     fn file<'a>(&self, code: &'a [u8]) -> (&'static str, &'a [u8]);
@@ -128,49 +141,50 @@ pub struct Built {
 pub struct Target {
     pub vendor: &'static dyn Vendor,
     pub processor: &'static str,
+    /// The other processors that share its image.
+    pub siblings: &'static [&'static str],
+    /// What the code is made for, if that is not `processor`. The image then has a name to change.
+    pub generic: Option<&'static str>,
 }
 
 impl Target {
-    fn all() -> impl Iterator<Item = Self> {
-        VENDORS.into_iter().flat_map(|vendor| {
-            vendor.processors().into_iter().map(move |processor| Self { vendor, processor })
+    fn exactly(vendor: &'static dyn Vendor, processor: &'static str) -> Self {
+        Self { vendor, processor, siblings: &[], generic: None }
+    }
+
+    fn named(name: &str) -> Option<Self> {
+        VENDORS.into_iter().find_map(|vendor| {
+            Some(Self::exactly(vendor, vendor.processors().into_iter().find(|&it| it == name)?))
         })
     }
 
-    /// Reads the value of `KERNITE_TARGETS`. An empty one means the default.
-    pub fn parse_list(list: &str) -> Result<Vec<Self>> {
-        let mut targets: Vec<Self> = Vec::new();
-        let names = list.split(|c: char| c == ',' || c == ';' || c.is_whitespace());
-        for name in names.filter(|name| !name.is_empty()) {
-            let Some(target) = Self::all().find(|known| known.processor.eq_ignore_ascii_case(name))
-            else {
-                let known: Vec<_> = Self::all().map(|known| known.processor).collect();
-                let help = format!("the known targets are {}", known.join(", "));
-                return Err(Failure::refuse(
-                    format!("unknown target `{name}` in KERNITE_TARGETS"),
-                    &help,
-                ));
-            };
-            if targets.iter().all(|earlier| earlier.processor != target.processor) {
-                targets.push(target);
-            }
-        }
-        if targets.is_empty() { Self::parse_list(DEFAULT_TARGETS) } else { Ok(targets) }
+    pub fn has_vendor_of(self, other: Self) -> bool {
+        self.vendor.assembly() == other.vendor.assembly()
     }
 
-    pub fn machine(self) -> Result<Machine> {
-        self.vendor.machine(self.processor)
+    /// The processor and its siblings.
+    pub fn processors(self) -> Vec<&'static str> {
+        [&[self.processor], self.siblings].concat()
+    }
+
+    /// A thread keeps its machines, as a new one takes a fifth of a small kernel's time to warm up.
+    pub fn machine(self) -> Result<Rc<Machine>> {
+        thread_local!(static MACHINES: RefCell<HashMap<&'static str, Rc<Machine>>> = RefCell::default());
+        let processor = self.generic.unwrap_or(self.processor);
+        MACHINES.with_borrow_mut(|machines| match machines.entry(processor) {
+            Entry::Occupied(entry) => Ok(entry.get().clone()),
+            Entry::Vacant(entry) => {
+                Ok(entry.insert(self.vendor.machine(processor)?.into()).clone())
+            }
+        })
     }
 
     pub fn check_limits(self, kernel: &Lowered) -> Result<()> {
-        let (limits, Interface { buffers, arguments, constants, .. }) =
-            (self.vendor.limits(), &kernel.interface);
-        let append = |end: usize, next: &Layout| end.next_multiple_of(next.align) + next.size;
-        let parameter_bytes = append(HEADER_BYTES + size_of::<usize>() * buffers.len(), arguments);
+        let (limits, constants) = (self.vendor.limits(), &kernel.interface.constants);
         let budgets = [
             (
                 "parameters",
-                parameter_bytes,
+                kernel.interface.parameter_bytes(),
                 MAX_PARAMETER_BYTES,
                 "pass large values in a buffer or a `#[constant]`",
             ),
@@ -182,7 +196,7 @@ impl Target {
             ),
             (
                 "constant memory",
-                constants.iter().fold(0, append),
+                constants.iter().fold(0, Layout::append),
                 limits.constant_bytes,
                 "pass large tables in a buffer, or make fixed ones plain statics",
             ),

@@ -31,9 +31,14 @@ impl KernelInfo {
         Some(self.0.source).filter(|source| !source.is_empty())
     }
 
-    /// One image for each of `KERNITE_TARGETS`.
+    /// One image for each processor that `KERNITE_TARGETS` names.
+    ///
+    /// With the default targets there is one for each AMD processor, and one for each NVIDIA
+    /// processor on which the kernel differs from the one before.
     pub fn images(self) -> impl ExactSizeIterator<Item = ImageInfo> {
-        self.0.images.iter().map(ImageInfo)
+        let each =
+            |image: &'static Image| image.targets().map(move |target| ImageInfo { image, target });
+        Vec::from_iter(self.0.images.iter().flat_map(each)).into_iter()
     }
 }
 
@@ -45,27 +50,30 @@ impl fmt::Debug for KernelInfo {
 
 /// A kernel's code for one target.
 #[derive(Clone, Copy)]
-pub struct ImageInfo(&'static Image);
+pub struct ImageInfo {
+    image: &'static Image,
+    target: &'static str,
+}
 
 impl ImageInfo {
     /// The target, such as `sm_90` or `gfx942`.
     pub fn target(self) -> &'static str {
-        self.0.target
+        self.target
     }
 
     /// What the driver loads: PTX with a closing NUL, or an HSACO.
     pub fn code(self) -> &'static [u8] {
-        self.0.code
+        self.image.for_target(self.target).expect("it is one of the targets").code
     }
 
     /// The code as text, if it is PTX.
     pub fn text(self) -> Option<&'static str> {
-        std::ffi::CStr::from_bytes_with_nul(self.0.code).ok()?.to_str().ok()
+        std::ffi::CStr::from_bytes_with_nul(self.image.code).ok()?.to_str().ok()
     }
 }
 
 impl fmt::Debug for ImageInfo {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} ({} bytes)", self.target(), self.code().len())
+        write!(f, "{} ({} bytes)", self.target(), self.image.code.len())
     }
 }

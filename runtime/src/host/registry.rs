@@ -45,8 +45,23 @@ pub struct Compiled {
     pub sites: &'static [Site],
     /// One image for each target.
     pub images: &'static [Image],
+    /// Default targets that the kernel does not fit, with spaces between, and the reason.
+    pub misfits: &'static [(&'static str, &'static str)],
     /// What the checker runs, if it must see the kernel's atomics.
     pub host_image: Option<HostImage>,
+}
+
+impl Compiled {
+    /// Why a GPU of the processor `target` finds no image.
+    pub(crate) fn explain_absence(&self, target: &str) -> String {
+        let misfit =
+            self.misfits.iter().find(|(targets, _)| targets.split(' ').any(|it| it == target));
+        if let Some((_, reason)) = misfit {
+            return (*reason).into();
+        }
+        let built = Vec::from_iter(self.images.iter().flat_map(Image::targets)).join(", ");
+        format!("it was built for {built}; build with KERNITE_TARGETS={target}")
+    }
 }
 
 /// A kernel for the host, as [`kernite_abi::host_image`] describes it.
@@ -73,6 +88,8 @@ pub struct Site {
 pub struct Image {
     /// The name in `KERNITE_TARGETS`.
     pub target: &'static str,
+    /// The other processors that load it under their own names, with spaces between.
+    pub siblings: &'static str,
     /// What the driver loads.
     pub code: &'static [u8],
     /// The bytes of its [steps](kernite_abi::proof::Step), if there is a proved entry point.

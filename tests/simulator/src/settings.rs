@@ -47,11 +47,12 @@ impl FromStr for Processor {
 
     fn from_str(name: &str) -> Result<Self, String> {
         let (capability, shared_kib, resident_threads, resident_blocks) = match name.trim() {
+            "sm_70" => (70, 96, 2048, 32),
             "sm_75" => (75, 64, 1024, 16),
             "sm_80" => (80, 163, 2048, 32),
             "sm_90" => (90, 227, 2048, 32),
             _ => {
-                let expected = "expected sm_75, sm_80 or sm_90";
+                let expected = "expected sm_70, sm_75, sm_80 or sm_90";
                 return Err(format!("KERNITE_SIMULATOR_DEVICES has `{name}`; {expected}"));
             }
         };

@@ -8,20 +8,23 @@ mod faults;
 mod float_atomics;
 mod halves;
 mod inputs;
+mod installed;
 mod merges;
 mod opaque;
 mod permutes;
 mod stack;
+mod stamp;
 #[cfg(test)]
 mod tests;
 mod usage;
 
-use std::fs;
 use std::process::Command;
+use std::{env, fs};
 
 use kernite_abi::{Language, MAX_BLOCK_THREADS, target_code};
 
-use super::{Convention, Limits, Scopes, Tools, Usage, Vendor};
+use super::defaults::Family;
+use super::{Convention, Limits, Scopes, Target, Tools, Usage, Vendor};
 use crate::driver::process;
 use crate::failure::{Failure, Result};
 use crate::kernel::Interface;
@@ -32,6 +35,24 @@ const PROCESSORS: &[&str] = &[
     "gfx1030", "gfx1031", "gfx1032", "gfx1033", "gfx1034", "gfx1035", "gfx1036", "gfx1100",
     "gfx1101", "gfx1102", "gfx1103", "gfx1150", "gfx1151", "gfx1152", "gfx1153", "gfx1200",
     "gfx1201",
+];
+
+/// What ROCm 7 supports, in the families of LLVM's generic processors.
+const FAMILIES: &[Family] = &[
+    Family { members: &["gfx908"], generic: None },
+    Family { members: &["gfx90a"], generic: None },
+    Family { members: &["gfx942", "gfx950"], generic: Some("gfx9-4-generic") },
+    Family {
+        members: &["gfx1030", "gfx1031", "gfx1032", "gfx1033", "gfx1034", "gfx1035", "gfx1036"],
+        generic: Some("gfx10-3-generic"),
+    },
+    Family {
+        members: &[
+            "gfx1100", "gfx1101", "gfx1102", "gfx1103", "gfx1150", "gfx1151", "gfx1152", "gfx1153",
+        ],
+        generic: Some("gfx11-generic"),
+    },
+    Family { members: &["gfx1201", "gfx1200"], generic: Some("gfx12-generic") },
 ];
 
 /// The passes of the back end that are turned off, as they make wrong code.
@@ -64,9 +85,24 @@ impl Vendor for Amd {
         PROCESSORS.to_vec()
     }
 
+    fn families(&self) -> &'static [Family] {
+        FAMILIES
+    }
+
+    /// A product takes longer on gfx950 than `gfx9-4-generic` waits before it reads the result.
+    fn needs_own_image(&self, processor: &str, module: &Module) -> bool {
+        processor == "gfx950" && module.functions().iter().any(|it| it.name().contains(".mfma"))
+    }
+
+    fn installed(&self) -> std::result::Result<Vec<String>, String> {
+        let pretence = env::var("HSA_OVERRIDE_GFX_VERSION").ok();
+        installed::processors(installed::NODES.as_ref(), pretence.as_deref())
+    }
+
     fn machine(&self, processor: &str) -> Result<Machine> {
-        Ok(Machine::new("amdgcn-amd-amdhsa", processor, &FEATURES.join(","))?
-            .with_switches(SWITCHES))
+        // A generic processor's code does without version 6, as `stamp` takes the name away.
+        let features = FEATURES.join(",") + ",-requires-cov6";
+        Ok(Machine::new("amdgcn-amd-amdhsa", processor, &features)?.with_switches(SWITCHES))
     }
 
     fn limits(&self) -> Limits {
@@ -167,6 +203,14 @@ impl Vendor for Amd {
             .args(["-flavor", "gnu", "-shared", "--no-undefined", "--threads=1", "-o", "-"])
             .arg(&input);
         process::output(&mut linker)?.map_err(Failure::Internal)
+    }
+
+    fn stamp(&self, code: Vec<u8>, target: Target, _: &Interface) -> Result<Vec<u8>> {
+        if target.generic.is_none() {
+            return Ok(code);
+        }
+        stamp::name(code, target.processor)
+            .ok_or_else(|| Failure::Internal("the code object has no name to change".into()))
     }
 
     fn usage(&self, code: &[u8]) -> Usage {

@@ -5,6 +5,7 @@ mod cycles;
 mod extremes;
 mod faults;
 mod guarded_shifts;
+mod installed;
 mod moves;
 mod opaque;
 mod rotations;
@@ -18,12 +19,13 @@ mod text;
 mod usage;
 mod widened_shifts;
 
-use kernite_abi::{Language, target_code};
+use kernite_abi::{Language, SMALL_PARAMETER_BYTES, target_code};
 
-use super::{Convention, Limits, Scopes, Tools, Usage, Vendor};
+use super::defaults::Family;
+use super::{Convention, Limits, Scopes, Target, Tools, Usage, Vendor};
 use crate::failure::Result;
 use crate::kernel::Interface;
-use crate::llvm::{Builder, Machine, Module, Opcode, Ordering, Output, Value};
+use crate::llvm::{Builder, Machine, Module, Opcode, Ordering, Output, Type, Value};
 
 /// Each processor, with the oldest PTX that has it and that CUDA 12.0 or later reads.
 const PROCESSORS: &[(&str, u32)] = &[
@@ -42,11 +44,43 @@ const PROCESSORS: &[(&str, u32)] = &[
     ("sm_121", 88),
 ];
 
+/// PTX runs on all later GPUs. The other processors' could be too new for such a GPU's driver.
+const FAMILY: Family = Family {
+    members: &["sm_70", "sm_75", "sm_80", "sm_86", "sm_89", "sm_90", "sm_100", "sm_120"],
+    generic: None,
+};
+
 pub struct Nvidia;
 
 impl Vendor for Nvidia {
     fn processors(&self) -> Vec<&'static str> {
         PROCESSORS.iter().map(|&(name, _)| name).collect()
+    }
+
+    fn families(&self) -> &'static [Family] {
+        &[FAMILY]
+    }
+
+    /// These two brought instructions for 16-bit numbers, and for extremes that keep a NaN.
+    fn needs_own_image(&self, processor: &str, module: &Module) -> bool {
+        let is_new_function = |function: Value| {
+            ["f16", "llvm.minimum.", "llvm.maximum."].iter().any(|it| function.name().contains(it))
+        };
+        let is_short = |ty: Type| {
+            ty.scalar().is_short_float() || ty.is_vector() && ty.element().bits() == Some(16)
+        };
+        let mut instructions = module.definitions().into_iter().flat_map(Value::instructions);
+        matches!(processor, "sm_80" | "sm_90")
+            && (module.functions().into_iter().any(is_new_function)
+                || instructions.any(|it| is_short(it.ty())))
+    }
+
+    fn installed(&self) -> std::result::Result<Vec<String>, String> {
+        let newest = |capability| {
+            let known = PROCESSORS.iter().rfind(|(name, _)| u32::from(number(name)) <= capability);
+            known.map_or_else(|| format!("sm_{capability}"), |&(name, _)| name.into())
+        };
+        Ok(installed::capabilities()?.into_iter().map(newest).collect())
     }
 
     fn machine(&self, processor: &str) -> Result<Machine> {
@@ -88,8 +122,7 @@ impl Vendor for Nvidia {
     }
 
     fn code(&self, processor: &str) -> u32 {
-        let number = processor.trim_start_matches("sm_").parse().expect("it is listed");
-        target_code(kernite_abi::Vendor::Nvidia, number)
+        target_code(kernite_abi::Vendor::Nvidia, number(processor))
     }
 
     fn warp_size(&self, _: &str) -> usize {
@@ -137,6 +170,14 @@ impl Vendor for Nvidia {
         Ok((cycles::rejoin(short_forms::avoid(&ptx)) + "\0").into_bytes())
     }
 
+    /// Large parameters need PTX 8.1, which a driver for CUDA 12.0 does not read.
+    fn stamp(&self, code: Vec<u8>, _: Target, kernel: &Interface) -> Result<Vec<u8>> {
+        if kernel.parameter_bytes() <= SMALL_PARAMETER_BYTES {
+            return Ok(code);
+        }
+        Ok(String::from_utf8_lossy(&code).replacen("\n.version 8.0", "\n.version 8.1", 1).into())
+    }
+
     fn usage(&self, code: &[u8]) -> Usage {
         usage::read(code)
     }
@@ -144,6 +185,11 @@ impl Vendor for Nvidia {
     fn file<'a>(&self, code: &'a [u8]) -> (&'static str, &'a [u8]) {
         ("ptx", &code[..code.len() - 1])
     }
+}
+
+/// The 90 of `sm_90`.
+fn number(processor: &str) -> u16 {
+    processor.trim_start_matches("sm_").parse().expect("it is listed")
 }
 
 /// The back end drops the ordering of a read-modify-write operation.

@@ -4,6 +4,7 @@ mod api;
 #[cfg(feature = "cudarc-0_19")]
 pub mod interop;
 mod nvrtc;
+mod versions;
 
 use std::ffi::c_int;
 use std::mem::ManuallyDrop;
@@ -210,12 +211,14 @@ impl Vendor for Cuda {
             CUjit_option::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES,
         ];
         let mut values = [log.as_mut_ptr().cast(), without_provenance_mut(log.len() - 1)];
-        let (options, values, code) = (options.as_mut_ptr(), values.as_mut_ptr(), code.as_ptr());
+        let (options, values, start) = (options.as_mut_ptr(), values.as_mut_ptr(), code.as_ptr());
         // SAFETY: the caller vouches for the code, and each of the two options has a value.
-        unsafe { call!(cuModuleLoadDataEx(&mut module, code.cast(), 2, options, values)) }
-            .map_err(|error| {
-                Error::new(error.kind(), format!("{error}\n{}", text(&log)).trim_end())
-            })?;
+        let status =
+            unsafe { sys::cuModuleLoadDataEx(&mut module, start.cast(), 2, options, values) };
+        api::check("cuModuleLoadDataEx", status).map_err(|error| {
+            let advice = versions::advice(status, code);
+            Error::new(error.kind(), format!("{error}{advice}\n{}", text(&log)).trim_end())
+        })?;
         Ok(Handle(module.cast()))
     }
 

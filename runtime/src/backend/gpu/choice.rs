@@ -34,15 +34,12 @@ impl Gpu {
 
     /// A program that has no kernel in Rust can use any GPU.
     fn with_images(self) -> Result<Self> {
-        let mut kernels = registry::all().peekable();
-        if kernels.peek().is_none()
-            || kernels.any(|it| self.driver.vendor.choose(it.images).is_some())
-        {
+        let Some(first) = registry::all().next() else { return Ok(self) };
+        if registry::all().any(|it| self.driver.vendor.choose(it.images).is_some()) {
             return Ok(self);
         }
-        let (name, target) = (&self.info.name, &self.info.target);
-        let message =
-            format!("the program has no image for {name}; build with KERNITE_TARGETS={target}");
+        let (name, reason) = (&self.info.name, first.explain_absence(&self.info.target));
+        let message = format!("the program has no image for {name}: {reason}");
         Err(Error::new(ErrorKind::NoImage, message))
     }
 }

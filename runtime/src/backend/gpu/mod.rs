@@ -23,7 +23,7 @@ use std::mem::MaybeUninit;
 use std::sync::{Arc, OnceLock};
 
 use kernite_abi::proof::SYMBOL_SUFFIX;
-use kernite_abi::{CONSTANT_SYMBOL_PREFIX, MAX_PARAMETER_BYTES};
+use kernite_abi::{CONSTANT_SYMBOL_PREFIX, SMALL_PARAMETER_BYTES};
 use parking_lot::Mutex;
 
 use self::driver::Driver;
@@ -106,10 +106,7 @@ impl Backend for Gpu {
             return Err(self.no_image(name, reason));
         };
         let Some(image) = self.driver.vendor.choose(compiled.images) else {
-            let built: Vec<_> = compiled.images.iter().map(|image| image.target).collect();
-            let (built, wanted) = (built.join(", "), &self.info.target);
-            let reason = format!("it was built for {built}; build with KERNITE_TARGETS={wanted}");
-            return Err(self.no_image(name, &reason));
+            return Err(self.no_image(name, &compiled.explain_absence(&self.info.target)));
         };
         // SAFETY: the code generator made the image.
         let module = unsafe { self.load_module(image.code) }.map_err(|error| {
@@ -174,11 +171,17 @@ fn with_parameters<R>(
         (&raw const shared_bytes).cast(),
         (&raw const threads).cast(),
     ];
-    // The code generator refuses a kernel with more parameters than this.
-    let mut parameters = [MaybeUninit::uninit(); MAX_PARAMETER_BYTES / size_of::<usize>() + 2];
+    let offsets = launch.compiled.map_or(&[][..], |compiled| compiled.buffer_offsets);
+    // Only a kernel with hundreds of buffers needs the heap.
+    let (mut few, mut many) =
+        ([MaybeUninit::uninit(); SMALL_PARAMETER_BYTES / size_of::<usize>()], Vec::new());
+    let count = header.len() + offsets.len() + 1;
+    let parameters = few.get_mut(..count).unwrap_or_else(|| {
+        many.resize(count, MaybeUninit::uninit());
+        &mut many
+    });
     let (first, rest) = parameters.split_at_mut(header.len());
     first.copy_from_slice(&header.map(MaybeUninit::new));
-    let offsets = launch.compiled.map_or(&[][..], |compiled| compiled.buffer_offsets);
     rest[offsets.len()].write(launch.arguments);
     for (parameter, &offset) in rest.iter_mut().zip(offsets) {
         parameter.write(launch.arguments.wrapping_add(offset));

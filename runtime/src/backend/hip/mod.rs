@@ -2,6 +2,7 @@
 
 mod api;
 mod hiprtc;
+mod siblings;
 
 use std::ffi::c_int;
 
@@ -199,7 +200,7 @@ impl Vendor for Hip {
     }
 
     fn choose(&self, images: &'static [Image]) -> Option<&'static Image> {
-        images.iter().find(|image| image.target == self.target)
+        images.iter().find_map(|image| image.for_target(&self.target))
     }
 
     unsafe fn load(&self, code: &[u8]) -> Result<Handle> {

@@ -136,11 +136,17 @@ impl Module {
         let extent = |&index: &usize| Extent::new(&image.variables[index], places[index].address());
         let syntax::Function { name, parameters, required_threads, max_threads, .. } =
             &image.functions[function];
-        let variables = shared.iter().map(|&index| &image.variables[index]);
-        let shared_bytes =
-            variables.fold(0_usize, |end, it| end.next_multiple_of(it.align) + it.bytes);
+        let append = |end: usize, &index: &usize| {
+            end.next_multiple_of(image.variables[index].align) + image.variables[index].bytes
+        };
+        let shared_bytes = shared.iter().fold(0, append);
         if shared_bytes > DEFAULT_SHARED_BYTES {
             return Err(format!("`{name}` declares {shared_bytes} bytes of shared memory"));
+        }
+        let parameter_bytes = parameters.iter().fold(0, append);
+        // These are the limits of `ptxas`.
+        if parameter_bytes > if image.version == "8.0" { 4352 } else { 32_764 } {
+            return Err(format!("`{name}` has {parameter_bytes} bytes of parameters"));
         }
         let limit = required_threads.or(*max_threads);
         Ok(Entry {

@@ -11,6 +11,7 @@ pub fn parse(text: &str) -> Result<Image<'_>> {
     let (image, scopes) = (Image::default(), vec![Scope::default()]);
     let mut parser = Parser { tokens: Tokens::new(text), image, scopes };
     parser.tokens.expect(".version")?;
+    parser.image.version = parser.tokens.next;
     parser.tokens.take();
     parser.tokens.expect(".target")?;
     let target = parser.tokens.next.strip_prefix("sm_").map(|it| it.trim_end_matches(['a', 'f']));

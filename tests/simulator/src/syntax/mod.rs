@@ -9,6 +9,8 @@ use crate::types::{Space, Type};
 
 #[derive(Default)]
 pub struct Image<'a> {
+    /// The `8.0` of `.version 8.0`.
+    pub version: &'a str,
     /// The 90 of `.target sm_90`.
     pub target: u32,
     /// Of every space and scope.

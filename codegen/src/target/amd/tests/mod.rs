@@ -244,3 +244,19 @@ define amdgpu_kernel void @k(ptr %found, ptr %next, i64 %left, ptr %to) {
     assert!(text.contains("poison, ptr %result, 0"), "{text}");
     assert!(text.contains("amdgpu-no-hostcall-ptr"), "{text}");
 }
+
+/// Once this fails, `needs_own_image` can go.
+#[test]
+fn generic_code_waits_too_little_for_a_product_on_gfx950() {
+    let function = "define <4 x double> @f(double %a, <4 x double> %c) {
+        %sum = call <4 x double> @llvm.amdgcn.mfma.f64.16x16x4f64(double %a, double %a, <4 x double> %c, i32 0, i32 0, i32 0)
+        %twice = fadd <4 x double> %sum, %sum
+        ret <4 x double> %twice
+    }";
+    let [generic, own] = ["gfx9-4-generic", "gfx950"].map(|processor| {
+        let text = compile(processor, function, false);
+        let pauses = text.lines().filter_map(|line| line.trim().strip_prefix("s_nop "));
+        pauses.map(|count| count.parse::<u32>().unwrap() + 1).sum::<u32>()
+    });
+    assert!(generic < own, "{generic} and {own}");
+}
