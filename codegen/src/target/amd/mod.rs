@@ -110,7 +110,7 @@ impl Vendor for Amd {
     }
 
     fn libraries(&self) -> [&'static str; 2] {
-        [include_str!("intrinsics.ll"), include_str!("native.ll")]
+        [include_str!("intrinsics.ll"), concat!(include_str!("native.ll"), include_str!("wmma.ll"))]
     }
 
     fn convention(&self, kernel: &Interface) -> Convention {

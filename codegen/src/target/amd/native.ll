@@ -1,5 +1,7 @@
 ; The operations that the runtime names, for AMDGPU. Each is called only where the processor has it.
 
+declare i32 @kernite.target()
+
 define i64 @kernite.native.steady_clock() {
   %ticks = call i64 @llvm.readsteadycounter()
   ret i64 %ticks
@@ -79,6 +81,28 @@ define { float, float, float, float } @kernite.native.mfma_f16(i32 %a0, i32 %a1,
   ret { float, float, float, float } %parts.3
 }
 
+define <4 x float> @mfma_bf16(<2 x i32> %a, <2 x i32> %b, <4 x float> %old) convergent {
+  %left = bitcast <2 x i32> %a to <4 x i16>
+  %right = bitcast <2 x i32> %b to <4 x i16>
+  %target = call i32 @kernite.target()
+  %is_gfx908 = icmp eq i32 %target, u0x20908
+  br i1 %is_gfx908, label %in_halves, label %at_once
+
+; Its instruction is 8 deep. Any 8 will do, if both factors give the same ones.
+in_halves:
+  %left.near = shufflevector <4 x i16> %left, <4 x i16> poison, <2 x i32> <i32 0, i32 1>
+  %left.far = shufflevector <4 x i16> %left, <4 x i16> poison, <2 x i32> <i32 2, i32 3>
+  %right.near = shufflevector <4 x i16> %right, <4 x i16> poison, <2 x i32> <i32 0, i32 1>
+  %right.far = shufflevector <4 x i16> %right, <4 x i16> poison, <2 x i32> <i32 2, i32 3>
+  %near = call <4 x float> @llvm.amdgcn.mfma.f32.16x16x8bf16(<2 x i16> %left.near, <2 x i16> %right.near, <4 x float> %old, i32 0, i32 0, i32 0)
+  %both = call <4 x float> @llvm.amdgcn.mfma.f32.16x16x8bf16(<2 x i16> %left.far, <2 x i16> %right.far, <4 x float> %near, i32 0, i32 0, i32 0)
+  ret <4 x float> %both
+
+at_once:
+  %sum = call <4 x float> @llvm.amdgcn.mfma.f32.16x16x16bf16.1k(<4 x i16> %left, <4 x i16> %right, <4 x float> %old, i32 0, i32 0, i32 0)
+  ret <4 x float> %sum
+}
+
 define { float, float, float, float } @kernite.native.mfma_bf16(i32 %a0, i32 %a1, i32 %b0, i32 %b1, float %c, float %d, float %e, float %f) convergent {
   %a.0 = insertelement <2 x i32> poison, i32 %a0, i32 0
   %a = insertelement <2 x i32> %a.0, i32 %a1, i32 1
@@ -88,9 +112,7 @@ define { float, float, float, float } @kernite.native.mfma_bf16(i32 %a0, i32 %a1
   %old.1 = insertelement <4 x float> %old.0, float %d, i32 1
   %old.2 = insertelement <4 x float> %old.1, float %e, i32 2
   %old = insertelement <4 x float> %old.2, float %f, i32 3
-  %left = bitcast <2 x i32> %a to <4 x i16>
-  %right = bitcast <2 x i32> %b to <4 x i16>
-  %sum = call <4 x float> @llvm.amdgcn.mfma.f32.16x16x16bf16.1k(<4 x i16> %left, <4 x i16> %right, <4 x float> %old, i32 0, i32 0, i32 0)
+  %sum = call <4 x float> @mfma_bf16(<2 x i32> %a, <2 x i32> %b, <4 x float> %old)
   %part.0 = extractelement <4 x float> %sum, i32 0
   %parts.0 = insertvalue { float, float, float, float } poison, float %part.0, 0
   %part.1 = extractelement <4 x float> %sum, i32 1

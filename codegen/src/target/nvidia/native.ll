@@ -1,5 +1,7 @@
 ; The operations that the runtime names, for NVPTX. Each is called only where the processor has it.
 
+declare i32 @kernite.target()
+
 ; A generic address would cost the assembler registers and moves. The test folds once it is known.
 define i32 @kernite.native.load_streaming_4(ptr %from) {
   %is_global = call i1 @llvm.nvvm.isspacep.global(ptr %from)
@@ -166,6 +168,21 @@ define { float, float, float, float } @kernite.native.mma_f16(i32 %a0, i32 %a1, 
   %a3.pair = bitcast i32 %a3 to <2 x half>
   %b0.pair = bitcast i32 %b0 to <2 x half>
   %b1.pair = bitcast i32 %b1 to <2 x half>
+  %target = call i32 @kernite.target()
+  %is_sm_75 = icmp eq i32 %target, u0x1004b
+  br i1 %is_sm_75, label %in_halves, label %at_once
+
+; Its instruction is half as deep.
+in_halves:
+  %near = call { float, float, float, float } @llvm.nvvm.mma.m16n8k8.row.col.f32.f32(<2 x half> %a0.pair, <2 x half> %a1.pair, <2 x half> %b0.pair, float %c, float %d, float %e, float %f)
+  %near.0 = extractvalue { float, float, float, float } %near, 0
+  %near.1 = extractvalue { float, float, float, float } %near, 1
+  %near.2 = extractvalue { float, float, float, float } %near, 2
+  %near.3 = extractvalue { float, float, float, float } %near, 3
+  %both = call { float, float, float, float } @llvm.nvvm.mma.m16n8k8.row.col.f32.f32(<2 x half> %a2.pair, <2 x half> %a3.pair, <2 x half> %b1.pair, float %near.0, float %near.1, float %near.2, float %near.3)
+  ret { float, float, float, float } %both
+
+at_once:
   %sum = call { float, float, float, float } @llvm.nvvm.mma.m16n8k16.row.col.f32.f32(<2 x half> %a0.pair, <2 x half> %a1.pair, <2 x half> %a2.pair, <2 x half> %a3.pair, <2 x half> %b0.pair, <2 x half> %b1.pair, float %c, float %d, float %e, float %f)
   ret { float, float, float, float } %sum
 }

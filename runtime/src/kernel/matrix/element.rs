@@ -77,7 +77,7 @@ impl Unit<Self> for f64 {
 
 #[cfg(feature = "half")]
 macro_rules! half_unit {
-    ($half:ty, $nvidia:literal, $amd:literal) => {
+    ($half:ty, $capabilities:pat, $mma:literal, $mfma:literal, $wmma:literal) => {
         impl Element for $half {
             type Sum = f32;
         }
@@ -97,17 +97,25 @@ macro_rules! half_unit {
             ) -> bool {
                 let ([a0, a1, a2, a3], b): ([u32; 4], [[u32; 2]; 2]) = (cast(left), cast(right));
                 match target::current() {
-                    Target::Nvidia(80..) => {
+                    Target::Nvidia($capabilities) => {
                         for ([c, d, e, f], [b0, b1]) in sum.as_chunks_mut().0.iter_mut().zip(b) {
                             (*c, *d, *e, *f) =
                                 // SAFETY: the operation takes any numbers.
-                                unsafe { named!($nvidia, a0, a1, a2, a3, b0, b1, *c, *d, *e, *f) };
+                                unsafe { named!($mma, a0, a1, a2, a3, b0, b1, *c, *d, *e, *f) };
                         }
                     }
-                    Target::Amd(0x90a | 0x942 | 0x950) => {
+                    Target::Amd(0x908 | 0x90a | 0x942 | 0x950) => {
                         let ([c, d, e, f, ..], [b0, b1]) = (sum, b[0]);
                         // SAFETY: the operation takes any numbers.
-                        (*c, *d, *e, *f) = unsafe { named!($amd, a0, a1, b0, b1, *c, *d, *e, *f) };
+                        (*c, *d, *e, *f) = unsafe { named!($mfma, a0, a1, b0, b1, *c, *d, *e, *f) };
+                    }
+                    Target::Amd(0x1100..=0x1153 | 0x1200 | 0x1201) => {
+                        let [[b0, b1], [b2, b3]] = b;
+                        let (c, d, e, f, g, h, i, j) =
+                            // SAFETY: the operation takes any numbers.
+                            unsafe { named!($wmma, a0, a1, a2, a3, b0, b1, b2, b3) };
+                        let product: [f32; HELD] = [c, d, e, f, g, h, i, j];
+                        sum.iter_mut().zip(product).for_each(|(sum, term)| *sum += term);
                     }
                     _ => return false,
                 }
@@ -123,9 +131,9 @@ macro_rules! half_unit {
 }
 
 #[cfg(feature = "half")]
-half_unit!(half::f16, "mma_f16", "mfma_f16");
+half_unit!(half::f16, 75.., "mma_f16", "mfma_f16", "wmma_f16");
 #[cfg(feature = "half")]
-half_unit!(half::bf16, "mma_bf16", "mfma_bf16");
+half_unit!(half::bf16, 80.., "mma_bf16", "mfma_bf16", "wmma_bf16");
 
 /// Whether `ldmatrix` can read a factor from the memory that `cells` point into.
 #[inline(always)]

@@ -1,9 +1,12 @@
-//! Products of 16 × 16 matrices on the matrix units: `mma.sync` on NVIDIA, MFMA on AMD's gfx9.
+//! Products of 16 × 16 matrices on the matrix units: `mma.sync` on NVIDIA, MFMA or WMMA on AMD.
 //!
 //! A whole warp holds a matrix, a few entries in each lane, and all its lanes must make the same
 //! calls with the same cells. Other processors get the same product from shuffles. The order of
 //! the additions differs between them. The entries are `f64` or, with the `half` feature, `f16` or
 //! `bf16`, whose products are summed as `f32`.
+//!
+//! The units round such 16-bit products in ways of their own. On gfx90a they take subnormal entries
+//! for zeros, and on gfx11 even a sum of small integers can be off in its last bits.
 //!
 //! ```no_run
 //! use kernite::matrix::{Accumulator, Left, Right};

@@ -2,6 +2,7 @@
 
 mod divisions;
 mod merges;
+mod wmma;
 
 use super::Amd;
 use crate::llvm::Output;
