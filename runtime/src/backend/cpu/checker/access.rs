@@ -14,8 +14,8 @@ use super::shadow::Touch;
 use super::{Checker, Finding, PATIENCE, POISON};
 use crate::Result;
 
-/// A read or a write by the running thread.
-#[derive(Clone, Copy)]
+/// A read or a write by the running thread. It goes by reference, as a copy would wait for the
+/// stores that made it.
 pub struct Access {
     pub cell: *mut u8,
     pub size: usize,
@@ -36,15 +36,15 @@ impl Checker<'_> {
     ///
     /// The access must be to a live cell.
     #[inline(always)]
-    pub(super) unsafe fn atomic(&mut self, access: Access, operation: Operation) -> Result<()> {
+    pub(super) unsafe fn atomic(&mut self, access: &Access, operation: Operation) -> Result<()> {
         let (address, thread, kind) = (access.cell.addr(), access.thread, Kind::of(operation));
         let Some(handovers) = &mut self.handovers else {
             // SAFETY: the caller's contract is the same.
             return unsafe { self.access(access, kind) };
         };
-        let (page, grains) = self.shadow.grains(address, access.size, kind);
+        let (page, grain) = self.shadow.grain(address, access.size, kind);
         let operation = Operation(operation.0 | if page.is_shared { IN_BLOCK } else { 0 });
-        let old = page.offer(grains.start);
+        let old = page.offer(grain);
         if operation.has(READS) {
             handovers.read(thread, operation, old);
         }
@@ -53,7 +53,7 @@ impl Checker<'_> {
         if let Some(handovers) = self.handovers.as_mut().filter(|_| operation.has(WRITES)) {
             let new = handovers.write(thread, operation, old, &mut self.order);
             if new != old {
-                self.shadow.grains(address, access.size, kind).0.set_offer(grains.start, new);
+                self.shadow.grain(address, access.size, kind).0.set_offer(grain, new);
             }
         }
         Ok(())
@@ -65,104 +65,119 @@ impl Checker<'_> {
     ///
     /// The access must be to a live cell.
     #[inline(always)]
-    pub(super) unsafe fn access(&mut self, access: Access, kind: Kind) -> Result<()> {
-        let Access { cell, size, thread, at } = access;
-        let Self { shadow, order, handovers, lists, reporter, .. } = self;
-        let has_scopes = reporter.0.atomics & atomics::SCOPED != 0;
-        let touch = Touch { stamp: order.stamp(thread), at: Some(at) };
-        let (mut done, mut flaw) = (0, None);
-        while done < size {
-            let (page, grains) = shadow.grains(cell.addr() + done, size - done, kind);
-            // What an earlier block did in shared memory, it did to a copy of its own.
-            let floor = if page.is_shared { order.block_start() } else { Stamp::FIRST };
-            let is_unordered =
-                |earlier: &Touch| earlier.stamp >= floor && !order.precedes(earlier.stamp, thread);
-            let (grain_bytes, lists) =
-                (page.grain_bytes(), &mut lists[usize::from(page.is_shared)]);
-            for grain in grains {
-                let write = page.last_write(grain);
-                if is_unordered(&write)
-                    && !handovers
-                        .as_mut()
-                        .is_some_and(|it| it.has_acquired(thread, write.stamp, order))
-                {
-                    flaw = Some(Flaw::Race(write, Kind::Write));
-                } else {
-                    for rival in kind.rivals(page.kinds) {
-                        let end = if kind.races_in_a_block(rival) {
-                            Stamp::LAST
-                        } else {
-                            order.block_start()
-                        };
-                        let pair = page.pair(rival, grain);
-                        if pair.iter().any(is_unordered) {
-                            let crowd =
-                                Crowd { pair, rest: page.rest(rival, grain), times: floor..end };
-                            if let Some(earlier) = crowd.find_race(thread, order, handovers, lists)
-                            {
-                                flaw = Some(Flaw::Race(earlier, rival));
-                            }
-                        }
-                    }
-                }
-                // SAFETY: the grain is a part of the cell, which only this core uses.
-                let is_poison = || unsafe { clear_poison(cell.add(done), grain_bytes) };
-                if kind == Kind::Read && page.is_shared && write.stamp < floor && is_poison() {
-                    flaw.get_or_insert(Flaw::Unwritten);
-                }
+    pub(super) unsafe fn access(&mut self, access: &Access, kind: Kind) -> Result<()> {
+        // Most accesses are one grain, for which a loop here would only spill registers.
+        // SAFETY: the caller's contract is the same.
+        unsafe {
+            let done = if access.size == 0 { 0 } else { self.access_grain(access, kind, 0) };
+            if done < access.size {
+                self.access_rest(access, kind, done);
+            }
+        }
+        self.wear_patience()
+    }
 
-                if kind == Kind::Write {
-                    page.record_write(grain, touch);
-                    if handovers.is_some() {
-                        // What follows this write follows them, and no search need show it again.
-                        page.forget_crowds(grain);
-                    }
-                } else {
-                    let [first, second] = page.pair(kind, grain);
-                    let left_out = match (is_unordered(&first), is_unordered(&second)) {
-                        (false, is_second_unordered) => {
-                            page.set_in_pair(kind, 0, grain, touch);
-                            if handovers.is_some() && !is_second_unordered {
-                                page.set_rest(kind, grain, List::default());
-                            }
-                            None
-                        }
-                        (true, false) => {
-                            page.set_in_pair(kind, 1, grain, touch);
-                            None
-                        }
-                        // No barrier orders an earlier block, so the first keeps the list in view.
-                        _ if first.stamp < order.block_start() => {
-                            page.set_in_pair(kind, 1, grain, touch);
-                            // Whatever races with an access that this one follows races with this
-                            // one too, unless that takes a second block.
-                            let is_followed = |it: &Handovers| {
-                                (second.stamp >= order.block_start() || !has_scopes)
-                                    && it.has_just_acquired(thread, second.stamp, order)
-                            };
-                            handovers.as_ref().is_some_and(|it| !is_followed(it)).then_some(second)
-                        }
-                        _ if order.share_a_warp(first.stamp, second.stamp) => {
-                            page.set_in_pair(kind, 1, grain, touch);
-                            Some(second)
-                        }
-                        _ => Some(touch),
-                    };
-                    if let Some(left_out) = left_out.filter(|_| handovers.is_some()) {
-                        page.set_rest(kind, grain, lists.push(page.rest(kind, grain), left_out));
+    /// # Safety
+    ///
+    /// As for [`access`](Self::access).
+    #[cold]
+    unsafe fn access_rest(&mut self, access: &Access, kind: Kind, mut done: usize) {
+        while done < access.size {
+            // SAFETY: the caller's contract is the same.
+            done += unsafe { self.access_grain(access, kind, done) };
+        }
+    }
+
+    /// Checks and records the grain that is `done` bytes into an access, and returns its size.
+    ///
+    /// # Safety
+    ///
+    /// As for [`access`](Self::access).
+    #[inline(always)]
+    unsafe fn access_grain(&mut self, access: &Access, kind: Kind, done: usize) -> usize {
+        let Access { cell, size, thread, at } = *access;
+        let Self { shadow, order, handovers, lists, reporter, .. } = self;
+        let (touch, mut flaw) = (Touch { stamp: order.stamp(thread), at: Some(at) }, None);
+        let (page, grain) = shadow.grain(cell.addr() + done, size - done, kind);
+        // What an earlier block did in shared memory, it did to a copy of its own.
+        let floor = if page.is_shared { order.block_start() } else { Stamp::FIRST };
+        let is_unordered =
+            |earlier: &Touch| earlier.stamp >= floor && !order.precedes(earlier.stamp, thread);
+        let (grain_bytes, lists) = (page.grain_bytes(), &mut lists[usize::from(page.is_shared)]);
+        let write = page.last_write(grain);
+        if is_unordered(&write)
+            && !handovers.as_mut().is_some_and(|it| it.has_acquired(thread, write.stamp, order))
+        {
+            flaw = Some(Flaw::Race(write, Kind::Write));
+        } else {
+            for rival in kind.rivals(page.kinds) {
+                let end =
+                    if kind.races_in_a_block(rival) { Stamp::LAST } else { order.block_start() };
+                let pair = page.pair(rival, grain);
+                if pair.iter().any(is_unordered) {
+                    let crowd = Crowd { pair, rest: page.rest(rival, grain), times: floor..end };
+                    if let Some(earlier) = crowd.find_race(thread, order, handovers, lists) {
+                        flaw = Some(Flaw::Race(earlier, rival));
                     }
                 }
-                done += grain_bytes;
+            }
+        }
+        // SAFETY: the grain is a part of the cell, which only this core uses.
+        let is_poison = || unsafe { clear_poison(cell.add(done), grain_bytes) };
+        if kind == Kind::Read && page.is_shared && write.stamp < floor && is_poison() {
+            flaw.get_or_insert(Flaw::Unwritten);
+        }
+
+        if kind == Kind::Write {
+            page.record_write(grain, touch);
+            if handovers.is_some() {
+                // What follows this write follows them, and no search need show it again.
+                page.forget_crowds(grain);
+            }
+        } else {
+            let [first, second] = page.pair(kind, grain);
+            let left_out = match (is_unordered(&first), is_unordered(&second)) {
+                (false, is_second_unordered) => {
+                    page.set_in_pair(kind, 0, grain, touch);
+                    if handovers.is_some() && !is_second_unordered {
+                        page.set_rest(kind, grain, List::default());
+                    }
+                    None
+                }
+                (true, false) => {
+                    page.set_in_pair(kind, 1, grain, touch);
+                    None
+                }
+                // No barrier orders an earlier block, so the first keeps the list in view.
+                _ if first.stamp < order.block_start() => {
+                    page.set_in_pair(kind, 1, grain, touch);
+                    // Whatever races with an access that this one follows races with this
+                    // one too, unless that takes a second block.
+                    let is_followed = |it: &Handovers| {
+                        let has_scopes = reporter.0.atomics & atomics::SCOPED != 0;
+                        (second.stamp >= order.block_start() || !has_scopes)
+                            && it.has_just_acquired(thread, second.stamp, order)
+                    };
+                    handovers.as_ref().is_some_and(|it| !is_followed(it)).then_some(second)
+                }
+                _ if order.share_a_warp(first.stamp, second.stamp) => {
+                    page.set_in_pair(kind, 1, grain, touch);
+                    Some(second)
+                }
+                _ => Some(touch),
+            };
+            if let Some(left_out) = left_out.filter(|_| handovers.is_some()) {
+                page.set_rest(kind, grain, lists.push(page.rest(kind, grain), left_out));
             }
         }
         if let Some(flaw) = flaw {
             self.find(flaw, access, kind);
         }
-        self.wear_patience()
+        grain_bytes
     }
 
     #[cold]
-    fn find(&mut self, flaw: Flaw, access: Access, kind: Kind) {
+    fn find(&mut self, flaw: Flaw, access: &Access, kind: Kind) {
         let is_race = matches!(flaw, Flaw::Race(..));
         if self.finding.as_ref().is_some_and(|earlier| earlier.is_race || !is_race) {
             return;
@@ -185,19 +200,19 @@ impl Checker<'_> {
 
     /// The report of a thread that has done nothing but `read` for a very long time.
     #[cold]
-    pub(super) fn endless_wait(&mut self, read: Access) -> Result<()> {
+    pub(super) fn endless_wait(&mut self, read: &Access) -> Result<()> {
         self.verdict()?;
         Err(self.reporter.endless_wait(self.place(read), self.describe_running(read, Kind::Read)))
     }
 
     /// The report of a thread whose block can do nothing but repeat atomics such as `access`.
     #[cold]
-    pub(super) fn endless_spin(&mut self, access: Access, kind: Kind) -> Result<()> {
+    pub(super) fn endless_spin(&mut self, access: &Access, kind: Kind) -> Result<()> {
         self.verdict()?;
         Err(self.reporter.endless_spin(self.describe_running(access, kind)))
     }
 
-    fn describe_running(&self, Access { thread, at, .. }: Access, kind: Kind) -> Use {
+    fn describe_running(&self, &Access { thread, at, .. }: &Access, kind: Kind) -> Use {
         Use { kind, at, block: self.order.block(), thread }
     }
 
@@ -206,7 +221,7 @@ impl Checker<'_> {
         Use { kind, at, block: self.order.block_of(touch.stamp), thread: touch.stamp.thread() }
     }
 
-    fn place(&self, Access { cell, size, .. }: Access) -> Place {
+    fn place(&self, &Access { cell, size, .. }: &Access) -> Place {
         match self.area_of(cell.addr()) {
             Some((range, is_shared)) => Place::Cell {
                 index: (cell.addr() - range.start) / size,

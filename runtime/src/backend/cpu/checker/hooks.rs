@@ -27,7 +27,7 @@ const ENDLESS_READS: usize = 1 << 24;
 /// `cell` must be a live cell of `size` bytes.
 pub unsafe fn read(cell: *mut u8, size: usize, at: Caller) {
     with_worker(|worker| {
-        let access = Access { cell, size, thread: worker.rank(), at };
+        let access = &Access { cell, size, thread: worker.rank(), at };
         let repeats = count_read(worker, access);
         if repeats == ENDLESS_READS {
             worker.check(|checker| checker.endless_wait(access));
@@ -46,7 +46,7 @@ pub unsafe fn read(cell: *mut u8, size: usize, at: Caller) {
 /// `cell` must be a live cell of `size` bytes.
 pub unsafe fn write(cell: *mut u8, size: usize, at: Caller) {
     with_worker(|worker| {
-        let access = Access { cell, size, thread: worker.rank(), at };
+        let access = &Access { cell, size, thread: worker.rank(), at };
         worker.check(|checker| {
             checker.repeats[access.thread] = (0, 0);
             // SAFETY: the caller's contract is the same.
@@ -93,7 +93,7 @@ unsafe extern "C-unwind" fn check_atomic(
 ) {
     with_worker(|worker| {
         let (access, operation) =
-            (Access { cell, size, thread: worker.rank(), at }, Operation(operation));
+            (&Access { cell, size, thread: worker.rank(), at }, Operation(operation));
         let (stack, mut must_pause) = (worker.stack(), false);
         worker.check(|checker| {
             if operation.0 & (READS | WRITES) == 0 {
@@ -164,7 +164,7 @@ pub fn note_scope(atomic: *const u8) {
 
 /// How often in a row the thread has now read this cell.
 #[inline(always)]
-fn count_read(worker: &Worker<'_>, read: Access) -> usize {
+fn count_read(worker: &Worker<'_>, read: &Access) -> usize {
     let Some(checker) = worker.checker.as_ref().filter(|_| read.size > 0) else { return 1 };
     let (cell, count) = &mut checker.borrow_mut().repeats[read.thread];
     *count = if *cell == read.cell.addr() { *count + 1 } else { 1 };

@@ -139,7 +139,7 @@ impl<'a> Checker<'a> {
     /// # Safety
     ///
     /// The stack must be the running thread's.
-    unsafe fn pause(&mut self, access: Access, kind: Kind, stack: Range<usize>) -> Result<()> {
+    unsafe fn pause(&mut self, access: &Access, kind: Kind, stack: Range<usize>) -> Result<()> {
         let running = self.reporter.0;
         let buffers = running.accesses.iter().filter(|buffer| buffer.writes);
         let memory = buffers.map(|buffer| buffer.address..buffer.address + buffer.bytes);

@@ -99,9 +99,9 @@ impl Shadow {
         })
     }
 
-    /// The page of `address`, and the grains that an access to `size` bytes from there takes in it.
+    /// The page of `address`, and the first grain of an access to `size` bytes from there.
     #[inline(always)]
-    pub fn grains(&mut self, address: usize, size: usize, kind: Kind) -> (&mut Page, Range<usize>) {
+    pub fn grain(&mut self, address: usize, size: usize, kind: Kind) -> (&mut Page, usize) {
         let keeps_footprints = self.keeps_footprints;
         let (page, start) = (self.page(address / PAGE_BYTES), address % PAGE_BYTES);
         let end = PAGE_BYTES.min(start + size);
@@ -112,8 +112,8 @@ impl Shadow {
         if keeps_footprints && !page.is_shared {
             page.footprint.add(start..end, kind.writes());
         }
-        let grains = start >> page.shift..end >> page.shift;
-        (page, grains)
+        let grain = start >> page.shift;
+        (page, grain)
     }
 
     #[inline(always)]

@@ -22,7 +22,7 @@ pub struct Turn {
 impl Turn {
     /// Counts an atomic operation, and returns whether its thread should let the others run.
     #[inline(always)]
-    pub fn spend(&mut self, Access { cell, thread, .. }: Access, operation: Operation) -> bool {
+    pub fn spend(&mut self, &Access { cell, thread, .. }: &Access, operation: Operation) -> bool {
         if thread != self.thread {
             *self = Self { thread, ..Self::default() };
         }
