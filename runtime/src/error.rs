@@ -38,7 +38,8 @@ pub enum ErrorKind {
     WrongDevice,
     /// The device has too little free memory.
     OutOfMemory,
-    /// The program holds no image of the kernel that the device can run.
+    /// The program holds no image of the kernel that the device can run, or none in which the
+    /// [checker](crate::Device::checker) can see its atomics.
     NoImage,
     /// The device that was asked for is unknown or absent.
     NoDevice,
@@ -53,7 +54,7 @@ pub enum ErrorKind {
     /// The device, or the machine's software, cannot do this.
     Unsupported,
     /// The [checker](crate::Device::checker) found a data race, a barrier or a shuffle that only
-    /// some threads reach, a read of unwritten shared memory, or an endless wait on a `Slot`.
+    /// some threads reach, a read of unwritten shared memory, or an endless wait.
     Hazard,
 }
 

@@ -111,13 +111,15 @@ impl Device {
         Self::cpu_with(CpuOptions::default())
     }
 
-    /// Opens the checker: the CPU, with every [`Slot`](crate::Slot) access tracked.
+    /// Opens the checker: the CPU, with every [`Slot`](crate::Slot) access and atomic tracked.
     ///
     /// A launch fails with [`ErrorKind::Hazard`], naming the threads and the source lines, if two
-    /// threads race on a `Slot`, if only some threads reach a barrier or a shuffle, or if one reads
-    /// shared memory that nothing wrote. The same launch always gives the same result.
+    /// threads race, if only some threads reach a barrier or a shuffle, if one reads shared memory
+    /// that nothing wrote, or if one waits for ever. The same launch always gives the same result.
     ///
-    /// It sees only the accesses that this input causes, and can miss a race that atomics surround.
+    /// `Ok` means that the one schedule which it ran, on this input, had no race on a `Slot` or an
+    /// atomic. Where it cannot see a kernel's atomics and they may matter, as in a doctest without
+    /// images, the launch fails with [`ErrorKind::NoImage`].
     pub fn checker() -> Self {
         Self::cpu_with(CpuOptions::default().checked())
     }

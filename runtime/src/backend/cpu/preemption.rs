@@ -1,7 +1,7 @@
 //! Takes the core from a thread that may be spinning on an atomic, for the rest of its block.
 //!
-//! Nothing sees `core`'s atomics run, so a timer interrupts the kernel, and its handler pauses the
-//! thread. The slices of time are long while threads get on, and short while they seem to spin.
+//! Nothing sees the native function's atomics run, so a timer interrupts it, and the handler pauses
+//! the thread. The slices of time are long while threads get on, and short while they seem to spin.
 
 use std::cell::{Cell, OnceCell};
 use std::ffi::c_int;
