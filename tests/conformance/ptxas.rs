@@ -34,6 +34,7 @@ fn half_of_a_sum_of_16_bit_vectors() {
 }
 
 #[test]
+#[allow(clippy::manual_clamp, reason = "`clamp` treats a NaN differently")]
 fn a_nan_that_is_held_between_zero_and_one() {
     conforms([f32::NAN, -f32::NAN, -0.5, 0.25, 1.5, f32::INFINITY], |x| {
         let below_one = |x: f32| if x < 1.0 { x } else { 1.0 };

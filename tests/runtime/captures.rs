@@ -93,7 +93,8 @@ fn what_cannot_be_recorded_is_refused() {
         let (stream, other) = (device.new_stream()?, Device::cpu().zeroed(1)?);
         let (mut values, grid) = (device.zeroed(1)?, Grid::cover(1));
         let earlier = device.capture(|graph| add::launch(graph, grid, 1, &mut values))?;
-        let calls: [&dyn Fn(&mut Buffer<u32>) -> Result<()>; 7] = [
+        type Call<'a> = &'a dyn Fn(&mut Buffer<u32>) -> Result<()>;
+        let calls: [Call<'_>; 7] = [
             &|values| add::launch(device, grid, 1, values),
             &|values| add::launch(&stream, grid, 1, values),
             &|_| earlier.launch(device),

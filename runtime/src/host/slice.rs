@@ -233,8 +233,8 @@ impl<T: Copy> DeviceSlice<T> {
             && self.device().kind() == source.device().kind()
             && !(is_pinned(self) || is_pinned(source))
         {
-            // SAFETY: both sides have this many bytes, and are on different devices.
             return source.operate(false, |_, from| {
+                // SAFETY: both sides have this many bytes, and are on different devices.
                 self.operate(true, |_, to| unsafe { ours.copy_from_peer(to, theirs, from) })
             });
         }
