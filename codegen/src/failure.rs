@@ -63,8 +63,8 @@ impl Failure {
     }
 }
 
-impl From<llvm::Error> for Failure {
-    fn from(error: llvm::Error) -> Self {
-        Self::Internal(error.0)
+impl<E: Into<llvm::Error>> From<E> for Failure {
+    fn from(error: E) -> Self {
+        Self::Internal(error.into().0)
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! Not a public interface. `pipeline.rs` names every step, in order.
 
+mod analysis;
 mod driver;
 mod failure;
 mod frontend;

@@ -1,5 +1,7 @@
 //! From a crate to its images. Each step is a file.
 
+use std::sync::Once;
+
 use kernite_abi::proof::Step;
 use kernite_abi::{CONSTANT_SYMBOL_PREFIX, FingerprintBytes};
 
@@ -9,14 +11,14 @@ use crate::frontend::gather::{self, Absences};
 use crate::frontend::libraries::Libraries;
 use crate::frontend::parts::Parts;
 use crate::kernel::{Interface, Kernel, Lowered, Settings};
-use crate::llvm::{Context, Module};
+use crate::llvm::{self, BackEnd, Context, InitializationConfig, Module};
 use crate::names;
 use crate::passes::panics::Sites;
 use crate::passes::*;
-use crate::target::{Built, Target, Tools, entry_point};
+use crate::target::{Built, Target, Tools, VENDORS, entry_point};
 
 /// LLVM's process-wide options.
-pub const LLVM_OPTIONS: &[&str] = &[
+const LLVM_OPTIONS: &[&str] = &[
     // A loop over a local array must unroll for the array to stay in registers.
     "-unroll-threshold=12000",
     "-unroll-full-max-count=128",
@@ -35,20 +37,26 @@ pub const LLVM_OPTIONS: &[&str] = &[
     // Straight-line strength reduction takes `sext(i + 1)` for `sext(i) + 1`, which breaks `core`'s
     // sorts: llvm/llvm-project#204278, fixed in LLVM 23. Only its counter can turn it off.
     "-debug-counter=slsr-counter=1000000000000000",
-    // Shared, constant and local addresses fit in one register.
-    "-nvptx-short-ptr",
-    // From LLVM 23 on, an atomic `f32` addition is otherwise a loop. LLVM 22 ignores this.
-    "-nvptx-allow-ftz-atomics",
-    // AMDGPU would spend shared memory on local arrays, which a launch may need.
-    "-disable-promote-alloca-to-lds",
-    // See `target::amd::inputs`.
-    "-amdgpu-attributor-enable=false",
 ];
+
+/// Sets up LLVM for the process. `on_fatal_error` is given an error that it cannot return from.
+pub fn configure(on_fatal_error: fn(&str) -> !) {
+    static DONE: Once = Once::new();
+    DONE.call_once(|| {
+        let parts = InitializationConfig { disassembler: false, ..InitializationConfig::default() };
+        BackEnd::initialize_x86(&parts);
+        let options = VENDORS.iter().flat_map(|vendor| vendor.initialise(&parts));
+        llvm::configure(
+            &Vec::from_iter(LLVM_OPTIONS.iter().chain(options).copied()),
+            on_fatal_error,
+        );
+    });
+}
 
 /// A context in which passes run as they do in a build.
 #[cfg(test)]
 pub fn test_context() -> Context {
-    crate::llvm::configure(LLVM_OPTIONS, |reason| panic!("{reason}"));
+    configure(|reason| panic!("{reason}"));
     Context::new()
 }
 
@@ -163,7 +171,7 @@ pub fn optimise(kernel: &Lowered) -> Result<Vec<u8>> {
     let context = Context::new();
     let module = &context.parse_bitcode(&kernel.bitcode)?;
     maths::link_builtins(module)?;
-    module.optimise("default<O3>", None, Some(INLINE_THRESHOLD))?;
+    module.run_inlining("default<O3>", INLINE_THRESHOLD)?;
     layout::freeze(module);
     Ok(module.to_bitcode())
 }
@@ -172,7 +180,7 @@ pub fn optimise(kernel: &Lowered) -> Result<Vec<u8>> {
 fn specialised<'c>(context: &'c Context, optimised: &[u8], target: Target) -> Result<Module<'c>> {
     let module = context.parse_bitcode(optimised)?;
     if specialise::to_target(&module, target) {
-        module.optimise("default<O3>", None, Some(INLINE_THRESHOLD))?;
+        module.run_inlining("default<O3>", INLINE_THRESHOLD)?;
         layout::freeze(&module);
     }
     Ok(module)
@@ -210,12 +218,12 @@ pub fn emit(optimised: &[u8], lowered: &Lowered, target: Target, tools: &Tools) 
     vendor.legalise(&module);
     module.verify()?;
 
-    module.optimise("always-inline", Some(&machine), None)?;
+    module.run_for(&machine, "always-inline")?;
     local_atomics::make_plain(&module, vendor.local_test())?;
     generic_pointers::protect(&module);
     // Knowing each pointer's space first settles the branches that ask for it.
-    module.optimise("always-inline,function(infer-address-spaces)", Some(&machine), None)?;
-    module.optimise("default<O3>", Some(&machine), None)?;
+    module.run_for(&machine, "always-inline,function(infer-address-spaces)")?;
+    module.run_for(&machine, "default<O3>")?;
     merge_checks::merge(&module, Some(&machine))?;
     vendor.finish(&module, kernel);
     fault_exits::unify(&module, &machine)?;
@@ -227,7 +235,7 @@ pub fn emit(optimised: &[u8], lowered: &Lowered, target: Target, tools: &Tools) 
 
     let stack = stack::Stack::measure(&module, kernel);
     stack.check_variables(target)?;
-    let ir = module.to_text();
+    let ir = module.to_string();
     let code = vendor.emit(module, &machine, tools);
     stack.check(code.as_ref().ok().map(|code| vendor.usage(code).stack_bytes), target)?;
     let code = code.map_err(|it| native::blame_assembly(it, target))?;

@@ -11,7 +11,7 @@ use std::{env, fs, thread};
 use super::folders::Folders;
 use super::{cache, process, workers};
 use crate::failure::{Failure, Result};
-use crate::{Diagnostic, Invocation, Outcome, llvm, pipeline};
+use crate::{Diagnostic, Invocation, Outcome, pipeline};
 
 const FOLDER_VARIABLE: &str = "KERNITE_JOB";
 const JOB: &str = "job";
@@ -49,9 +49,7 @@ fn run_child(invocation: &Invocation, macros: &Path) -> Result<Outcome> {
 
 /// The child's half of [`build_in_child`].
 pub fn serve() -> ! {
-    llvm::configure(pipeline::LLVM_OPTIONS, |reason| {
-        finish(&failed(workers::blame(Failure::Internal(reason.into()))))
-    });
+    pipeline::configure(|reason| finish(&failed(workers::blame(Failure::Internal(reason.into())))));
     let build = || {
         let job = cache::load(&scratch().join(JOB), "");
         let (invocation, compiler): (Invocation, String) = job.expect("the parent wrote the job");

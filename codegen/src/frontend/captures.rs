@@ -36,7 +36,8 @@ pub fn find_pointers(kernels: &[Kernel], device_pass: &DevicePass) -> Result<Vec
 
 fn refusal(kernel: &Kernel, closure: Metadata) -> Option<Diagnostic> {
     let pointer = pointer_in(closure)?;
-    let path = closure.path();
+    let names = Vec::from_iter(closure.scopes().map_while(Metadata::name));
+    let path = Vec::from_iter(names.into_iter().rev()).join("::");
     let owner = path.split_once("::{closure_env").filter(|_| !path.starts_with(['&', '*']));
     let capture = closure.members().into_iter().find(|&it| pointer_in(it).is_some());
     let (message, note, help) = if let (Some((owner, _)), Some(capture)) = (owner, capture) {
@@ -65,8 +66,8 @@ fn refusal(kernel: &Kernel, closure: Metadata) -> Option<Diagnostic> {
 /// The name of a pointer type anywhere inside a type or a member.
 fn pointer_in(node: Metadata) -> Option<String> {
     let name = node.name().unwrap_or_default();
-    if node.is_pointer_type() {
-        return node.has_bits().then_some(name);
+    if let Some(bits) = node.pointer_bits() {
+        return (bits > 0).then_some(name);
     }
     let inner = node.base_type().into_iter().chain(node.members()).find_map(pointer_in)?;
     // A slice or a `dyn` is a struct that has the reference's name.

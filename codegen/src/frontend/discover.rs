@@ -4,11 +4,11 @@ use std::collections::HashSet;
 use std::mem::offset_of;
 
 use kernite_abi::{
-    DECLARATION_MARKER, Declaration, Descriptor, FingerprintBytes, KERNEL_MARKER, Marker, Options,
+    DECLARATION_MARKER, Declaration, Descriptor, FingerprintBytes, KERNEL_MARKER, Options,
 };
 
 use crate::kernel::{Kernel, Layout};
-use crate::llvm::{Contents, Module, Value};
+use crate::llvm::{Module, Value};
 
 /// The instances, in an order that does not depend on rustc's.
 pub fn kernels(module: &Module) -> Vec<Kernel> {
@@ -23,23 +23,15 @@ pub fn kernels(module: &Module) -> Vec<Kernel> {
 /// The name and the layout of each type and constant that `module` declares.
 pub fn declarations(module: &Module) -> Vec<(String, FingerprintBytes)> {
     let read = |variable| {
-        let record = marked(module, variable, DECLARATION_MARKER)?;
+        let record = module.marked(variable, DECLARATION_MARKER)?;
         let name = record.text(module, offset_of!(Declaration, name))?;
         Some((name, record.array(offset_of!(Declaration, fingerprint))))
     };
     module.variables().into_iter().filter_map(read).collect()
 }
 
-/// The record in `variable`, if it opens with `marker`.
-fn marked<'c>(module: &Module<'c>, variable: Value<'c>, marker: Marker) -> Option<Contents<'c>> {
-    let value =
-        variable.initializer().filter(|it| it.ty().is_struct() && it.operand_count() > 0)?;
-    value.operand(0).as_bytes().filter(|opening| *opening == marker)?;
-    module.contents(variable)
-}
-
 fn read<'c>(module: &Module<'c>, variable: Value<'c>) -> Option<Kernel> {
-    let record = marked(module, variable, KERNEL_MARKER)?;
+    let record = module.marked(variable, KERNEL_MARKER)?;
     let function = |offset| record.address(offset).expect("a descriptor names its functions");
     let option = |offset| offset_of!(Descriptor, options) + offset;
 

@@ -47,7 +47,7 @@ pub fn complete(
                 uses.libraries.push(bitcode.to_vec());
                 module.link(library)?;
                 let linked = module.symbols().into_iter().filter(|it| found.contains(&it.name()));
-                linked.for_each(|symbol| symbol.set_linkage(Linkage::OnDemand));
+                linked.for_each(|symbol| symbol.set_linkage(Linkage::LinkOnceODR));
             }
             wanted.retain(|symbol| !found.contains(symbol));
             Ok(())
@@ -74,7 +74,7 @@ pub fn export(module: &Module, names: &HashSet<String>) -> HashSet<String> {
         } else if !symbol.is_internal() {
             // A static keeps one address, however many libraries name it.
             symbol.set_linkage(if symbol.is_variable() {
-                Linkage::OnDemand
+                Linkage::LinkOnceODR
             } else {
                 Linkage::Internal
             });

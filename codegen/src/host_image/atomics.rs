@@ -40,7 +40,7 @@ pub fn inline_users_of_scopes(module: &Module) -> bool {
 
 pub fn announce(module: &Module) {
     let (context, can_race) = (module.context, can_race(module));
-    let (pointer, word, number) = (context.pointer(0), context.int(64), context.int(32));
+    let (pointer, word, number) = (context.pointer(), context.int(64), context.int(32));
     let hook = module.declare(ATOMIC, context.void().function(&[pointer, word, number, pointer]));
     let sums = [intrinsic::atomic_add_f32, intrinsic::atomic_add_f64].map(|it| module.calls_to(it));
     for atomic in operations(module).into_iter().chain(sums.concat()) {
@@ -63,7 +63,7 @@ pub fn announce(module: &Module) {
             Opcode::Fence => ordered(0, 0),
             Opcode::Load => ordered(0, READS),
             Opcode::Store => ordered(0, WRITES),
-            Opcode::AtomicRmw => ordered(0, READS | WRITES),
+            Opcode::AtomicRMW => ordered(0, READS | WRITES),
             Opcode::AtomicCmpXchg => {
                 let has_swapped = builder.field(atomic, 1);
                 builder.select(has_swapped, ordered(0, READS | WRITES), ordered(1, READS))
@@ -86,10 +86,10 @@ pub fn announce(module: &Module) {
 
 fn effects(ordering: Ordering) -> u32 {
     match ordering {
-        Ordering::LLVMAtomicOrderingAcquire => ACQUIRES,
-        Ordering::LLVMAtomicOrderingRelease => RELEASES,
-        Ordering::LLVMAtomicOrderingAcquireRelease => ACQUIRES | RELEASES,
-        Ordering::LLVMAtomicOrderingSequentiallyConsistent => ACQUIRES | RELEASES | SEQUENTIAL,
+        Ordering::Acquire => ACQUIRES,
+        Ordering::Release => RELEASES,
+        Ordering::AcquireRelease => ACQUIRES | RELEASES,
+        Ordering::SequentiallyConsistent => ACQUIRES | RELEASES | SEQUENTIAL,
         _ => 0,
     }
 }

@@ -3,7 +3,7 @@
 use kernite_abi::host_image::{ATOMIC, CALLS, FAULT};
 use kernite_abi::intrinsic;
 
-use crate::llvm::{Builder, Linkage, Module, Place, Value};
+use crate::llvm::{AttributeLoc, Builder, Linkage, Module, Value, made};
 use crate::passes::maths;
 use crate::passes::panics::Sites;
 use crate::{Location, kernel};
@@ -15,7 +15,7 @@ const ASYNCHRONOUS_TABLES: usize = 2;
 pub fn redirect_fault(module: &Module) {
     let own = kernel::fault(module);
     let runtime = module.declare(FAULT, own.value_type());
-    runtime.add_attributes(Place::Function, &["noreturn", "cold"]);
+    runtime.add_attributes(AttributeLoc::Function, &["noreturn", "cold"]);
     own.replace(runtime);
 }
 
@@ -27,17 +27,17 @@ pub fn define_all(module: &Module, sites: &mut Sites) {
         let stand_in = add_inlined(module, function);
         let builder = Builder::at_end(stand_in.add_block());
         builder.call(module.declare(FAULT, context.void().function(&[site.ty()])), &[site]);
-        builder.unreachable();
+        made(builder.build_unreachable());
     }
     for variable in module.variables().into_iter().filter(|it| it.is_declaration()) {
-        variable.set_initializer(Some(variable.value_type().zero()));
+        variable.as_global().set_initializer(&variable.value_type().zero());
         variable.set_linkage(Linkage::Internal);
     }
 
-    let (names, pointer) = (runtime_functions(), context.pointer(0));
+    let (names, pointer) = (runtime_functions(), context.pointer());
     let align = module.size_of(pointer);
     let table = module.add_variable(CALLS, context.bytes(names.len() * align), align, 0);
-    table.set_initializer(Some(table.value_type().zero()));
+    table.as_global().set_initializer(&table.value_type().zero());
     for (index, name) in names.into_iter().enumerate() {
         let Some(function) = module.function(name) else { continue };
         let thunk = add_inlined(module, function);
@@ -49,7 +49,7 @@ pub fn define_all(module: &Module, sites: &mut Sites) {
 
     // The CPU device finds a thread's panic and its stack's overflow by these.
     for function in module.definitions() {
-        function.set_number_attribute(Place::Function, "uwtable", ASYNCHRONOUS_TABLES);
+        function.set_number_attribute(AttributeLoc::Function, "uwtable", ASYNCHRONOUS_TABLES);
         function.set_text_attribute("probe-stack", "inline-asm");
     }
 }
@@ -62,7 +62,7 @@ fn runtime_functions() -> Vec<&'static str> {
 fn is_missing(function: Value) -> bool {
     let name = function.name();
     function.is_declaration()
-        && !function.is_portable_intrinsic()
+        && (!name.starts_with("llvm.") || name.starts_with("llvm.x86."))
         && maths::builtin_for(function).is_none()
         && !runtime_functions().contains(&&*name)
 }

@@ -5,7 +5,7 @@
 use object::{Object, ObjectSection};
 
 use crate::Location;
-use crate::llvm::{Linkage, Module, Value};
+use crate::llvm::{BasicValue, Module, Value};
 use crate::passes::panics::LOCATION_BYTES;
 
 /// A line and a column.
@@ -17,21 +17,19 @@ const SECTION: &str = "kernite_locations";
 
 /// A constant like those that rustc makes.
 pub fn add<'c>(module: &Module<'c>, Location { file, line, column }: &Location) -> Value<'c> {
-    let constant = |value: Value<'c>, align| {
-        let variable = module.add_variable("location", value.ty(), align, 0);
-        variable.set_initializer(Some(value));
-        variable.set_immutable();
-        variable.set_linkage(Linkage::Internal);
-        variable
-    };
-    let text = constant(module.context.byte_string(format!("{file}\0").as_bytes()), 1);
+    let constant = |value, align| module.add_constant("location", value, align, 0);
+    let text =
+        constant(Value::new(module.context.const_string(format!("{file}\0").as_bytes(), false)), 1);
     let position = [line.to_ne_bytes(), column.to_ne_bytes()];
     constant(record(module, text, file.len(), position.as_flattened()), align_of::<usize>())
 }
 
 fn record<'c>(module: &Module<'c>, file: Value<'c>, len: usize, position: &[u8]) -> Value<'c> {
-    let numbers = module.context.byte_string(&[&len.to_ne_bytes(), position].concat());
-    module.context.packed_struct(&[file, numbers])
+    let numbers =
+        Value::new(module.context.const_string(&[&len.to_ne_bytes(), position].concat(), false));
+    Value::new(
+        module.context.const_struct(&[file, numbers].map(|it| it.as_basic_value_enum()), true),
+    )
 }
 
 /// Moves the locations into a section, and leaves each with its position's index in the result.
@@ -48,9 +46,9 @@ pub fn take_out(module: &Module) -> Vec<Position> {
             && indexed.ty() == variable.value_type()
         {
             positions.push(contents.array(POSITION_OFFSET));
-            variable.set_initializer(Some(indexed));
-            variable.set_externally_initialized();
-            variable.set_section(SECTION);
+            variable.as_global().set_initializer(&indexed);
+            variable.as_global().set_externally_initialized(true);
+            variable.as_global().set_section(Some(SECTION));
         }
     }
     positions

@@ -11,6 +11,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use inkwell::targets::TargetMachine;
 use kernite_abi::host_image::ENTRY;
 
 use self::locations::Position;
@@ -18,7 +19,7 @@ use crate::driver::folders::Folders;
 use crate::driver::{cache, process};
 use crate::failure::{Failure, Result};
 use crate::kernel::{self, Kernel, Settings};
-use crate::llvm::{Context, Machine, Output};
+use crate::llvm::{BasicValue, Context, FileType, Machine, OptimizationLevel};
 use crate::passes::panics::Sites;
 use crate::passes::*;
 use crate::pipeline::{Program, SIMPLIFY};
@@ -90,13 +91,15 @@ fn lower(program: &Program, kernel: &Kernel) -> Result<Lowered> {
 /// As the native function, the code is optimised only if the profile is.
 fn emit(bitcode: &[u8], is_optimised: bool) -> Result<Vec<u8>> {
     let context = Context::new();
-    let (module, machine) = (context.parse_bitcode(bitcode)?, Machine::host(is_optimised)?);
+    let level = if is_optimised { OptimizationLevel::Less } else { OptimizationLevel::None };
+    let machine = Machine::new(&TargetMachine::get_default_triple(), "", "", level)?;
+    let module = context.parse_bitcode(bitcode)?;
     machine.adopt(&module);
     // `default<O2>` would unroll as for a GPU.
     let hoist = "always-inline,function(loop-mssa(loop-rotate,licm),gvn,\
                  instcombine<no-verify-fixpoint>,simplifycfg),globaldce";
-    module.optimise(if is_optimised { hoist } else { "always-inline" }, Some(&machine), None)?;
-    Ok(machine.emit(module, Output::Object)?)
+    module.run_for(&machine, if is_optimised { hoist } else { "always-inline" })?;
+    Ok(machine.emit(module, FileType::Object)?)
 }
 
 /// Leaves only functions of the C library undefined.

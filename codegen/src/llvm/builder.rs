@@ -1,80 +1,67 @@
-//! Making instructions.
+//! Making instructions. They need no names, and a builder here always has a position.
 
-use std::marker::PhantomData;
+use inkwell::builder::BuilderError;
+use inkwell::values::{AnyValue, BasicValue};
 
-use llvm_sys::core::*;
-use llvm_sys::debuginfo::LLVMInstructionGetDebugLoc;
-use llvm_sys::prelude::*;
+use super::{Block, IntPredicate, Opcode, Type, Value};
 
-use super::{Block, Context, Opcode, Ordering, Type, UNNAMED, Value};
+pub struct Builder<'c>(inkwell::builder::Builder<'c>);
 
-/// A place in a block where instructions are added.
-pub struct Builder<'c> {
-    pub(super) raw: LLVMBuilderRef,
-    context: PhantomData<&'c Context>,
+stands_for!(Builder<'c>.0: inkwell::builder::Builder<'c>);
+
+/// The result of one of inkwell's `build_` methods, which fail only on a pass's own mistakes.
+#[track_caller]
+pub fn made<'c>(result: Result<impl AnyValue<'c>, BuilderError>) -> Value<'c> {
+    Value::new(result.expect("the instruction is valid"))
 }
 
 impl<'c> Builder<'c> {
     pub fn at_end(block: Block<'c>) -> Self {
-        let raw = ffi!(LLVMCreateBuilderInContext(block.as_value().raw_context()));
-        ffi!(LLVMPositionBuilderAtEnd(raw, block.raw));
-        Self { raw, context: PhantomData }
+        let builder = block.get_context().create_builder();
+        builder.position_at_end(*block);
+        Self(builder)
     }
 
     /// New instructions get the source location of `instruction`.
     pub fn before(instruction: Value<'c>) -> Self {
         let builder = Self::at_end(instruction.block());
-        ffi!(LLVMPositionBuilderBefore(builder.raw, instruction.raw));
+        builder.position_before(&instruction.as_instruction());
         builder.located_at(instruction)
     }
 
-    /// The first place in `function` where `value` can be used.
-    pub fn after(value: Value<'c>, function: Value<'c>) -> Self {
-        let first =
-            if value.is_instruction() { value.next() } else { Some(function.first_instruction()) };
-        let mut onward = std::iter::successors(first, |instruction| instruction.next());
-        Self::before(
-            onward.find(|it| it.opcode() != Opcode::Phi).expect("a block has a terminator"),
-        )
-    }
-
-    /// New instructions get the source location of `instruction`.
     pub fn located_at(self, instruction: Value<'c>) -> Self {
-        ffi!(LLVMSetCurrentDebugLocation2(self.raw, LLVMInstructionGetDebugLoc(instruction.raw)));
+        match instruction.as_instruction().get_debug_location() {
+            Some(location) => self.set_current_debug_location(location),
+            None => self.unset_current_debug_location(),
+        }
         self
     }
 
-    /// Moves an instruction here.
-    pub fn take(&self, instruction: Value<'c>) {
-        ffi!(LLVMInstructionRemoveFromParent(instruction.raw));
-        ffi!(LLVMInsertIntoBuilder(self.raw, instruction.raw));
-    }
-
-    pub fn add_copy(&self, instruction: Value<'c>) -> Value<'c> {
-        let copy = ffi!(LLVMInstructionClone(instruction.raw));
-        ffi!(LLVMInsertIntoBuilder(self.raw, copy));
-        Value::new(copy)
-    }
-
-    /// A copy of `call`, with its convention and attributes, that passes other `arguments`.
-    pub fn call_like(&self, call: Value<'c>, arguments: &[Value<'c>]) {
-        let copy = self.add_copy(call);
-        arguments.iter().enumerate().for_each(|(index, &value)| copy.set_operand(index, value));
+    /// A copy of `instruction`, with its flags and attributes, whose first operands are `operands`.
+    pub fn add_copy(&self, instruction: Value<'c>, operands: &[Value<'c>]) -> Value<'c> {
+        let copy = Value::new(instruction.as_instruction().explicit_clone());
+        self.insert_instruction(&copy.as_instruction(), None);
+        operands.iter().enumerate().for_each(|(index, &value)| copy.set_operand(index, value));
+        copy
     }
 
     pub fn call(&self, function: Value<'c>, arguments: &[Value<'c>]) -> Value<'c> {
         self.call_through(function.value_type(), function, arguments)
     }
 
-    /// Calls the function that `callee` points to.
     pub fn call_through(
         &self,
         signature: Type<'c>,
         callee: Value<'c>,
         arguments: &[Value<'c>],
     ) -> Value<'c> {
-        let (start, count) = (arguments.as_ptr().cast_mut().cast(), arguments.len() as u32);
-        Value::new(ffi!(LLVMBuildCall2(self.raw, signature.raw, callee.raw, start, count, UNNAMED)))
+        let arguments = Vec::from_iter(arguments.iter().map(|it| it.as_basic_value_enum().into()));
+        made(self.build_indirect_call(
+            signature.into_function_type(),
+            callee.as_pointer(),
+            &arguments,
+            "",
+        ))
     }
 
     /// Runs inline assembly that has effects, which LLVM does not remove.
@@ -85,140 +72,70 @@ impl<'c> Builder<'c> {
         signature: Type<'c>,
         arguments: &[Value<'c>],
     ) -> Value<'c> {
-        let dialect = llvm_sys::LLVMInlineAsmDialect::LLVMInlineAsmDialectATT;
-        let (text, text_len) = (text.as_ptr().cast(), text.len());
-        let (constraints, len) = (constraints.as_ptr().cast(), constraints.len());
-        let callee = ffi!(LLVMGetInlineAsm(
-            signature.raw,
-            text,
-            text_len,
-            constraints,
-            len,
-            1,
-            0,
-            dialect,
-            0
-        ));
-        let (start, count) = (arguments.as_ptr().cast_mut().cast(), arguments.len() as u32);
-        Value::new(ffi!(LLVMBuildCall2(self.raw, signature.raw, callee, start, count, UNNAMED)))
-    }
-
-    pub fn field(&self, structure: Value<'c>, index: usize) -> Value<'c> {
-        Value::new(ffi!(LLVMBuildExtractValue(self.raw, structure.raw, index as u32, UNNAMED)))
-    }
-
-    /// Applies `change`, which keeps the type, to a scalar or to each element of a vector.
-    pub fn each_element(
-        &self,
-        value: Value<'c>,
-        change: impl Fn(Value<'c>) -> Value<'c>,
-    ) -> Value<'c> {
-        if !value.ty().is_vector() {
-            return change(value);
-        }
-        let index_type = Type::new(ffi!(LLVMInt32TypeInContext(value.raw_context())));
-        (0..ffi!(LLVMGetVectorSize(value.ty().raw))).fold(value, |vector, index| {
-            let index = index_type.constant(index as usize).raw;
-            let old = ffi!(LLVMBuildExtractElement(self.raw, value.raw, index, UNNAMED));
-            let new = change(Value::new(old)).raw;
-            Value::new(ffi!(LLVMBuildInsertElement(self.raw, vector.raw, new, index, UNNAMED)))
-        })
-    }
-
-    /// A relaxed atomic addition of floats.
-    pub fn atomic_add(&self, cell: Value<'c>, value: Value<'c>) -> Value<'c> {
-        let (add, relaxed) = (
-            llvm_sys::LLVMAtomicRMWBinOp::LLVMAtomicRMWBinOpFAdd,
-            Ordering::LLVMAtomicOrderingMonotonic,
+        let ty = signature.into_function_type();
+        let callee = ty.get_context().create_inline_asm(
+            ty,
+            text.into(),
+            constraints.into(),
+            true,
+            false,
+            None,
+            false,
         );
-        Value::new(ffi!(LLVMBuildAtomicRMW(self.raw, add, cell.raw, value.raw, relaxed, 0)))
+        self.call_through(signature, Value::new(callee), arguments)
     }
 
-    /// Stack memory, in the address space that the module's data layout gives it.
     pub fn alloca(&self, ty: Type<'c>, align: usize) -> Value<'c> {
-        aligned(ffi!(LLVMBuildAlloca(self.raw, ty.raw, UNNAMED)), align)
+        aligned(made(self.build_alloca(ty.basic(), "")), align)
     }
 
     pub fn load(&self, ty: Type<'c>, pointer: Value<'c>, align: usize) -> Value<'c> {
-        aligned(ffi!(LLVMBuildLoad2(self.raw, ty.raw, pointer.raw, UNNAMED)), align)
+        aligned(made(self.build_load(ty.basic(), pointer.as_pointer(), "")), align)
     }
 
     pub fn store(&self, value: Value<'c>, pointer: Value<'c>, align: usize) {
-        aligned(ffi!(LLVMBuildStore(self.raw, value.raw, pointer.raw)), align);
+        aligned(made(self.build_store(pointer.as_pointer(), value)), align);
     }
 
-    /// A `memcpy` between two places with one alignment.
-    pub fn copy(&self, to: Value<'c>, from: Value<'c>, len: Value<'c>, align: usize) -> Value<'c> {
-        let align = align as u32;
-        Value::new(ffi!(LLVMBuildMemCpy(self.raw, to.raw, align, from.raw, align, len.raw)))
+    /// An operation on two numbers, which promises nothing.
+    pub fn binary(&self, opcode: Opcode, a: Value<'c>, b: Value<'c>) -> Value<'c> {
+        made(self.build_binop(opcode, a, b, ""))
     }
 
-    /// The address `index` elements of type `ty` past `pointer`.
-    pub fn offset(&self, ty: Type<'c>, pointer: Value<'c>, index: Value<'c>) -> Value<'c> {
-        let mut index = index.raw;
-        Value::new(ffi!(LLVMBuildGEP2(self.raw, ty.raw, pointer.raw, &mut index, 1, UNNAMED)))
+    /// Leaves a value that has the type already as it is.
+    pub fn cast(&self, opcode: Opcode, value: Value<'c>, ty: Type<'c>) -> Value<'c> {
+        made(self.build_cast(opcode, value, ty.basic(), ""))
     }
 
-    pub fn freeze(&self, value: Value<'c>) -> Value<'c> {
-        Value::new(ffi!(LLVMBuildFreeze(self.raw, value.raw, UNNAMED)))
+    pub fn compare(&self, predicate: IntPredicate, a: Value<'c>, b: Value<'c>) -> Value<'c> {
+        made(self.build_int_compare(predicate, a.as_integer(), b.as_integer(), ""))
     }
 
-    /// Converts a pointer to another address space, or to an integer.
-    pub fn cast_pointer(&self, pointer: Value<'c>, ty: Type<'c>) -> Value<'c> {
-        Value::new(ffi!(LLVMBuildPointerCast(self.raw, pointer.raw, ty.raw, UNNAMED)))
-    }
-
-    pub fn fence(&self, ordering: Ordering) -> Value<'c> {
-        Value::new(ffi!(LLVMBuildFence(self.raw, ordering, 0, UNNAMED)))
-    }
-
-    pub fn phi(&self, incoming: &[(Value<'c>, Block<'c>)]) -> Value<'c> {
-        let phi = self.open_phi(incoming[0].0.ty());
-        incoming.iter().for_each(|&(value, from)| phi.add_incoming(value, from));
-        phi
-    }
-
-    /// A phi that has no incoming values yet.
-    pub fn open_phi(&self, ty: Type<'c>) -> Value<'c> {
-        Value::new(ffi!(LLVMBuildPhi(self.raw, ty.raw, UNNAMED)))
+    pub fn select(&self, condition: Value<'c>, yes: Value<'c>, no: Value<'c>) -> Value<'c> {
+        made(self.build_select(condition.as_integer(), yes, no, ""))
     }
 
     pub fn jump(&self, to: Block<'c>) {
-        ffi!(LLVMBuildBr(self.raw, to.raw));
+        made(self.build_unconditional_branch(*to));
     }
 
     pub fn branch(&self, condition: Value<'c>, yes: Block<'c>, no: Block<'c>) {
-        ffi!(LLVMBuildCondBr(self.raw, condition.raw, yes.raw, no.raw));
+        made(self.build_conditional_branch(condition.as_integer(), *yes, *no));
     }
 
     pub fn switch(&self, value: Value<'c>, cases: &[(usize, Block<'c>)], otherwise: Block<'c>) {
-        let switch = ffi!(LLVMBuildSwitch(self.raw, value.raw, otherwise.raw, cases.len() as u32));
-        for &(case, block) in cases {
-            ffi!(LLVMAddCase(switch, value.ty().constant(case).raw, block.raw));
-        }
+        let cases = cases.iter().map(|&(case, to)| (value.ty().constant(case).as_integer(), *to));
+        made(self.build_switch(value.as_integer(), *otherwise, &Vec::from_iter(cases)));
     }
 
     /// Returns `value`, or nothing if there is none or its type is `void`.
     pub fn ret(&self, value: Option<Value<'c>>) {
-        match value.filter(|value| !value.ty().is_void()) {
-            Some(value) => ffi!(LLVMBuildRet(self.raw, value.raw)),
-            None => ffi!(LLVMBuildRetVoid(self.raw)),
-        };
-    }
-
-    pub fn unreachable(&self) {
-        ffi!(LLVMBuildUnreachable(self.raw));
+        let value = value.filter(|value| !value.ty().is_void_type());
+        made(self.build_return(value.as_ref().map(|value| value as _)));
     }
 }
 
-impl Drop for Builder<'_> {
-    fn drop(&mut self) {
-        ffi!(LLVMDisposeBuilder(self.raw));
-    }
-}
-
-fn aligned<'c>(raw: LLVMValueRef, align: usize) -> Value<'c> {
-    let instruction = Value::new(raw);
-    instruction.set_align(align);
+fn aligned(instruction: Value, align: usize) -> Value {
+    instruction.as_instruction().set_alignment(align as u32).expect("it is a power of two");
     instruction
 }

@@ -1,51 +1,45 @@
-//! Every call into LLVM, behind small wrappers.
+//! LLVM, through inkwell.
 //!
-//! Handles are tied to their [`Context`]. Two rules are left to the passes, as in LLVM itself: a
-//! handle is not used after what it names has been erased, which running LLVM's passes can do, and
-//! a method for one kind of value is called on that kind only.
-//!
-//! Opcodes and type kinds are read as integers, since each LLVM release adds some.
+//! Each type here dereferences to inkwell's, or converts to it, and adds the short forms that many
+//! passes use. [`raw`] holds what inkwell lacks. As in LLVM itself, a pass must not use a handle
+//! after what it names has been erased, which running LLVM's passes can do.
 
-/// Calls a function of LLVM's C interface.
-macro_rules! ffi {
-    ($($module:ident)::+ ($($argument:expr),* $(,)?)) => {{
-        // SAFETY: the arguments are live handles of the right kind, by the rules above, or are
-        // pointers to Rust values that outlast the call, with their lengths.
-        #[allow(clippy::macro_metavars_in_unsafe)]
-        unsafe { $($module)::+($($argument),*) }
-    }};
+/// Has one of these types dereference to inkwell's.
+macro_rules! stands_for {
+    ($own:ident $(<$c:lifetime>)? . $field:tt: $inner:ty) => {
+        impl $(<$c>)? std::ops::Deref for $own $(<$c>)? {
+            type Target = $inner;
+
+            fn deref(&self) -> &$inner {
+                &self.$field
+            }
+        }
+    };
 }
 
-mod arithmetic;
-mod attribute;
+mod attributes;
 mod builder;
-mod constant;
-mod context;
-mod debug;
-mod function;
-mod instruction;
-#[cfg(test)]
-pub mod jit;
 mod machine;
 mod module;
+mod raw;
 mod types;
 mod value;
 
-use std::ffi::{CStr, CString, c_char};
-
-pub use arithmetic::{Comparison, Sign};
-pub use attribute::Place;
-pub use builder::Builder;
-pub use constant::Contents;
-pub use context::{Context, configure};
-pub use debug::{Frame, Metadata};
-pub use function::Block;
-pub use instruction::{FastMath, Opcode};
-pub use llvm_sys::LLVMAtomicOrdering as Ordering;
-pub use machine::{Machine, Output, Switches};
-pub use module::{Linkage, Module};
+pub use builder::{Builder, made};
+pub use inkwell::attributes::AttributeLoc;
+pub use inkwell::module::Linkage;
+pub use inkwell::targets::{FileType, InitializationConfig, Target as BackEnd};
+pub use inkwell::values::{BasicValue, FastMathFlags, InstructionOpcode as Opcode};
+pub use inkwell::{
+    AddressSpace, AtomicOrdering as Ordering, GlobalVisibility, IntPredicate, OptimizationLevel,
+};
+pub use machine::{Machine, Switches};
+pub use module::Module;
+pub use raw::debug_info::{Frame, Metadata};
+pub use raw::value::Value;
+pub use raw::{Context, configure};
 pub use types::Type;
-pub use value::Value;
+pub use value::Block;
 
 /// What LLVM said when it failed.
 #[derive(Debug)]
@@ -53,39 +47,8 @@ pub struct Error(pub String);
 
 pub type Result<T> = std::result::Result<T, Error>;
 
-const UNNAMED: *const c_char = c"".as_ptr();
-
-fn c_string(text: &str) -> CString {
-    CString::new(text).expect("names and options have no NUL")
-}
-
-/// Copies `len` bytes that LLVM owns.
-fn copy_bytes(start: *const c_char, len: usize) -> Vec<u8> {
-    if len == 0 {
-        return Vec::new();
+impl From<inkwell::support::LLVMString> for Error {
+    fn from(message: inkwell::support::LLVMString) -> Self {
+        Self(message.to_string())
     }
-    // SAFETY: LLVM has just returned this pointer with this length.
-    unsafe { std::slice::from_raw_parts(start.cast(), len) }.to_vec()
-}
-
-fn copy_text(start: *const c_char, len: usize) -> String {
-    String::from_utf8_lossy(&copy_bytes(start, len)).into_owned()
-}
-
-/// Copies and frees a message that LLVM allocated.
-fn take_message(message: *mut c_char) -> String {
-    if message.is_null() {
-        return String::new();
-    }
-    let text = ffi!(CStr::from_ptr(message)).to_string_lossy().into_owned();
-    ffi!(llvm_sys::core::LLVMDisposeMessage(message));
-    text
-}
-
-/// Copies and frees a buffer that LLVM allocated.
-fn take_buffer(buffer: llvm_sys::prelude::LLVMMemoryBufferRef) -> Vec<u8> {
-    use llvm_sys::core::{LLVMDisposeMemoryBuffer, LLVMGetBufferSize, LLVMGetBufferStart};
-    let bytes = copy_bytes(ffi!(LLVMGetBufferStart(buffer)), ffi!(LLVMGetBufferSize(buffer)));
-    ffi!(LLVMDisposeMemoryBuffer(buffer));
-    bytes
 }

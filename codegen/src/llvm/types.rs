@@ -1,144 +1,112 @@
 //! Types.
 
-use std::marker::PhantomData;
-use std::ptr::null_mut;
+use std::hash::{Hash, Hasher};
+use std::num::NonZero;
 
-use llvm_sys::LLVMTypeKind as Kind;
-use llvm_sys::core::*;
-use llvm_sys::prelude::*;
+use inkwell::AddressSpace;
+use inkwell::types::{AnyTypeEnum, AsTypeRef, BasicType, BasicTypeEnum};
 
-use super::{Context, take_message};
+use super::{Context, Value};
 
-unsafe extern "C" {
-    #[link_name = "LLVMGetTypeKind"]
-    fn type_kind(ty: LLVMTypeRef) -> u32;
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-#[repr(transparent)]
-pub struct Type<'c> {
-    pub(super) raw: LLVMTypeRef,
-    context: PhantomData<&'c Context>,
-}
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Type<'c>(pub(super) AnyTypeEnum<'c>);
 
 impl Context {
     pub fn int(&self, bits: usize) -> Type<'_> {
-        Type::new(ffi!(LLVMIntTypeInContext(self.raw, bits as u32)))
-    }
-
-    pub fn float(&self, bits: usize) -> Type<'_> {
-        Type::new(if bits == 32 {
-            ffi!(LLVMFloatTypeInContext(self.raw))
-        } else {
-            ffi!(LLVMDoubleTypeInContext(self.raw))
-        })
-    }
-
-    pub fn structure<'c>(&'c self, fields: &[Type<'c>]) -> Type<'c> {
-        let (start, count) = (fields.as_ptr().cast_mut().cast(), fields.len() as u32);
-        Type::new(ffi!(LLVMStructTypeInContext(self.raw, start, count, 0)))
+        let ty = NonZero::new(bits as u32).and_then(|it| self.custom_width_int_type(it).ok());
+        Type::new(ty.expect("LLVM has that width"))
     }
 
     pub fn void(&self) -> Type<'_> {
-        Type::new(ffi!(LLVMVoidTypeInContext(self.raw)))
+        Type::new(self.void_type())
     }
 
-    /// A pointer into an address space. Space 0 is the generic one, which Rust's pointers use.
-    pub fn pointer(&self, space: u32) -> Type<'_> {
-        Type::new(ffi!(LLVMPointerTypeInContext(self.raw, space)))
-    }
-
-    pub fn bytes(&self, len: usize) -> Type<'_> {
-        Type::new(ffi!(LLVMArrayType2(self.int(8).raw, len as u64)))
+    /// A pointer into the generic address space, as Rust's are.
+    pub fn pointer(&self) -> Type<'_> {
+        Type::new(self.ptr_type(AddressSpace::default()))
     }
 }
 
-impl Type<'_> {
-    pub(super) fn new(raw: LLVMTypeRef) -> Self {
-        Self { raw, context: PhantomData }
-    }
-
-    fn is(self, kind: Kind) -> bool {
-        ffi!(type_kind(self.raw)) == kind as u32
-    }
-
-    pub fn is_void(self) -> bool {
-        self.is(Kind::LLVMVoidTypeKind)
-    }
-
-    pub fn is_short_float(self) -> bool {
-        self.is(Kind::LLVMHalfTypeKind) || self.is(Kind::LLVMBFloatTypeKind)
+impl<'c> Type<'c> {
+    pub fn basic(self) -> BasicTypeEnum<'c> {
+        self.0.try_into().expect("a value can have this type")
     }
 
     pub fn is_f32(self) -> bool {
-        self.is(Kind::LLVMFloatTypeKind)
+        self.float_bits() == Some(32)
     }
 
     pub fn is_f64(self) -> bool {
-        self.is(Kind::LLVMDoubleTypeKind)
+        self.float_bits() == Some(64)
     }
 
-    pub fn is_pointer(self) -> bool {
-        self.is(Kind::LLVMPointerTypeKind)
-    }
-
-    pub fn is_struct(self) -> bool {
-        self.is(Kind::LLVMStructTypeKind)
-    }
-
-    pub fn is_array(self) -> bool {
-        self.is(Kind::LLVMArrayTypeKind)
-    }
-
-    pub fn is_vector(self) -> bool {
-        self.is(Kind::LLVMVectorTypeKind)
+    pub fn float_bits(self) -> Option<u32> {
+        self.is_float_type().then(|| self.into_float_type().get_bit_width())
     }
 
     /// The width of an integer type.
     pub fn bits(self) -> Option<u32> {
-        self.is(Kind::LLVMIntegerTypeKind).then(|| ffi!(LLVMGetIntTypeWidth(self.raw)))
-    }
-
-    /// The address space of a pointer type.
-    pub fn space(self) -> u32 {
-        ffi!(LLVMGetPointerAddressSpace(self.raw))
-    }
-
-    /// The element of an array or a vector.
-    pub fn element(self) -> Self {
-        Self::new(ffi!(LLVMGetElementType(self.raw)))
+        self.is_int_type().then(|| self.into_int_type().get_bit_width())
     }
 
     /// A vector's element, or else the type itself.
     pub fn scalar(self) -> Self {
-        if self.is_vector() { self.element() } else { self }
+        if self.is_vector_type() {
+            Self::new(self.into_vector_type().get_element_type())
+        } else {
+            self
+        }
     }
 
-    pub fn fields(self) -> Vec<Self> {
-        let mut fields = vec![null_mut(); ffi!(LLVMCountStructElementTypes(self.raw)) as usize];
-        ffi!(LLVMGetStructElementTypes(self.raw, fields.as_mut_ptr()));
-        fields.into_iter().map(Self::new).collect()
+    /// The fields of a struct, or the element of an array.
+    pub fn parts(self) -> Vec<Self> {
+        match self.0 {
+            AnyTypeEnum::StructType(ty) => ty.get_field_types_iter().map(Self::new).collect(),
+            AnyTypeEnum::ArrayType(ty) => vec![Self::new(ty.get_element_type())],
+            _ => Vec::new(),
+        }
     }
 
     /// The type of a function that returns this type.
     pub fn function(self, parameters: &[Self]) -> Self {
-        let (start, count) = (parameters.as_ptr().cast_mut().cast(), parameters.len() as u32);
-        Self::new(ffi!(LLVMFunctionType(self.raw, start, count, 0)))
+        let parameters = Vec::from_iter(parameters.iter().map(|it| it.basic().into()));
+        Self::new(match self.0 {
+            AnyTypeEnum::VoidType(void) => void.fn_type(&parameters, false),
+            _ => self.basic().fn_type(&parameters, false),
+        })
     }
 
     pub fn result(self) -> Self {
-        Self::new(ffi!(LLVMGetReturnType(self.raw)))
+        let signature = self.into_function_type();
+        signature
+            .get_return_type()
+            .map_or_else(|| Self::new(signature.get_context().void_type()), Self::new)
     }
 
     pub fn parameters(self) -> Vec<Self> {
-        let mut parameters = vec![null_mut(); ffi!(LLVMCountParamTypes(self.raw)) as usize];
-        ffi!(LLVMGetParamTypes(self.raw, parameters.as_mut_ptr()));
-        parameters.into_iter().map(Self::new).collect()
+        self.into_function_type().get_param_types().into_iter().map(Self::new).collect()
+    }
+
+    pub fn constant(self, number: usize) -> Value<'c> {
+        Value::new(self.into_int_type().const_int(number as u64, false))
+    }
+
+    pub fn zero(self) -> Value<'c> {
+        Value::new(self.basic().const_zero())
     }
 }
 
-impl std::fmt::Display for Type<'_> {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(&take_message(ffi!(LLVMPrintTypeToString(self.raw))))
+impl Hash for Type<'_> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.as_type_ref().hash(state);
     }
 }
+
+/// LLVM's text form. inkwell's own has quotes round it.
+impl std::fmt::Display for Type<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.print_to_string().to_string())
+    }
+}
+
+stands_for!(Type<'c>.0: AnyTypeEnum<'c>);

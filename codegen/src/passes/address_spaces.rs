@@ -6,17 +6,20 @@ use kernite_abi::CONSTANT_SYMBOL_PREFIX;
 
 use super::shared_memory;
 use crate::kernel::Interface;
-use crate::llvm::{Linkage, Module};
+use crate::llvm::{BasicValue, GlobalVisibility, Linkage, Module};
 
 // LLVM's GPU back ends agree on these numbers.
-pub const GLOBAL: u32 = 1;
-const SHARED: u32 = 3;
-const CONSTANT: u32 = 4;
-pub const LOCAL: u32 = 5;
+pub const GLOBAL: u16 = 1;
+const SHARED: u16 = 3;
+const CONSTANT: u16 = 4;
+pub const LOCAL: u16 = 5;
 
 pub fn place_variables(module: &Module, kernel: &Interface) {
     for (index, old) in module.variables().into_iter().enumerate() {
-        let (name, ty, align) = (old.name(), old.value_type(), module.alignment_of(old));
+        let (name, ty) = (old.name(), old.value_type());
+        // The tables that LLVM makes itself state no alignment.
+        let align =
+            module.layout(|it| it.get_preferred_alignment_of_global(&old.as_global())) as usize;
         if name.starts_with(CONSTANT_SYMBOL_PREFIX) {
             continue;
         }
@@ -26,12 +29,12 @@ pub fn place_variables(module: &Module, kernel: &Interface) {
             new = module.add_variable(&name, ty, align, SHARED);
         } else if name.starts_with(shared_memory::STATIC_PREFIX) {
             new = module.add_variable(&name, ty, align, SHARED);
-            new.set_initializer(Some(ty.undefined()));
+            new.as_global().set_initializer(&ty.undefined());
             new.set_linkage(Linkage::Internal);
         } else {
             new = module.add_variable(&format!("kernite_data_{index}"), ty, align, GLOBAL);
-            new.set_initializer(old.initializer());
-            new.set_immutable();
+            old.initializer().inspect(|value| new.as_global().set_initializer(value));
+            new.as_global().set_constant(true);
             new.set_linkage(Linkage::Internal);
         }
         old.replace(new.to_generic_pointer());
@@ -42,9 +45,9 @@ pub fn place_variables(module: &Module, kernel: &Interface) {
         let (name, ty) =
             (format!("{CONSTANT_SYMBOL_PREFIX}{index}"), module.context.bytes(layout.size));
         let new = module.add_variable("", ty, layout.align, CONSTANT);
-        new.set_initializer(Some(ty.zero()));
-        new.set_externally_initialized();
-        new.set_protected();
+        new.as_global().set_initializer(&ty.zero());
+        new.as_global().set_externally_initialized(true);
+        new.as_global().set_visibility(GlobalVisibility::Protected);
         if let Some(old) = module.variable(&name) {
             old.replace(new.to_generic_pointer());
         }

@@ -3,7 +3,7 @@
 //! Images are cached by that IR. PTX also takes few of the characters in Rust's symbols.
 
 use crate::failure::Result;
-use crate::llvm::{Module, Value};
+use crate::llvm::{BasicValue, Module, Value};
 use crate::names;
 
 pub fn strip(module: &Module) -> Result<()> {

@@ -4,7 +4,7 @@
 
 use kernite_abi::{atomics, intrinsic};
 
-use crate::llvm::{Builder, Module, Opcode, Ordering, Value};
+use crate::llvm::{Builder, Module, Ordering, Value};
 use crate::target::Scopes;
 use crate::{kernel, names};
 
@@ -25,7 +25,7 @@ pub fn lower_intrinsics(module: &Module) {
 pub fn lower_block_scopes(module: &Module) {
     for call in module.calls_to(intrinsic::block_scoped) {
         for operation in call.users().into_iter().filter(|user| user.is_atomic()) {
-            if operation.operand(usize::from(operation.opcode() == Opcode::Store)) == call {
+            if operation.operand(operation.pointer_index()) == call {
                 operation.set_scope(BLOCK);
             }
         }
@@ -64,9 +64,7 @@ pub fn summarise(module: &Module, can_race: bool) -> u8 {
     let (own, bit) = (operations(module), |is_set: bool, bit: u8| if is_set { bit } else { 0 });
     let fences = [intrinsic::block_fence, intrinsic::grid_fence];
     let releases = fences.iter().any(|name| !module.calls_to(name).is_empty())
-        || own.iter().any(|it| {
-            !matches!(it.orderings()[0], LLVMAtomicOrderingMonotonic | LLVMAtomicOrderingAcquire)
-        });
+        || own.iter().any(|it| !matches!(it.orderings()[0], Monotonic | Acquire));
     let is_watched = own.iter().any(|it| can_race || !it.users().is_empty());
     bit(!all(module).is_empty(), atomics::ANY)
         | bit(is_watched && releases, atomics::RELEASE)
@@ -75,11 +73,11 @@ pub fn summarise(module: &Module, can_race: bool) -> u8 {
 }
 
 pub fn name_scopes(module: &Module, scopes: Scopes) {
-    let instructions = module.definitions().into_iter().flat_map(Value::instructions);
+    let instructions = module.instructions().into_iter();
     for atomic in instructions.filter(|instruction| instruction.is_atomic()) {
         if atomic.has_scope(BLOCK) {
             atomic.set_scope(scopes.block);
-        } else if atomic.has_system_scope() {
+        } else if atomic.has_scope("") || atomic.has_scope("singlethread") {
             atomic.set_scope(scopes.device);
         }
     }

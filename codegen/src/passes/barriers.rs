@@ -13,7 +13,7 @@ use kernite_abi::intrinsic;
 use super::flow::Flow;
 use super::references::callers;
 use crate::failure::Result;
-use crate::llvm::{Builder, Frame, Module, Place, Value};
+use crate::llvm::{AttributeLoc, Builder, Frame, Module, Value};
 
 /// The intrinsics at which threads meet. A vendor's operation or the user's assembly may be one.
 const MEETINGS: [&str; 5] = [
@@ -38,7 +38,7 @@ pub fn may_be_called_indirectly(module: &Module) -> bool {
 /// Also inlines all else that must be, and puts local variables in registers.
 pub fn inline_and_merge(module: &Module) -> Result<()> {
     for function in synchronising(module) {
-        function.add_attributes(Place::Function, &["convergent"]);
+        function.add_attributes(AttributeLoc::Function, &["convergent"]);
         if !function.is_declaration() {
             function.force_inline();
         }
@@ -118,7 +118,7 @@ fn merge_calls<'c>(module: &Module<'c>, function: Value<'c>, copies: &[Value<'c>
     let slot = |ty| Builder::before(function.first_instruction()).alloca(ty, ALIGN);
     let parameters: Vec<_> =
         callee.value_type().parameters().into_iter().map(|ty| (ty, slot(ty))).collect();
-    let (path, result) = (slot(number), (!result_type.is_void()).then(|| slot(result_type)));
+    let (path, result) = (slot(number), (!result_type.is_void_type()).then(|| slot(result_type)));
 
     let mut gaps = Vec::new();
     for (index, &call) in copies.iter().enumerate() {

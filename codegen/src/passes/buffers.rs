@@ -7,7 +7,7 @@ use kernite_abi::intrinsic;
 use super::signature;
 use crate::failure::{Failure, Result};
 use crate::kernel::{self, Access};
-use crate::llvm::{Module, Place};
+use crate::llvm::{AttributeLoc, Module};
 
 /// Returns where in the packed arguments each buffer's address is, and how it is used.
 pub fn make_parameters(module: &Module) -> Result<(Vec<usize>, Vec<Access>)> {
@@ -20,7 +20,7 @@ pub fn make_parameters(module: &Module) -> Result<(Vec<usize>, Vec<Access>)> {
     ] {
         for call in module.calls_to(name) {
             let (base, offset) = call.operand(0).base_and_offset();
-            if base != old.parameter(0) {
+            if base != old.parameters()[0] {
                 return Err(Failure::Internal("a buffer is not among the packed arguments".into()));
             }
             buffers.push((offset, access, call));
@@ -28,17 +28,17 @@ pub fn make_parameters(module: &Module) -> Result<(Vec<usize>, Vec<Access>)> {
     }
     buffers.sort_by_key(|&(offset, ..)| offset);
 
-    let entry = signature::extend(module, old, &vec![module.context.pointer(0); buffers.len()]);
+    let entry = signature::extend(module, old, &vec![module.context.pointer(); buffers.len()]);
     old.erase();
     for (index, &(_, access, call)) in (1..).zip(&buffers) {
-        entry.add_attributes(Place::Parameter(index), access.attributes());
-        entry.add_attributes(Place::Parameter(index), &["noundef"]);
+        entry.add_attributes(AttributeLoc::Param(index as u32), access.attributes());
+        entry.add_attributes(AttributeLoc::Param(index as u32), &["noundef"]);
         // A reference to a field says less, so accesses would be split.
         if let Some(align @ 1..) = call.operand(1).as_int() {
-            entry.add_attributes(Place::Parameter(index), &["nonnull"]);
-            entry.set_number_attribute(Place::Parameter(index), "align", align);
+            entry.add_attributes(AttributeLoc::Param(index as u32), &["nonnull"]);
+            entry.set_number_attribute(AttributeLoc::Param(index as u32), "align", align);
         }
-        call.replace(entry.parameter(index));
+        call.replace(entry.parameters()[index]);
     }
     Ok(buffers.into_iter().map(|(offset, access, _)| (offset, access)).unzip())
 }

@@ -5,7 +5,7 @@
 use std::collections::HashSet;
 
 use crate::failure::Result;
-use crate::llvm::{Context, Module, Value};
+use crate::llvm::{Context, Module};
 
 /// Puts the variables in the order of their first use. rustc's order counts the host's uses too.
 pub fn order_variables(module: &Module) {
@@ -13,7 +13,7 @@ pub fn order_variables(module: &Module) {
         return;
     }
     let (mut named, mut seen) = (Vec::new(), HashSet::new());
-    for instruction in module.definitions().into_iter().flat_map(Value::instructions) {
+    for instruction in module.instructions() {
         instruction.operands().for_each(|operand| operand.collect_symbols(&mut named));
     }
     let mut next = 0;
@@ -29,7 +29,7 @@ pub fn order_variables(module: &Module) {
 
 /// The bitcode of `module`, without the names of its alias scopes, which hold symbols' hashes.
 pub fn bitcode(module: &Module) -> Result<Vec<u8>> {
-    let text = module.to_text();
+    let text = module.to_string();
     let (code, metadata) = text.split_at(text.find("\n!").unwrap_or(text.len()));
     let mut text = code.to_owned();
     for line in metadata.lines() {

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::llvm::{Block, Builder, Opcode, Place, Value};
+use crate::llvm::{AttributeLoc, Block, Builder, Opcode, Value, made};
 
 #[derive(Clone, Copy)]
 pub struct Check<'c> {
@@ -37,7 +37,11 @@ impl<'c> Check<'c> {
 
     /// Whether the check passes, given its `condition` or a copy.
     pub fn passes(self, builder: &Builder<'c>, condition: Value<'c>) -> Value<'c> {
-        if self.passes_when { condition } else { builder.not(condition) }
+        if self.passes_when {
+            condition
+        } else {
+            made(builder.build_not(condition.as_integer(), ""))
+        }
     }
 
     /// What the fault function is given when this check fails, computed at `builder`.
@@ -54,12 +58,13 @@ impl<'c> Check<'c> {
     }
 
     pub fn disarm(self) {
-        self.branch.set_condition(self.condition().ty().constant(self.passes_when.into()));
+        self.branch.set_operand(0, self.condition().ty().constant(self.passes_when.into()));
     }
 }
 
 fn sole_fault<'c>(block: Block<'c>, fault: Value<'c>) -> Option<Value<'c>> {
-    let call = block.terminator().previous().filter(|it| it.is_call() && it.callee() == fault);
+    let call = block.terminator().as_instruction().get_previous_instruction().map(Value::new);
+    let call = call.filter(|it| it.is_call() && it.callee() == fault);
     call.filter(|&call| only_faults(call))
 }
 
@@ -91,7 +96,7 @@ fn is_among_arguments<'c>(pointer: Value<'c>, function: Value<'c>) -> bool {
         return is_among_arguments(base.operand(0), function);
     }
     function.parameters().into_iter().position(|it| it == base).is_some_and(|index| {
-        let is = |kind| function.type_attribute(Place::Parameter(index), kind).is_some();
+        let is = |kind| function.attribute(AttributeLoc::Param(index as u32), kind).is_some();
         !function.is_internal() && (is("byval") || is("byref"))
     })
 }
@@ -139,9 +144,15 @@ impl<'c> Copies<'c> {
             return value;
         }
         let operands: Vec<_> = value.operands().map(|it| self.of(builder, it)).collect();
-        let copy = builder.add_copy(value);
-        operands.into_iter().enumerate().for_each(|(index, it)| copy.set_operand(index, it));
-        copy.allow_poison();
+        let copy = builder.add_copy(value, &operands);
+        // Ahead of its place, an operand or the result may be poison.
+        copy.remove_metadata("noundef");
+        if copy.is_call() {
+            let places = (0..copy.arguments().len() as u32).map(AttributeLoc::Param);
+            places
+                .chain([AttributeLoc::Return])
+                .for_each(|it| copy.remove_attributes(it, &["noundef"]));
+        }
         self.made.insert(value, copy);
         copy
     }

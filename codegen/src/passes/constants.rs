@@ -9,7 +9,7 @@ use kernite_abi::{CONSTANT_MARKER, ConstantHeader, IdBytes, intrinsic};
 
 use super::shared_memory::{placeholder, placeholders};
 use crate::kernel::Layout;
-use crate::llvm::{Builder, Linkage, Module};
+use crate::llvm::{BasicValue, Builder, Module, Value};
 
 /// Opens the name of each variable, until they are numbered.
 pub const PREFIX: &str = "kernite.constant.";
@@ -19,27 +19,18 @@ const POINTER_BYTES: usize = size_of::<usize>();
 pub fn lower(module: &Module) {
     let context = module.context;
     for header in module.variables() {
-        let first = header
-            .initializer()
-            .filter(|value| value.ty().is_struct() && value.operand_count() > 0);
-        let Some(fields) = first.map(|value| value.operands().collect::<Vec<_>>()) else {
-            continue;
-        };
-        let Some(marker) = fields[0].as_bytes().filter(|bytes| *bytes == CONSTANT_MARKER) else {
-            continue;
-        };
-        let contents = module.contents(header).expect("a constant's static is immutable");
+        let Some(contents) = module.marked(header, CONSTANT_MARKER) else { continue };
         let value =
             placeholder(module, PREFIX, &contents.bytes[offset_of!(ConstantHeader, allocation)..]);
-        value.set_immutable();
+        value.as_global().set_constant(true);
 
-        let opening = [value, context.byte_string(&marker[POINTER_BYTES..])];
-        let pointing = context.packed_struct(&[&opening, &fields[1..]].concat());
-        let replacement = module.add_variable("constant", pointing.ty(), header.align(), 0);
-        replacement.set_initializer(Some(pointing));
-        replacement.set_immutable();
-        replacement.set_linkage(Linkage::Internal);
-        header.replace(replacement);
+        let opening =
+            [value, Value::new(context.const_string(&CONSTANT_MARKER[POINTER_BYTES..], false))];
+        let rest = header.initializer().into_iter().flat_map(Value::operands).skip(1);
+        let fields =
+            Vec::from_iter(opening.into_iter().chain(rest).map(|it| it.as_basic_value_enum()));
+        let pointing = Value::new(context.const_struct(&fields, true));
+        header.replace(module.add_constant("constant", pointing, header.align(), 0));
     }
     for call in module.calls_to(intrinsic::constant) {
         call.replace(Builder::before(call).load(call.ty(), call.operand(0), POINTER_BYTES));

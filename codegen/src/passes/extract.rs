@@ -4,7 +4,7 @@
 
 use crate::failure::Result;
 use crate::kernel::{ENTRY, FAULT, Kernel};
-use crate::llvm::{Linkage, Module, Place};
+use crate::llvm::{AttributeLoc, BasicValue, Linkage, Module};
 
 pub fn kernel<'c>(program: Module<'c>, kernel: &Kernel) -> Result<Module<'c>> {
     for symbol in program.symbols().into_iter().filter(|symbol| !symbol.is_declaration()) {
@@ -20,7 +20,7 @@ pub fn kernel<'c>(program: Module<'c>, kernel: &Kernel) -> Result<Module<'c>> {
 
     // One copy of its body serves all sites, and each call keeps its own site's number.
     let fault = crate::kernel::fault(&module);
-    fault.remove_attributes(Place::Function, &["inlinehint", "alwaysinline"]);
-    fault.add_attributes(Place::Function, &["noinline", "cold"]);
+    fault.remove_attributes(AttributeLoc::Function, &["inlinehint", "alwaysinline"]);
+    fault.add_attributes(AttributeLoc::Function, &["noinline", "cold"]);
     Ok(module)
 }

@@ -5,21 +5,17 @@
 
 use crate::failure::Result;
 use crate::kernel;
-use crate::llvm::{Builder, Linkage, Machine, Module, Place, Value};
+use crate::llvm::{AttributeLoc, Builder, Linkage, Machine, Module, Value, made};
 
 pub fn unify(module: &Module, machine: &Machine) -> Result<()> {
     let fault = kernel::fault(module);
     module.definitions().into_iter().for_each(|function| merge_calls(function, fault));
     for call in fault.call_sites() {
-        call.remove_attributes(Place::Function, &["noinline"]);
+        call.remove_attributes(AttributeLoc::Function, &["noinline"]);
     }
     fault.set_linkage(Linkage::Internal);
     fault.force_inline();
-    Ok(module.optimise(
-        "always-inline,globaldce,function(unreachableblockelim)",
-        Some(machine),
-        None,
-    )?)
+    Ok(module.run_for(machine, "always-inline,globaldce,function(unreachableblockelim)")?)
 }
 
 /// Has the fault function only report. An entry point then returns, and any other function calls
@@ -31,7 +27,7 @@ pub fn separate_ending<'c>(module: &Module<'c>, entry_points: &[Value<'c>], end:
     };
     let (fault, end) =
         (kernel::fault(module), module.declare(end, module.context.void().function(&[])));
-    fault.remove_attributes(Place::Function, &["noreturn"]);
+    fault.remove_attributes(AttributeLoc::Function, &["noreturn"]);
     for exit in end.call_sites().into_iter().filter(|exit| exit.function() == fault) {
         return_after(exit);
         exit.erase();
@@ -41,7 +37,7 @@ pub fn separate_ending<'c>(module: &Module<'c>, entry_points: &[Value<'c>], end:
     ending.set_linkage(Linkage::Internal);
     for call in fault.call_sites() {
         if entry_points.contains(&call.function()) {
-            call.remove_attributes(Place::Function, &["noreturn"]);
+            call.remove_attributes(AttributeLoc::Function, &["noreturn"]);
             return_after(call);
         } else {
             call.set_callee(ending);
@@ -50,7 +46,7 @@ pub fn separate_ending<'c>(module: &Module<'c>, entry_points: &[Value<'c>], end:
     let builder = Builder::at_end(ending.add_block());
     builder.call(fault, &ending.parameters());
     builder.call(end, &[]);
-    builder.unreachable();
+    made(builder.build_unreachable());
 }
 
 pub(super) fn merge_calls<'c>(function: Value<'c>, fault: Value<'c>) {
@@ -68,10 +64,10 @@ pub(super) fn merge_calls<'c>(function: Value<'c>, fault: Value<'c>) {
         let incoming: Vec<_> =
             calls.iter().map(|call| (call.operand(index), call.block())).collect();
         let is_fixed = incoming.iter().all(|&(value, _)| value == incoming[0].0);
-        if is_fixed { incoming[0].0 } else { builder.phi(&incoming) }
+        if is_fixed { incoming[0].0 } else { builder.phi(incoming[0].0.ty(), &incoming) }
     });
     builder.call(fault, &arguments.collect::<Vec<_>>());
-    builder.add_copy(calls[0].block().terminator());
+    builder.add_copy(calls[0].block().terminator(), &[]);
     for call in calls {
         let block = call.block();
         block.terminator().erase();

@@ -4,7 +4,7 @@
 
 use kernite_abi::Options;
 
-use crate::llvm::{FastMath, Module, Opcode};
+use crate::llvm::{FastMathFlags, Module, Opcode};
 use crate::names;
 
 /// The parts of the standard library that stand for the user's own operators.
@@ -27,19 +27,18 @@ pub fn relax(module: &Module, options: &Options) {
         for instruction in function.instructions() {
             match instruction.opcode() {
                 Opcode::FAdd | Opcode::FSub | Opcode::FMul if may_fuse => {
-                    instruction.allow(FastMath::Contract)
+                    instruction.allow(FastMathFlags::AllowContract)
                 }
                 Opcode::FDiv if options.fast_math && instruction.ty().scalar().is_f32() => {
-                    instruction.allow(FastMath::Approximate);
+                    instruction.allow(FastMathFlags::ApproxFunc | FastMathFlags::AllowReciprocal);
                 }
                 _ => {}
             }
         }
     }
     if options.fast_math {
-        module
-            .calls_to("llvm.sqrt.f32")
-            .into_iter()
-            .for_each(|call| call.allow(FastMath::Approximate));
+        module.calls_to("llvm.sqrt.f32").into_iter().for_each(|call| {
+            call.allow(FastMathFlags::ApproxFunc | FastMathFlags::AllowReciprocal)
+        });
     }
 }

@@ -29,7 +29,7 @@ pub fn protect(module: &Module) {
         for instruction in function.instructions() {
             let pointers = match instruction.opcode() {
                 Opcode::Phi | Opcode::Select | Opcode::ICmp => 0..instruction.operand_count(),
-                Opcode::GetElementPtr if instruction.ty().is_pointer() => 0..1,
+                Opcode::GetElementPtr if instruction.ty().is_pointer_type() => 0..1,
                 _ => continue,
             };
             for index in pointers {
@@ -56,7 +56,7 @@ pub fn finish(module: &Module) -> Result<()> {
         call.replace(Builder::before(call).freeze(call.operand(0)));
     }
     // AMD's optimiser infers as it goes, and could meet a number that it has only just folded.
-    let instructions = module.definitions().into_iter().flat_map(Value::instructions);
+    let instructions = module.instructions().into_iter();
     if instructions.flat_map(Value::operands).any(is_cut_short) {
         return Err(Failure::Internal("a dangling address lost its upper half".into()));
     }
@@ -72,7 +72,7 @@ fn is_cut_short(value: Value) -> bool {
 
 /// A global address is the generic one, so nothing is lost among those.
 fn may_be_narrowed(instruction: Value) -> bool {
-    let pointers = instruction.operands().filter(|operand| operand.ty().is_pointer());
+    let pointers = instruction.operands().filter(|operand| operand.ty().is_pointer_type());
     pointers.flat_map(spaces).collect::<HashSet<_>>() != HashSet::from([GLOBAL])
 }
 
@@ -91,7 +91,7 @@ fn may_wrap(address: Value) -> bool {
             match user.opcode() {
                 Opcode::GetElementPtr | Opcode::Phi | Opcode::Select => pending.push(user),
                 Opcode::Load
-                | Opcode::AtomicRmw
+                | Opcode::AtomicRMW
                 | Opcode::AtomicCmpXchg
                 | Opcode::AddrSpaceCast => {}
                 Opcode::Store if user.operand(0) != pointer => {}

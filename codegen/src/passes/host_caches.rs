@@ -11,7 +11,7 @@ use std::collections::{HashMap, HashSet};
 use super::{host_features, panics};
 use crate::failure::Result;
 use crate::frontend::gather;
-use crate::llvm::{Builder, Context, Module, Opcode, Place, Value};
+use crate::llvm::{AttributeLoc, Builder, Context, Module, Opcode, Value};
 
 /// A line and a column. Functions will not do, as rustc inlines them in one crate and not another.
 type Spot = (u32, u32);
@@ -64,7 +64,7 @@ fn spots(variable: Value) -> HashSet<Spot> {
 pub fn may_be_cache<'c>(module: &Module<'c>, variable: Value<'c>) -> bool {
     variable.is_mutable()
         && !variable.is_declaration()
-        && !variable.is_thread_local()
+        && !variable.as_global().is_thread_local()
         && module.size_of(variable.value_type()) <= size_of::<usize>()
 }
 
@@ -112,9 +112,9 @@ fn stored_constants(bitcode: &[u8], names: &[String]) -> Result<HashMap<String, 
     let roots = users.map(|user| user.function().name()).chain(names.iter().cloned());
     gather::export(&module, &roots.collect());
     for function in module.definitions() {
-        function.remove_attributes(Place::Function, &["noinline", "cold"]);
+        function.remove_attributes(AttributeLoc::Function, &["noinline", "cold"]);
     }
-    module.optimise("default<O2>", None, Some(1000))?;
+    module.run_inlining("default<O2>", 1000)?;
 
     let constant = |variable: Value| {
         let mut writes = variable.users();

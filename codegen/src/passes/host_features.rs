@@ -4,7 +4,7 @@
 //! in a struct, so what only another answer leads to becomes a fault and is not refused.
 
 use super::panics;
-use crate::llvm::{Builder, Linkage, Module, Value};
+use crate::llvm::{Builder, Module, Value};
 use crate::names;
 
 const ASKS_ATTRIBUTE: &str = "kernite-asks-cpu";
@@ -20,11 +20,8 @@ pub fn report_none(module: &Module) {
     }
     for variable in module.variables().into_iter().filter(|variable| variable.is_mutable()) {
         let Some(bytes) = without_features(module, variable) else { continue };
-        let value = module.context.byte_string(&bytes);
-        let constant = module.add_variable("features", value.ty(), variable.align(), 0);
-        constant.set_initializer(Some(value));
-        constant.set_immutable();
-        constant.set_linkage(Linkage::Internal);
+        let value = Value::new(module.context.const_string(&bytes, false));
+        let constant = module.add_constant("features", value, variable.align(), 0);
         let uses = variable.users().into_iter().filter(|user| user.is_instruction());
         uses.map(Value::function).for_each(note_question);
         variable.replace(constant);
@@ -32,11 +29,10 @@ pub fn report_none(module: &Module) {
 }
 
 pub fn is_cpuid(call: Value) -> bool {
-    call.callee().is_assembly() && {
-        let text = call.callee().assembly();
+    call.callee().assembly().is_some_and(|text| {
         let mut words = text.split(|c: char| !c.is_ascii_alphabetic()).filter(|it| it.len() > 1);
         text.contains("cpuid") && words.all(|word| ["mov", "xchg", "rbx", "cpuid"].contains(&word))
-    }
+    })
 }
 
 /// Records that `function` asks for the CPU's features.

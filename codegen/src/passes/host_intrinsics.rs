@@ -37,10 +37,10 @@ fn float_intrinsic<'c>(module: &Module<'c>, operation: &str, signature: Type<'c>
 }
 
 pub fn replace_assembly<'c>(module: &Module<'c>, call: Value<'c>) {
-    let (text, result) = (call.callee().assembly(), call.ty());
+    let (text, result) = (call.callee().assembly().unwrap_or_default(), call.ty());
     let words: Vec<_> =
         text.split(|c: char| !c.is_ascii_alphabetic()).filter(|it| it.len() > 1).collect();
-    if text.trim().is_empty() && result.is_void() {
+    if text.trim().is_empty() && result.is_void_type() {
         // This is `black_box`, which promises nothing.
         call.erase();
     } else if let (["sqrtss" | "sqrtsd"], [x]) = (&words[..], &call.arguments()[..])

@@ -10,11 +10,13 @@ use super::{
     panics,
 };
 use crate::failure::Result;
-use crate::llvm::{Builder, Module, Opcode, Place, Value};
+use crate::llvm::{AttributeLoc, Builder, Module, Opcode, Type, Value};
 use crate::names;
 
 /// Keeps LLVM from inventing calls to the C library, and marks a function as done.
 const NO_BUILTINS: &str = "no-builtins";
+
+const C_CONVENTION: u32 = 0;
 
 const HOST_ATTRIBUTES: &[&str] = &[
     "target-cpu",
@@ -37,9 +39,9 @@ const HOST_ATTRIBUTES: &[&str] = &[
 
 /// Cleans whatever has been added to `module` since the last call.
 pub fn remove(module: &Module) -> Result<()> {
-    module.remove_assembly();
-    for (alias, target) in module.aliases() {
-        alias.replace_uses(target);
+    module.set_inline_assembly("");
+    for alias in module.aliases() {
+        alias.replace_uses(alias.operand(0));
     }
     host_statics::isolate(module, |variable| host_caches::may_be_cache(module, variable));
     for function in module.functions().into_iter().filter(|it| !it.has_attribute(NO_BUILTINS)) {
@@ -69,10 +71,10 @@ pub fn remove(module: &Module) -> Result<()> {
 }
 
 fn clean<'c>(module: &Module<'c>, function: Value<'c>) {
-    function.remove_attributes(Place::Function, HOST_ATTRIBUTES);
-    function.add_attributes(Place::Function, &["nounwind"]);
+    function.remove_attributes(AttributeLoc::Function, HOST_ATTRIBUTES);
+    function.add_attributes(AttributeLoc::Function, &["nounwind"]);
     function.set_text_attribute(NO_BUILTINS, "");
-    function.reset_calling_convention();
+    function.as_function().set_call_conventions(C_CONVENTION);
     function.remove_personality();
     if function.is_declaration() {
         return;
@@ -91,10 +93,10 @@ fn clean<'c>(module: &Module<'c>, function: Value<'c>) {
 }
 
 fn clean_call(call: Value) {
-    call.reset_calling_convention();
-    call.remove_attributes(Place::Function, &["noinline"]);
+    call.as_call().set_call_convention(C_CONVENTION);
+    call.remove_attributes(AttributeLoc::Function, &["noinline"]);
     for index in 0..call.operand_count() - 1 {
-        call.remove_attributes(Place::Parameter(index), &["byval", "sret"]);
+        call.remove_attributes(AttributeLoc::Param(index as u32), &["byval", "sret"]);
     }
     if call.is_indirect_call() {
         indirect_calls::note_vtable_slot(call);
@@ -104,9 +106,11 @@ fn clean_call(call: Value) {
 /// Makes the copy that the C convention's `byval` implies, which each back end does its own way.
 fn copy_by_value_parameters<'c>(module: &Module<'c>, function: Value<'c>) {
     for (index, parameter) in function.parameters().into_iter().enumerate() {
-        let place = Place::Parameter(index);
-        if let Some(ty) = function.type_attribute(place, "byval") {
-            let align = function.number_attribute(place, "align").unwrap_or(1);
+        let place = AttributeLoc::Param(index as u32);
+        if let Some(by_value) = function.attribute(place, "byval") {
+            let ty = Type::new(by_value.get_type_value());
+            let align =
+                function.attribute(place, "align").map_or(1, |it| it.get_enum_value() as usize);
             let builder = Builder::before(function.first_instruction());
             let copy = builder.alloca(ty, align);
             parameter.replace_uses(copy);

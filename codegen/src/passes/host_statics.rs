@@ -10,14 +10,14 @@ const MUTABLE_SECTION: &str = "kernite.mutable";
 pub fn isolate<'c>(module: &Module<'c>, spared: impl Fn(Value<'c>) -> bool) {
     for variable in module.variables() {
         if variable.is_mutable() && !variable.is_declaration() && !spared(variable) {
-            variable.set_initializer(None);
+            variable.remove_initializer();
             variable.set_linkage(Linkage::External);
-            variable.set_section(MUTABLE_SECTION);
+            variable.as_global().set_section(Some(MUTABLE_SECTION));
         }
     }
 }
 
 /// Whether `symbol` was a mutable static.
 pub fn is_isolated(symbol: Value) -> bool {
-    symbol.is_in_section(MUTABLE_SECTION)
+    symbol.as_global().get_section().is_some_and(|it| it.to_bytes() == MUTABLE_SECTION.as_bytes())
 }

@@ -7,7 +7,7 @@ use std::collections::HashMap;
 
 use super::panics::{Sites, user_location};
 use crate::kernel;
-use crate::llvm::{Builder, Linkage, Module, Opcode, Type, Value};
+use crate::llvm::{AttributeLoc, Builder, Linkage, Module, Opcode, Type, Value, made};
 
 const SLOT_ATTRIBUTE: &str = "kernite-vtable-slot";
 
@@ -17,7 +17,9 @@ const FIRST_METHOD_OFFSET: usize = 24;
 /// Records which entry of a vtable an indirect `call` reads, while that is still plain to see.
 pub fn note_vtable_slot(call: Value) {
     let callee = call.callee();
-    if callee.opcode() == Opcode::Load && callee.has_metadata("invariant.load") {
+    let invariant = call.context().get_kind_id("invariant.load");
+    if callee.opcode() == Opcode::Load && callee.as_instruction().get_metadata(invariant).is_some()
+    {
         let (_, offset) = callee.operand(0).base_and_offset();
         if offset >= FIRST_METHOD_OFFSET {
             call.set_text_attribute(SLOT_ATTRIBUTE, &offset.to_string());
@@ -27,7 +29,7 @@ pub fn note_vtable_slot(call: Value) {
 
 /// Records on each function where in a table it lies. LLVM may fold the table and keep the call.
 pub fn note_table_entries(module: &Module) {
-    let tables = module.variables().into_iter().filter(|table| table.value_type().is_struct());
+    let tables = module.variables().into_iter().filter(|table| table.value_type().is_struct_type());
     let entries = tables.filter_map(|table| module.contents(table)).flat_map(|it| it.addresses);
     for (slot, function) in entries.filter(|(_, entry)| entry.is_function()) {
         function.set_text_attribute(&slot_marker(slot), "");
@@ -47,7 +49,8 @@ pub struct Demand<'c> {
 
 impl<'c> Demand<'c> {
     pub fn of(call: Value<'c>) -> Self {
-        let slot = call.text_attribute(SLOT_ATTRIBUTE).and_then(|slot| slot.parse().ok());
+        let slot = call.attribute(AttributeLoc::Function, SLOT_ATTRIBUTE);
+        let slot = slot.and_then(|it| it.get_string_value().to_str().ok()?.parse().ok());
         Self { signature: call.signature(), slot }
     }
 
@@ -102,7 +105,7 @@ fn dispatcher<'c>(
     candidates: impl Iterator<Item = (usize, Value<'c>)>,
 ) -> Value<'c> {
     let context = module.context;
-    let parameters = [signature.parameters(), vec![context.pointer(0), context.int(32)]].concat();
+    let parameters = [signature.parameters(), vec![context.pointer(), context.int(32)]].concat();
     let dispatcher = module.add_function("dispatch", signature.result().function(&parameters));
     dispatcher.set_linkage(Linkage::Internal);
     dispatcher.set_text_attribute("no-builtins", "");
@@ -118,13 +121,13 @@ fn dispatcher<'c>(
     });
     let builder = Builder::at_end(start);
     builder.switch(
-        builder.cast_pointer(pointer, context.int(64)),
+        builder.cast(Opcode::PtrToInt, pointer, context.int(64)),
         &cases.collect::<Vec<_>>(),
         invalid,
     );
 
     let builder = Builder::at_end(invalid);
     builder.call(kernel::fault(module), &[site]);
-    builder.unreachable();
+    made(builder.build_unreachable());
     dispatcher
 }

@@ -23,7 +23,7 @@ const GETTERS: [&str; 5] = [
 pub fn pass_as_parameters(module: &Module) {
     let context = module.context;
     let (word, long) = (context.int(32), context.int(64));
-    let types = [context.pointer(0), word, word, long, long];
+    let types = [context.pointer(), word, word, long, long];
     let entry = kernel::entry(module);
 
     let mut needy = callers(GETTERS.into_iter().filter_map(|name| module.function(name)));

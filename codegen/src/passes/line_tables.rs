@@ -27,6 +27,6 @@ pub fn bitcode(module: &Module) -> Result<Vec<u8>> {
             }
             None => format!("{line}\n"),
         };
-    let text: String = module.to_text().lines().map(reduce).collect();
+    let text: String = module.to_string().lines().map(reduce).collect();
     Ok(module.context.parse_text(&text)?.to_bitcode())
 }

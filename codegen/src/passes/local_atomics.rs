@@ -21,10 +21,10 @@ pub fn make_plain(module: &Module, is_local: &str) -> Result<()> {
     for atomic in
         instructions.into_iter().filter(|it| it.is_atomic() && it.opcode() != Opcode::Fence)
     {
-        let index = usize::from(atomic.opcode() == Opcode::Store);
+        let index = atomic.pointer_index();
         let spaces = origins::spaces(atomic.operand(index));
         if spaces.contains(&LOCAL) || spaces.contains(&0) {
-            let test = module.declare(is_local, context.int(1).function(&[context.pointer(0)]));
+            let test = module.declare(is_local, context.int(1).function(&[context.pointer()]));
             let plain =
                 outline(module, atomic, |builder, operands| operation(builder, atomic, operands));
             module.run_on(plain, "lower-atomic")?;
@@ -63,8 +63,7 @@ fn outline<'c>(
 
 /// Returns the result of `atomic` on other `operands`.
 fn operation<'c>(builder: &Builder<'c>, atomic: Value<'c>, operands: &[Value<'c>]) {
-    let copy = builder.add_copy(atomic);
-    operands.iter().enumerate().for_each(|(index, &operand)| copy.set_operand(index, operand));
-    copy.forget_location();
+    let copy = builder.add_copy(atomic, operands);
+    copy.as_instruction().set_debug_location(None);
     builder.ret(Some(copy));
 }

@@ -74,7 +74,7 @@ fn c_name(function: &str, ty: Type) -> Option<String> {
 /// Whether `function`, one of LLVM's intrinsics, could give a GPU's approximation of a float.
 pub fn is_inexact(function: Value) -> bool {
     let result = function.value_type().result();
-    let parts = if result.is_struct() { result.fields() } else { vec![result.scalar()] };
+    let parts = if result.is_struct_type() { result.parts() } else { vec![result.scalar()] };
     let name = function.name();
     let is_exact = name.split('.').nth(1).is_some_and(|operation| EXACT.contains(&operation));
     !is_exact && parts.iter().any(|part| part.is_f32() || part.is_f64())
@@ -87,7 +87,7 @@ pub fn redirect(module: &Module, options: &Options) {
             function.replace(declare(module, &format!("{variant}{name}"), function.value_type()));
         }
     }
-    for instruction in module.definitions().into_iter().flat_map(Value::instructions) {
+    for instruction in module.instructions() {
         if let Some(name) = builtin_for_instruction(instruction) {
             let operands: Vec<_> = instruction.operands().collect();
             let types: Vec<_> = operands.iter().map(|operand| operand.ty()).collect();
@@ -109,17 +109,17 @@ fn builtin_for_instruction(instruction: Value) -> Option<String> {
     };
     match instruction.opcode() {
         Opcode::FRem => c_name("fmod", instruction.ty()),
-        Opcode::SiToFp => from_wide("i128"),
-        Opcode::UiToFp => from_wide("u128"),
-        Opcode::FpToSi => to_wide("i128"),
-        Opcode::FpToUi => to_wide("u128"),
+        Opcode::SIToFP => from_wide("i128"),
+        Opcode::UIToFP => from_wide("u128"),
+        Opcode::FPToSI => to_wide("i128"),
+        Opcode::FPToUI => to_wide("u128"),
         _ => None,
     }
 }
 
 fn declare<'c>(module: &Module<'c>, name: &str, signature: Type<'c>) -> Value<'c> {
     let builtin = module.declare(&format!("{PREFIX}{name}"), signature);
-    if !signature.parameters().iter().any(|parameter| parameter.is_pointer()) {
+    if !signature.parameters().iter().any(|parameter| parameter.is_pointer_type()) {
         mark_pure(builtin);
     }
     builtin

@@ -8,9 +8,10 @@ use std::collections::HashSet;
 
 use super::checks::{Check, Copies, can_run_early};
 use super::flow::Flow;
+use crate::analysis::comparisons::{Comparison, Sign};
 use crate::failure::Result;
 use crate::kernel;
-use crate::llvm::{Block, Builder, Comparison, Machine, Module, Opcode, Sign, Value};
+use crate::llvm::{Block, Builder, IntPredicate, Machine, Module, Opcode, Value, made};
 
 /// Each comparison of a group keeps an index in registers from the group's start.
 const MAX_TERMS: usize = 12;
@@ -37,7 +38,7 @@ pub fn merge(module: &Module, machine: Option<&Machine>) -> Result<()> {
     if has_merged {
         // Not instcombine, which would compare the largest index: twice the work in 64 bits.
         let tidy = "function(simplifycfg,early-cse,instsimplify,adce)";
-        module.optimise(tidy, machine, None)?;
+        machine.map_or_else(|| module.run(tidy), |machine| module.run_for(machine, tidy))?;
     }
     Ok(())
 }
@@ -116,7 +117,7 @@ impl<'c> Group<'c> {
         let mut copies = Copies::new(self.movable.clone());
         // A term may be poison once an earlier one has failed.
         let terms: Vec<_> = self.terms.iter().map(|term| term.holds(&hot, &mut copies)).collect();
-        let all = terms.into_iter().reduce(|earlier, later| hot.both(earlier, later));
+        let all = terms.into_iter().reduce(|earlier, later| both(&hot, earlier, later));
 
         let exit = first.branch.function().add_block();
         let cold = Builder::at_end(exit).located_at(first.fault);
@@ -131,8 +132,8 @@ impl<'c> Group<'c> {
                 }
             }
         }
-        cold.call_like(first.fault, &chosen);
-        cold.unreachable();
+        cold.add_copy(first.fault, &chosen);
+        made(cold.build_unreachable());
 
         self.checks[1..].iter().for_each(|check| check.disarm());
         let head = Builder::at_end(first.bypass()).located_at(first.branch);
@@ -160,10 +161,11 @@ impl<'c> Term<'c> {
         };
         let mut offsets = offsets.clone();
         offsets.sort_unstable();
-        let index = |offset: i32| builder.add(base, base.ty().constant(offset as usize));
+        let index =
+            |offset: i32| builder.binary(Opcode::Add, base, base.ty().constant(offset as usize));
         let all_inside = |offsets: &[i32]| {
-            let each = offsets.iter().map(|&it| builder.less(index(it), len));
-            each.reduce(|a, b| builder.both(a, b)).expect("there is an offset")
+            let each = offsets.iter().map(|&it| builder.compare(IntPredicate::ULT, index(it), len));
+            each.reduce(|a, b| both(builder, a, b)).expect("there is an offset")
         };
         let [lowest, between @ .., highest] = &offsets[..] else { return all_inside(&offsets) };
         let ends = all_inside(&[*lowest, *highest]);
@@ -171,9 +173,16 @@ impl<'c> Term<'c> {
             return ends;
         }
         // The ends decide unless the indices wrap round, which LLVM can nearly always rule out.
-        let cannot_wrap = builder.either(builder.is_small(len), builder.is_small(index(*lowest)));
-        builder.both(ends, builder.either(cannot_wrap, all_inside(between)))
+        let either = |a: Value<'c>, b| builder.select(a, a.ty().constant(1), b);
+        let is_small = |it: Value<'c>| builder.compare(IntPredicate::SGE, it, it.ty().zero());
+        let cannot_wrap = either(is_small(len), is_small(index(*lowest)));
+        both(builder, ends, either(cannot_wrap, all_inside(between)))
     }
+}
+
+/// `a && b`: if `a` is false, `b` may be poison.
+fn both<'c>(builder: &Builder<'c>, a: Value<'c>, b: Value<'c>) -> Value<'c> {
+    builder.select(a, b, a.ty().zero())
 }
 
 /// The index and the length, if `check` passes when one 64-bit number is below another.

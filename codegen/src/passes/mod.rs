@@ -11,6 +11,7 @@ pub mod cells;
 pub mod checks;
 pub mod constants;
 mod debug_checks;
+mod edits;
 pub mod extract;
 pub mod fault_exits;
 pub mod floats;
@@ -52,14 +53,17 @@ pub mod references;
 mod signature;
 
 #[cfg(test)]
-mod tests;
+pub mod tests;
 
 use crate::failure::Result;
-use crate::llvm::{Linkage, Module, Place, Value};
+use crate::llvm::{AttributeLoc, Linkage, Module, Value};
 
 /// Tells LLVM that a function computes its result from its arguments alone.
 fn mark_pure(function: Value) {
-    function.add_attributes(Place::Function, &["memory", "nounwind", "willreturn", "speculatable"]);
+    function.add_attributes(
+        AttributeLoc::Function,
+        &["memory", "nounwind", "willreturn", "speculatable"],
+    );
 }
 
 /// Gives the declarations in `module` their bodies from `library`, if it has them.

@@ -9,7 +9,7 @@ use kernite_abi::{Language, Native, intrinsic};
 
 use super::panics::{Sites, user_location};
 use crate::failure::{Failure, Result};
-use crate::llvm::{Builder, Context, Module, Place, Type, Value};
+use crate::llvm::{AttributeLoc, Builder, Context, Module, Type, Value};
 use crate::target::Target;
 use crate::{Call, Diagnostic, Site, names};
 
@@ -45,7 +45,9 @@ pub fn lower(module: &Module, sites: &mut Sites) -> Result<()> {
         let signature = match outputs[..] {
             [] => context.void(),
             [only] => only,
-            _ => context.structure(&outputs),
+            _ => Type::new(
+                context.struct_type(&Vec::from_iter(outputs.iter().map(|it| it.basic())), false),
+            ),
         }
         .function(&inputs);
 
@@ -59,7 +61,7 @@ pub fn lower(module: &Module, sites: &mut Sites) -> Result<()> {
             mark(module, call, operation.language, sites);
             builder.assembly(&operation.text, &constraints(&operation), signature, &arguments)
         };
-        result.add_attributes(Place::Function, &["convergent", "nounwind", "nomerge"]);
+        result.add_attributes(AttributeLoc::Function, &["convergent", "nounwind", "nomerge"]);
         for index in 0..outputs.len() {
             let output = if outputs.len() == 1 { result } else { builder.field(result, index) };
             builder.store(output, word(index), WORD_BYTES);
@@ -84,9 +86,9 @@ fn operand_type(context: &Context, letter: u8) -> Type<'_> {
         b'h' => context.int(16),
         b'r' => context.int(32),
         b'l' => context.int(64),
-        b'f' => context.float(32),
-        b'd' => context.float(64),
-        _ => context.pointer(0),
+        b'f' => Type::new(context.f32_type()),
+        b'd' => Type::new(context.f64_type()),
+        _ => context.pointer(),
     }
 }
 
@@ -114,7 +116,7 @@ fn mark<'c>(module: &Module<'c>, call: Value<'c>, language: u8, sites: &mut Site
     );
     let number = site.ty();
     let marker = module.declare(MARKER, module.context.void().function(&[number, number]));
-    marker.add_attributes(Place::Function, &["nomerge"]);
+    marker.add_attributes(AttributeLoc::Function, &["nomerge"]);
     Builder::before(call).call(marker, &[number.constant(language.into()), site]);
 }
 

@@ -8,7 +8,7 @@ use crate::llvm::{Opcode, Value};
 /// The address space of each pointer that `pointer` is derived from, with 0 for an unknown one.
 ///
 /// A [number](is_number) points nowhere, and so adds none.
-pub fn spaces(pointer: Value) -> HashSet<u32> {
+pub fn spaces(pointer: Value) -> HashSet<u16> {
     let (mut pending, mut seen, mut spaces) = (vec![pointer], HashSet::new(), HashSet::new());
     while let Some(next) = pending.pop() {
         if !seen.insert(next) || is_number(next) {
@@ -27,7 +27,7 @@ pub fn spaces(pointer: Value) -> HashSet<u32> {
 
 /// Whether `value` is a constant generic pointer to no variable: null, or a dangling address.
 pub fn is_number(value: Value) -> bool {
-    let is_generic = value.is_constant() && value.ty().is_pointer() && value.ty().space() == 0;
+    let is_generic = value.is_constant() && value.ty().is_pointer_type() && value.ty().space() == 0;
     is_generic
         && match value.opcode() {
             Opcode::IntToPtr => true,

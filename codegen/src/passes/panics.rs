@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use kernite_abi::intrinsic;
 
 use super::panic_messages;
-use crate::llvm::{Builder, Module, Place, Value};
+use crate::llvm::{AttributeLoc, BasicValue, Builder, Module, Value};
 use crate::{Location, Site, kernel, names};
 
 const PANIC_ATTRIBUTE: &str = "kernite-panic";
@@ -62,7 +62,7 @@ pub fn drop_body<'c>(module: &Module<'c>, function: Value<'c>) {
     function.replace(declaration);
     declaration.set_name(&name);
     // Merged calls would not have one location.
-    declaration.add_attributes(Place::Function, &["noreturn", "cold", "nomerge"]);
+    declaration.add_attributes(AttributeLoc::Function, &["noreturn", "cold", "nomerge"]);
     declaration.set_text_attribute(PANIC_ATTRIBUTE, "");
 }
 
@@ -79,8 +79,9 @@ pub fn inline_location_carriers(module: &Module) {
             let (caller, parameters) = (call.function(), call.function().parameters());
             if let Some(last) = parameters.len().checked_sub(1)
                 && call.arguments().last() == Some(&parameters[last])
-                && caller.number_attribute(Place::Parameter(last), "dereferenceable")
-                    == Some(LOCATION_BYTES)
+                && caller
+                    .attribute(AttributeLoc::Param(last as u32), "dereferenceable")
+                    .is_some_and(|it| it.get_enum_value() == LOCATION_BYTES as u64)
                 && seen.insert(caller)
             {
                 caller.force_inline();

@@ -4,14 +4,14 @@
 //! the last pass that merges equal products.
 
 use crate::failure::Result;
-use crate::llvm::{Builder, FastMath, Module, Opcode, Value};
+use crate::llvm::{BasicValue, Builder, FastMathFlags, Module, Opcode, Value, made};
 
 pub fn round_once(module: &Module) -> Result<()> {
     for function in module.definitions() {
         let products =
             || function.instructions().into_iter().filter(|&it| may_fuse(it, Opcode::FMul));
         // Each lane has its own uses.
-        if products().any(|product| product.ty().is_vector()) {
+        if products().any(|product| product.ty().is_vector_type()) {
             module.run_on(function, "scalarizer<min-bits=32>,early-cse")?;
         }
         for product in products().collect::<Vec<_>>() {
@@ -21,12 +21,12 @@ pub fn round_once(module: &Module) -> Result<()> {
             };
             if has_one_sum(product) {
                 // Either choice is one value, and the back end knows which is faster.
-            } else if sums.iter().all(fuses_with) && !product.ty().is_vector() {
+            } else if sums.iter().all(fuses_with) && !product.ty().is_vector_type() {
                 sums.into_iter().for_each(|sum| fuse(module, product, sum));
             } else {
                 // LLVM's C interface cannot clear a flag.
                 let (a, b) = (product.operand(0), product.operand(1));
-                product.replace(Builder::before(product).rounded_product(a, b));
+                product.replace(Builder::before(product).binary(Opcode::FMul, a, b));
             }
         }
     }
@@ -34,7 +34,7 @@ pub fn round_once(module: &Module) -> Result<()> {
 }
 
 fn may_fuse(instruction: Value, opcode: Opcode) -> bool {
-    instruction.opcode() == opcode && instruction.allows(FastMath::Contract)
+    instruction.opcode() == opcode && instruction.allows(FastMathFlags::AllowContract)
 }
 
 fn is_sum(instruction: Value) -> bool {
@@ -54,7 +54,8 @@ fn fuse<'c>(module: &Module<'c>, product: Value<'c>, sum: Value<'c>) {
     let (mut factor, mut addend) = (product.operand(0), sum.operand(is_first.into()));
     if sum.opcode() == Opcode::FSub {
         let subtracted = if is_first { &mut addend } else { &mut factor };
-        *subtracted = builder.negate(*subtracted);
+        *subtracted =
+            made(builder.build_float_neg(subtracted.as_basic_value_enum().into_float_value(), ""));
     }
     let name = format!("llvm.fma.f{}", 8 * module.size_of(ty));
     let fma = module.declare(&name, ty.function(&[ty; 3]));

@@ -9,7 +9,7 @@ use kernite_abi::intrinsic;
 
 use super::checks::Check;
 use crate::kernel;
-use crate::llvm::{Builder, Module, Opcode, Place, Value};
+use crate::llvm::{AttributeLoc, Builder, IntPredicate, Module, Opcode, Value};
 
 /// `void (ptr, i1)`, which a vendor that reads ahead defines: fetches the place if told to.
 const PREFETCH: &str = "kernite.prefetch";
@@ -17,12 +17,18 @@ const PREFETCH: &str = "kernite.prefetch";
 /// Threads that load this many bytes each keep the memory busy by themselves.
 const SATURATING_BYTES: usize = 32;
 
+/// LLVM's number for `memory(inaccessiblemem: readwrite)`.
+const INACCESSIBLE_MEMORY: usize = 0b11 << 2;
+
 /// Lets LLVM optimise round the notes of extents, without dropping them.
 pub fn describe_notes(module: &Module) {
     if let Some(extent) = module.function(intrinsic::note_extent) {
-        extent.add_attributes(Place::Function, &["nounwind", "willreturn", "nofree", "nosync"]);
-        extent.limit_to_hidden_memory();
-        extent.add_attributes(Place::Parameter(0), &["readnone", "captures"]);
+        extent.add_attributes(
+            AttributeLoc::Function,
+            &["nounwind", "willreturn", "nofree", "nosync"],
+        );
+        extent.set_number_attribute(AttributeLoc::Function, "memory", INACCESSIBLE_MEMORY);
+        extent.add_attributes(AttributeLoc::Param(0), &["readnone", "captures"]);
     }
 }
 
@@ -44,8 +50,7 @@ pub fn insert(module: &Module, lead_bytes: Option<usize>) {
             extent.block() == entry.blocks()[0]
                 && loaded.iter().any(|address| {
                     address.operand(0) == extent.operand(0)
-                        && Some(module.size_of(address.indexed_type()))
-                            == extent.operand(2).as_int()
+                        && Some(module.size_of(address.indexing().0)) == extent.operand(2).as_int()
                 })
         };
         let swept: Vec<_> =
@@ -97,12 +102,12 @@ fn loaded_addresses<'c>(index: Value<'c>, fault: Value<'c>) -> Vec<Value<'c>> {
 
 fn fetch<'c>(module: &Module<'c>, index: Value<'c>, lead: usize, extents: &[Value<'c>]) {
     let (context, builder) = (module.context, Builder::before(index.block().terminator()));
-    let signature = context.void().function(&[context.pointer(0), context.int(1)]);
-    let ahead = builder.add(index, index.ty().constant(lead));
+    let signature = context.void().function(&[context.pointer(), context.int(1)]);
+    let ahead = builder.binary(Opcode::Add, index, index.ty().constant(lead));
     for extent in extents {
         let address =
             builder.offset(context.bytes(element_bytes(extent)), extent.operand(0), ahead);
-        let is_inside = builder.less(ahead, extent.operand(1));
+        let is_inside = builder.compare(IntPredicate::ULT, ahead, extent.operand(1));
         builder.call(module.declare(PREFETCH, signature), &[address, is_inside]);
     }
 }

@@ -5,7 +5,7 @@
 use super::panics::{Sites, user_location};
 use super::references::{References, callers};
 use crate::failure::Result;
-use crate::llvm::{Builder, Module, Place, Value};
+use crate::llvm::{AttributeLoc, Builder, Module, Value};
 
 /// Returns `limit` if anything recurses.
 pub fn guard(module: &Module, limit: usize, sites: &mut Sites) -> Result<Option<usize>> {
@@ -44,7 +44,7 @@ pub fn set_stack_bases(module: &Module) -> Result<()> {
             let base = Builder::before(call).call(probe, &[]);
             call.set_operand(call.arguments().len() - 1, base);
             // Its checks would be in the caller's frame, on either side of that frame's arrays.
-            call.add_attributes(Place::Function, &["noinline"]);
+            call.add_attributes(AttributeLoc::Function, &["noinline"]);
         }
     }
     super::define_from(module, module.context.parse_text(STACK_TOP)?)

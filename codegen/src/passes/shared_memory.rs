@@ -8,7 +8,7 @@ use std::mem::offset_of;
 use kernite_abi::{Allocation, DYNAMIC_SHARED_ALIGN, IdBytes, intrinsic};
 
 use crate::failure::{Failure, Result};
-use crate::llvm::{Module, Value};
+use crate::llvm::{BasicValue, Module, Value};
 
 /// Opens the name of each static allocation.
 pub const STATIC_PREFIX: &str = "kernite_shared_";

@@ -1,6 +1,6 @@
 //! Adding parameters to a function.
 
-use crate::llvm::{Linkage, Module, Place, Type, Value};
+use crate::llvm::{AttributeLoc, BasicValue, Linkage, Module, Type, Value};
 
 /// Moves the name and body of `old` to a function with `extra` parameters, which is returned.
 ///
@@ -11,15 +11,20 @@ pub fn extend<'c>(module: &Module<'c>, old: Value<'c>, extra: &[Type<'c>]) -> Va
     let parameters = [&signature.parameters(), extra].concat();
     let new = module.add_function(&name, signature.result().function(&parameters));
     new.set_linkage(if old.is_internal() { Linkage::Internal } else { Linkage::External });
-    new.take_body(old);
-    for place in [Place::Function, Place::Result] {
-        new.copy_attributes(place, old, place);
+    for block in old.blocks() {
+        block.remove_from_function().expect("it is in one");
+        new.as_function().append_existing_basic_block(*block);
+    }
+    old.as_function().get_subprogram().inspect(|&it| new.as_function().set_subprogram(it));
+    old.remove_subprogram();
+    for place in [AttributeLoc::Function, AttributeLoc::Return] {
+        new.copy_attributes(old, place);
     }
     // It would not cover what the new parameters point to.
-    new.remove_attributes(Place::Function, &["memory"]);
+    new.remove_attributes(AttributeLoc::Function, &["memory"]);
     for (index, parameter) in old.parameters().into_iter().enumerate() {
-        new.copy_attributes(Place::Parameter(index), old, Place::Parameter(index));
-        parameter.replace_uses(new.parameter(index));
+        new.copy_attributes(old, AttributeLoc::Param(index as u32));
+        parameter.replace_uses(new.parameters()[index]);
     }
     new
 }

@@ -6,7 +6,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::panics::{Sites, user_location};
-use crate::llvm::{Block, Builder, Module, Opcode, Type, Value};
+use crate::llvm::{Block, Builder, IntPredicate, Module, Opcode, Type, Value, made};
 use crate::{kernel, names};
 
 /// Quicksort gives up after two levels for each bit of the length, so this serves 2³³ elements.
@@ -78,14 +78,14 @@ fn make_loop<'c>(
     let mut parameters = Vec::new();
     for (n, parameter) in function.parameters().into_iter().enumerate() {
         if calls.iter().any(|call| call.operand(n) != parameter) {
-            let phi = Builder::before(first).open_phi(parameter.ty());
+            let phi = Builder::before(first).phi(parameter.ty(), &[]);
             parameter.replace_uses(phi);
             phi.add_incoming(parameter, entry);
             parameters.push((n, phi));
         }
     }
     let (zero, one) = (word.zero(), word.constant(1));
-    let result = Some(calls[0].ty()).filter(|ty| !ty.is_void()).map(|ty| array(ty, 1));
+    let result = Some(calls[0].ty()).filter(|ty| !ty.is_void_type()).map(|ty| array(ty, 1));
     for (call, resumption) in calls.iter().zip(&resumptions) {
         let builder = Builder::before(resumption.instructions()[0]);
         result.iter().for_each(|result| call.replace_uses(result.load(&builder, zero)));
@@ -114,7 +114,7 @@ fn make_loop<'c>(
 
     let [leave, exit, pop, overflow] = [(); 4].map(|()| function.add_block());
     let at_end = |block| Builder::at_end(block).located_at(calls[0]);
-    for ret in function.instructions().into_iter().filter(|it| it.opcode() == Opcode::Ret) {
+    for ret in function.instructions().into_iter().filter(|it| it.opcode() == Opcode::Return) {
         let builder = Builder::before(ret);
         result.iter().for_each(|result| result.store(&builder, zero, ret.operand(0)));
         builder.jump(leave);
@@ -122,10 +122,10 @@ fn make_loop<'c>(
     }
     let builder = at_end(leave);
     let level = depth.load(&builder, zero);
-    builder.branch(builder.less(zero, level), pop, exit);
+    builder.branch(builder.compare(IntPredicate::ULT, zero, level), pop, exit);
     at_end(exit).ret(result.map(|result| result.load(&at_end(exit), zero)));
     at_end(overflow).call(kernel::fault(module), &[site]);
-    at_end(overflow).unreachable();
+    made(at_end(overflow).build_unreachable());
 
     let builder = at_end(pop);
     let outer = builder.binary(Opcode::Sub, level, one);
@@ -137,7 +137,11 @@ fn make_loop<'c>(
     for (n, (call, resumption)) in calls.iter().zip(&resumptions).enumerate() {
         let (builder, push) = (Builder::before(*call), function.add_block());
         let level = depth.load(&builder, zero);
-        builder.branch(builder.less(level, word.constant(max_depth)), push, overflow);
+        builder.branch(
+            builder.compare(IntPredicate::ULT, level, word.constant(max_depth)),
+            push,
+            overflow,
+        );
         let (saving, restoring) = (at_end(push), Builder::before(resumption.instructions()[0]));
         for ((current, _), levels) in
             saved.iter().zip(&arrays).filter(|((_, live), _)| live.contains(resumption))
@@ -146,7 +150,7 @@ fn make_loop<'c>(
             current.store(&restoring, zero, levels.load(&restoring, outer));
         }
         callers.store(&saving, level, byte.constant(n));
-        depth.store(&saving, zero, saving.add(level, one));
+        depth.store(&saving, zero, saving.binary(Opcode::Add, level, one));
         saving.jump(start);
         parameters.iter().for_each(|&(n, phi)| phi.add_incoming(call.operand(n), push));
     }

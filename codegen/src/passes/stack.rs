@@ -93,7 +93,7 @@ fn deepest<'c>(
     *known.entry(function).or_insert(own.saturating_add(below.unwrap_or(0)))
 }
 
-fn variables<'c>(module: &Module<'c>, function: Value<'c>) -> impl Iterator<Item = usize> {
+fn variables(module: &Module, function: Value) -> impl Iterator<Item = usize> {
     let instructions = function.blocks()[0].instructions().into_iter();
     let variables = instructions.filter(|it| it.opcode() == Opcode::Alloca);
     variables.map(|it| module.size_of(it.allocated_type()).next_multiple_of(it.align()))

@@ -12,7 +12,7 @@ use crate::llvm::Opcode::{Add, GetElementPtr, SExt, Sub, Trunc, ZExt};
 use crate::llvm::{Builder, Module, Value};
 
 pub fn hide(module: &Module) {
-    let instructions = module.definitions().into_iter().flat_map(Value::instructions);
+    let instructions = module.instructions().into_iter();
     for address in instructions.filter(|it| it.opcode() == GetElementPtr) {
         for term in terms(address.operands().skip(1), |it| is_sum(it) || it.opcode() == Trunc) {
             if is_extension(term) && is_split_wrongly(term, address) {
@@ -31,7 +31,7 @@ fn is_split_wrongly(extension: Value, address: Value) -> bool {
         SExt if extension.opcode() == ZExt => casts_a_sum(part),
         // LLVM takes an index that is in bounds to be positive, and so not to have overflowed.
         SExt if may_overflow_upwards(part.operand(0)) => {
-            address.is_in_bounds() && !address.only_goes_forward()
+            address.is_in_bounds() && !address.indexing().1
         }
         // It negates the constant before it widens it.
         _ => subtracts && is_sum(part) && part.operands().any(is_most_negative),
@@ -59,7 +59,9 @@ fn is_sum(value: Value) -> bool {
 
 fn may_overflow_upwards(value: Value) -> bool {
     let is_step = |operand: Value| operand.as_signed().is_some_and(|step| step >= 0);
-    value.opcode() == Add && !value.has_no_signed_wrap() && value.operands().any(is_step)
+    value.opcode() == Add
+        && value.as_instruction().get_no_signed_wrap_flag() == Ok(false)
+        && value.operands().any(is_step)
 }
 
 fn is_extension(value: Value) -> bool {

@@ -58,7 +58,7 @@ pub fn choose(optimised: &[u8], kernel: &Interface, selection: &Selection) -> Re
             }
             let target = Target::exactly(vendor, processor);
             let own = asks.then(|| specialise::preview(&context, optimised, target)).transpose()?;
-            let meaning = own.as_ref().map(|module| digest(module.to_text().as_bytes()));
+            let meaning = own.as_ref().map(|module| digest(module.to_string().as_bytes()));
             let module = own.as_ref().unwrap_or(&whole);
 
             let is_apart = previous.replace(meaning) != Some(meaning)

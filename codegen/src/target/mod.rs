@@ -19,11 +19,14 @@ use self::defaults::Family;
 use crate::driver::cache::Bytes;
 use crate::failure::{Failure, Result};
 use crate::kernel::{Interface, Layout, Lowered};
-use crate::llvm::{Machine, Module};
+use crate::llvm::{InitializationConfig, Machine, Module};
 
-const VENDORS: [&dyn Vendor; 2] = [&nvidia::Nvidia, &amd::Amd];
+pub const VENDORS: [&dyn Vendor; 2] = [&nvidia::Nvidia, &amd::Amd];
 
 pub trait Vendor: Sync {
+    /// Registers these `parts` of the back end, and returns its process-wide options.
+    fn initialise(&self, parts: &InitializationConfig) -> &'static [&'static str];
+
     /// The names that `KERNITE_TARGETS` takes.
     fn processors(&self) -> Vec<&'static str>;
 

@@ -10,7 +10,7 @@ use std::collections::{HashMap, HashSet};
 
 pub use self::unrolling::limit_unrolling;
 use super::panics::is_panic;
-use crate::llvm::{Module, Place, Value};
+use crate::llvm::{AttributeLoc, Module, Value};
 
 /// The most unoptimised instructions in a function that is copied into several callers.
 const LARGEST_COPY: usize = 12_000;
@@ -34,9 +34,9 @@ pub fn limit_inlining(module: &Module) {
         let calls = function.call_sites();
         if calls.len() > 1 && (size > LARGEST_COPY || size * calls.len() > ALL_COPIES) {
             for holder in calls.into_iter().chain([function]) {
-                holder.remove_attributes(Place::Function, &["alwaysinline", "inlinehint"]);
+                holder.remove_attributes(AttributeLoc::Function, &["alwaysinline", "inlinehint"]);
             }
-            function.add_attributes(Place::Function, &["noinline"]);
+            function.add_attributes(AttributeLoc::Function, &["noinline"]);
         } else {
             sizes.insert(function, size);
         }

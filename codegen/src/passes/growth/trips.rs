@@ -28,7 +28,7 @@ pub fn estimate<'c>(header: Block<'c>, blocks: &[Block<'c>]) -> Option<usize> {
 
 /// From one number to another, or from one pointer to another into the same array.
 fn distance<'c>(start: Value<'c>, end: Value<'c>) -> Option<usize> {
-    if start.ty().is_pointer() {
+    if start.ty().is_pointer_type() {
         let place = |it: Value<'c>| {
             if it.is_instruction() { it.base_and_offset() } else { (it, 0) }
         };

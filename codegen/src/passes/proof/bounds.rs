@@ -7,7 +7,8 @@ use std::collections::HashMap;
 use kernite_abi::proof::Operation;
 
 use super::steps::{Id, Range, Steps};
-use crate::llvm::{Block, Comparison, Opcode, Sign, Value};
+use crate::analysis::comparisons::{Comparison, Sign};
+use crate::llvm::{Block, Opcode, Value};
 use crate::passes::checks::Check;
 use crate::passes::flow::Flow;
 

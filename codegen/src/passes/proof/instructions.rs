@@ -7,7 +7,8 @@ use kernite_abi::proof::Operation::{self, *};
 
 use super::bounds::{Bounds, Scope};
 use super::steps::Id;
-use crate::llvm::{Comparison, Opcode, Sign, Value};
+use crate::analysis::comparisons::{Comparison, Sign};
+use crate::llvm::{Opcode, Value};
 
 impl<'c> Bounds<'c> {
     pub(super) fn compute(&mut self, value: Value<'c>, scope: Scope) -> Id {
@@ -48,7 +49,7 @@ impl<'c> Bounds<'c> {
     fn argument(&mut self, load: Value<'c>) -> Option<Id> {
         let ((base, offset), bits) = (load.operand(0).base_and_offset(), load.ty().bits()?);
         let is_inside = offset.saturating_add(bits as usize / 8) <= self.argument_bytes;
-        (base == self.entry.parameter(0) && bits % 8 == 0 && is_inside)
+        (base == self.entry.parameters()[0] && bits % 8 == 0 && is_inside)
             .then(|| self.steps.push(Argument, [offset as u32, bits / 8]))
     }
 

@@ -20,7 +20,7 @@ use self::steps::Range;
 use super::checks::Check;
 use crate::failure::Result;
 use crate::kernel::{self, FAULT, Interface, PROVED_ENTRY};
-use crate::llvm::{Linkage, Module, Opcode, Value};
+use crate::llvm::{BasicValue, Linkage, Module, Opcode, Value};
 
 /// A launch with new arguments evaluates each step, so a proof is kept short.
 const MAX_STEPS: usize = 4096;
@@ -48,7 +48,7 @@ pub fn add_entry(
         return Ok(None);
     };
 
-    copy.variables().into_iter().for_each(|variable| variable.set_initializer(None));
+    copy.variables().into_iter().for_each(|variable| variable.remove_initializer());
     let (fault, declaration) =
         (kernel::fault(&copy), copy.add_function("", kernel::fault(&copy).value_type()));
     fault.replace(declaration);

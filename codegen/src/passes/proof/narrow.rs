@@ -38,8 +38,8 @@ impl<'c> Candidates<'c> {
         let (mut found, mut pending) = (Self::default(), Vec::new());
         for user in function.instructions() {
             let range = match user.opcode() {
-                Opcode::GetElementPtr | Opcode::ICmp | Opcode::SiToFp => Range::Small,
-                Opcode::UiToFp => Range::Natural,
+                Opcode::GetElementPtr | Opcode::ICmp | Opcode::SIToFP => Range::Small,
+                Opcode::UIToFP => Range::Natural,
                 _ => continue,
             };
             let wide = wide_operands(user);
@@ -112,7 +112,7 @@ impl<'c> Narrower<'_, 'c> {
         for (index, wide) in user.operands().enumerate().filter(|(_, it)| is_wide(*it)) {
             let mut half = self.low_half(wide);
             if user.opcode() == Opcode::GetElementPtr {
-                half = Builder::before(user).sign_extend(half, wide.ty());
+                half = Builder::before(user).cast(Opcode::SExt, half, wide.ty());
             }
             user.set_operand(index, half);
         }
@@ -130,14 +130,17 @@ impl<'c> Narrower<'_, 'c> {
                 && (operation.needs == Needs::LowHalves || self.sample.adopt(&operation.operands))
         });
         let Some(operation) = operation else {
-            let half =
-                Builder::after(value, crate::kernel::entry(self.module)).truncate(value, word);
+            let half = Builder::after(value, crate::kernel::entry(self.module)).cast(
+                Opcode::Trunc,
+                value,
+                word,
+            );
             self.halves.insert(value, half);
             return half;
         };
         self.narrowed.insert(value);
         if value.opcode() == Opcode::Phi {
-            let phi = Builder::before(value).open_phi(word);
+            let phi = Builder::before(value).phi(word, &[]);
             self.halves.insert(value, phi);
             for (incoming, from) in value.incoming() {
                 phi.add_incoming(self.low_half(incoming), from);
@@ -153,8 +156,11 @@ impl<'c> Narrower<'_, 'c> {
                 let name = value.callee().name().replace("i64", "i32");
                 builder.call(self.module.declare(&name, word.function(&[word; 2])), &[blank; 2])
             }
-            _ => builder.operation_like(value, blank, blank),
+            opcode => builder.binary(opcode, blank, blank),
         };
+        if value.is_disjoint_or() {
+            half.as_instruction().set_disjoint_flag(true).expect("it is an `or`");
+        }
         self.halves.insert(value, half);
         for (index, wide) in value.operands().enumerate().filter(|(_, it)| is_wide(*it)) {
             half.set_operand(index, self.low_half(wide));
@@ -164,7 +170,8 @@ impl<'c> Narrower<'_, 'c> {
         if adds_constant(value)
             && self.sample.adopt(&[&operation.operands[..], &[operation.is_small]].concat())
         {
-            half.promise_no_signed_wrap();
+            // An `or` cannot wrap, and has no such flag.
+            _ = half.as_instruction().set_no_signed_wrap_flag(true);
         }
         half
     }

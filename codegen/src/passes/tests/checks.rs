@@ -34,7 +34,7 @@ fn assert_merges_into(branches: usize, lines: &str) {
     let after = results(&text, |module| {
         merge_checks::merge(module, None).unwrap();
         let left = Check::all_in(module.function("run").unwrap(), kernel::fault(module));
-        assert_eq!(left.len(), branches, "{}", module.to_text());
+        assert_eq!(left.len(), branches, "{}", module.to_string());
         return_faults(module);
     });
     assert_eq!(before, after);

@@ -5,7 +5,7 @@ mod calls;
 mod checks;
 mod proofs;
 
-use crate::llvm::{Module, jit};
+use crate::llvm::{Module, OptimizationLevel};
 use crate::pipeline::test_context;
 
 const INPUTS: u64 = 256;
@@ -15,5 +15,15 @@ fn results(text: &str, rewrite: impl FnOnce(&Module)) -> Vec<u64> {
     let context = test_context();
     let module = context.parse_text(text).unwrap_or_else(|error| panic!("{}\n{text}", error.0));
     rewrite(&module);
-    jit::run(module, 0..INPUTS)
+    run_on_host(module, 0..INPUTS)
+}
+
+/// The result of the function `i64 @run(i64)` in `module` for each of `inputs`.
+pub fn run_on_host(module: Module, inputs: impl Iterator<Item = u64>) -> Vec<u64> {
+    module.verify().unwrap();
+    let engine = module.create_jit_execution_engine(OptimizationLevel::None).unwrap();
+    // SAFETY: the function has this signature.
+    let run = unsafe { engine.get_function::<unsafe extern "C" fn(u64) -> u64>("run") }.unwrap();
+    // SAFETY: the tests' functions touch only their own variables.
+    inputs.map(|input| unsafe { run.call(input) }).collect()
 }

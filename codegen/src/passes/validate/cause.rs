@@ -40,7 +40,7 @@ impl Cause {
         } else if let Some(operation) = name.strip_prefix("llvm.") {
             let is_hosts = operation.starts_with("x86.") || maths::is_inexact(symbol);
             return is_hosts.then(|| Self::HostIntrinsic(operation.into()));
-        } else if symbol.is_variable() && symbol.is_thread_local() {
+        } else if symbol.is_variable() && symbol.as_global().is_thread_local() {
             Self::ThreadLocal
         } else if names::is_rust(&name)
             && names::is_in(&path, names::STANDARD)

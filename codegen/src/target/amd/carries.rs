@@ -5,14 +5,15 @@
 //! which a flag is added, or an upper one of a wider number. Needless from LLVM 23.
 
 use super::opaque;
-use crate::llvm::{Comparison, Module, Opcode, Sign, Value};
+use crate::analysis::comparisons::{Comparison, Sign};
+use crate::llvm::{Module, Opcode, Value};
 
 /// The intrinsics that the back end computes from a carry.
 const CARRYING: [&str; 4] =
     ["llvm.uadd.with.overflow.", "llvm.usub.with.overflow.", "llvm.uadd.sat.", "llvm.usub.sat."];
 
 pub fn guard(module: &Module) {
-    let instructions = module.definitions().into_iter().flat_map(Value::instructions);
+    let instructions = module.instructions().into_iter();
     let exposed: Vec<_> = instructions.filter_map(|it| Some((it, exposed_operand(it)?))).collect();
     for (instruction, index) in exposed {
         opaque::hide_operand(module, instruction, index);

@@ -11,7 +11,8 @@
 use std::collections::HashSet;
 
 use super::opaque;
-use crate::llvm::{Builder, Context, Module, Opcode, Sign, Value};
+use crate::analysis::comparisons::Sign;
+use crate::llvm::{Builder, Context, IntPredicate, Module, Opcode, Value};
 
 /// A dividend of this many bits, beside its sign, is divided exactly through `f32`.
 const EXACT_BITS: u32 = 22;
@@ -20,7 +21,7 @@ const EXACT_BITS: u32 = 22;
 const WIDE_BIT: usize = 1 << 24;
 
 pub fn guard(module: &Module) {
-    if divisions(module).iter().any(|(division, _)| division.ty().is_vector()) {
+    if divisions(module).iter().any(|(division, _)| division.ty().is_vector_type()) {
         module.run("function(scalarizer)").expect("the pipeline is valid");
     }
     let mut divisions = divisions(module);
@@ -45,8 +46,8 @@ pub fn guard(module: &Module) {
         if hidden.ty() == division.ty() {
             division.set_operand(0, hidden);
         } else {
-            let result = builder.operation_like(division, hidden, divisor);
-            division.replace(builder.truncate(result, division.ty()));
+            let result = builder.binary(division.opcode(), hidden, divisor);
+            division.replace(builder.cast(Opcode::Trunc, result, division.ty()));
         }
     }
 }
@@ -64,7 +65,7 @@ fn mixing(division: Value, sign: Sign) -> Opcode {
 
 /// The quotients and remainders of integers.
 fn divisions<'c>(module: &Module<'c>) -> Vec<(Value<'c>, Sign)> {
-    let instructions = module.definitions().into_iter().flat_map(Value::instructions);
+    let instructions = module.instructions().into_iter();
     let with_sign = |instruction: Value<'c>| match instruction.opcode() {
         Opcode::UDiv | Opcode::URem => Some((instruction, Sign::Unsigned)),
         Opcode::SDiv | Opcode::SRem => Some((instruction, Sign::Signed)),
@@ -87,7 +88,7 @@ fn may_be_narrowed(division: Value) -> bool {
 fn widen<'c>(module: &Module<'c>, division: Value<'c>, index: usize, sign: Sign) -> Value<'c> {
     let bits = division.ty().bits().expect("it is a scalar").max(32);
     let wide = module.context.int(bits as usize);
-    Builder::before(division).cast_integer(division.operand(index), wide, sign)
+    Builder::before(division).resize(division.operand(index), wide, sign)
 }
 
 /// Which of the divisions that may be narrowed have a dividend that LLVM knows to fit [`EXACT_BITS`].
@@ -102,8 +103,12 @@ fn find_exact(module: &Module) -> HashSet<usize> {
     for (index, (division, sign)) in divisions.enumerate() {
         let (builder, dividend) = (Builder::before(division), widen(copy, division, 0, sign));
         let negatives = if sign == Sign::Signed { 1 << EXACT_BITS } else { 0 };
-        let rank = builder.add(dividend, dividend.ty().constant(negatives));
-        let fits = builder.less(rank, rank.ty().constant(negatives + (1 << EXACT_BITS)));
+        let rank = builder.binary(Opcode::Add, dividend, dividend.ty().constant(negatives));
+        let fits = builder.compare(
+            IntPredicate::ULT,
+            rank,
+            rank.ty().constant(negatives + (1 << EXACT_BITS)),
+        );
         builder.call(ask, &[number.constant(index), fits]);
     }
     let simplify = "function(correlated-propagation,instcombine<no-verify-fixpoint>)";

@@ -37,7 +37,7 @@ fn report_early<'c>(call: Value<'c>, before_meetings: &mut HashSet<Block<'c>>) {
         let head = branch.split_before();
         before_meetings.insert(head);
         head.terminator().erase();
-        Builder::at_end(head).add_copy(branch);
+        Builder::at_end(head).add_copy(branch, &[]);
         for next in from.successors().into_iter().filter(|&next| next != exit) {
             head.redirect(next, from);
         }

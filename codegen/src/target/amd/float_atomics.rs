@@ -3,11 +3,11 @@
 //! Where the lanes share the address, the back end adds their values up first, and rounds to a total
 //! that no order of the additions gives: llvm/llvm-project#223608. No release has a fix yet.
 
-use crate::llvm::{Builder, Module, Opcode, Value};
+use crate::llvm::{Builder, Module, Opcode};
 
 pub fn keep_apart(module: &Module) {
-    for atomic in module.definitions().into_iter().flat_map(Value::instructions) {
-        if atomic.opcode() == Opcode::AtomicRmw && (atomic.ty().is_f32() || atomic.ty().is_f64()) {
+    for atomic in module.instructions() {
+        if atomic.opcode() == Opcode::AtomicRMW && (atomic.ty().is_f32() || atomic.ty().is_f64()) {
             // A vector register's value counts as each lane's own.
             let cell = atomic.operand(0);
             let signature = cell.ty().function(&[cell.ty()]);

@@ -7,8 +7,8 @@ use super::opaque;
 use crate::llvm::{Module, Opcode, Value};
 
 pub fn guard(module: &Module) {
-    for instruction in module.definitions().into_iter().flat_map(Value::instructions) {
-        let converts = instruction.opcode() == Opcode::FpTrunc
+    for instruction in module.instructions() {
+        let converts = instruction.opcode() == Opcode::FPTrunc
             && instruction.operand(0).ty().is_f32()
             && instruction.ty().to_string() == "half";
         if converts && may_become_product(instruction.operand(0)) {

@@ -28,7 +28,7 @@ use super::{Convention, Limits, Scopes, Target, Tools, Usage, Vendor};
 use crate::driver::process;
 use crate::failure::{Failure, Result};
 use crate::kernel::Interface;
-use crate::llvm::{Machine, Module, Opcode, Output, Switches, Value};
+use crate::llvm::{BackEnd, FileType, InitializationConfig, Machine, Module, Opcode, Switches};
 
 const PROCESSORS: &[&str] = &[
     "gfx900", "gfx906", "gfx908", "gfx90a", "gfx942", "gfx950", "gfx1010", "gfx1011", "gfx1012",
@@ -81,6 +81,16 @@ const FEATURES: [&str; 3] = [
 pub struct Amd;
 
 impl Vendor for Amd {
+    fn initialise(&self, parts: &InitializationConfig) -> &'static [&'static str] {
+        BackEnd::initialize_amd_gpu(parts);
+        &[
+            // It would spend shared memory on local arrays, which a launch may need.
+            "-disable-promote-alloca-to-lds",
+            // See `inputs`.
+            "-amdgpu-attributor-enable=false",
+        ]
+    }
+
     fn processors(&self) -> Vec<&'static str> {
         PROCESSORS.to_vec()
     }
@@ -102,7 +112,9 @@ impl Vendor for Amd {
     fn machine(&self, processor: &str) -> Result<Machine> {
         // A generic processor's code does without version 6, as `stamp` takes the name away.
         let features = FEATURES.join(",") + ",-requires-cov6";
-        Ok(Machine::new("amdgcn-amd-amdhsa", processor, &features)?.with_switches(SWITCHES))
+        let mut machine = Machine::for_gpu("amdgcn-amd-amdhsa", processor, &features)?;
+        machine.switches = SWITCHES;
+        Ok(machine)
     }
 
     fn limits(&self) -> Limits {
@@ -169,11 +181,14 @@ impl Vendor for Amd {
     fn legalise(&self, module: &Module) {
         stack::make_private(module);
         casts::widen(module);
+        let context = module.context;
         // Without these promises an atomic addition of floats is a loop. No buffer is fine-grained.
-        for instruction in module.definitions().into_iter().flat_map(Value::instructions) {
-            if instruction.opcode() == Opcode::AtomicRmw {
-                instruction.add_metadata("amdgpu.no.fine.grained.memory");
-                instruction.add_metadata("amdgpu.ignore.denormal.mode");
+        for instruction in module.instructions() {
+            if instruction.opcode() == Opcode::AtomicRMW {
+                for promise in ["amdgpu.no.fine.grained.memory", "amdgpu.ignore.denormal.mode"] {
+                    let (empty, kind) = (context.metadata_node(&[]), context.get_kind_id(promise));
+                    instruction.as_instruction().set_metadata(empty, kind).expect("it is a node");
+                }
             }
         }
     }
@@ -195,7 +210,7 @@ impl Vendor for Amd {
 
     fn emit(&self, module: Module, machine: &Machine, tools: &Tools) -> Result<Vec<u8>> {
         inputs::infer(&module, machine)?;
-        let object = machine.emit(module, Output::Object)?;
+        let object = machine.emit(module, FileType::Object)?;
         let input = tools.scratch.join(format!("{:?}.o", std::thread::current().id()));
         fs::write(&input, object).map_err(Failure::io("write", &input))?;
         let mut linker = Command::new(&tools.linker);

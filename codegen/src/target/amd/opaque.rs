@@ -2,7 +2,8 @@
 //!
 //! It is in a scalar register, so a value that all lanes share stays one.
 
-use crate::llvm::{Builder, Module, Opcode, Sign, Type, Value};
+use crate::analysis::comparisons::Sign;
+use crate::llvm::{Builder, Module, Opcode, Type, Value};
 use crate::passes::inline_from;
 
 const ZERO: &str = "kernite.opaque_zero";
@@ -18,7 +19,7 @@ pub fn zero<'c>(module: &Module<'c>, ty: Type<'c>, user: Value<'c>) -> Value<'c>
     let source = module.declare(ZERO, module.context.int(32).function(&[]));
     let start = user.function().first_instruction().skip_allocas();
     let builder = Builder::before(start).located_at(user);
-    builder.cast_integer(builder.call(source, &[]), ty, Sign::Signed)
+    builder.resize(builder.call(source, &[]), ty, Sign::Signed)
 }
 
 /// Leaves `user` knowing nothing of its operand `index`, an integer or an `f32`. That costs one
@@ -26,9 +27,9 @@ pub fn zero<'c>(module: &Module<'c>, ty: Type<'c>, user: Value<'c>) -> Value<'c>
 pub fn hide_operand<'c>(module: &Module<'c>, user: Value<'c>, index: usize) {
     let (builder, ty) = (Builder::before(user), user.operand(index).ty());
     let integer = if ty.is_f32() { module.context.int(32) } else { ty };
-    let bits = builder.reinterpret(user.operand(index), integer);
+    let bits = builder.cast(Opcode::BitCast, user.operand(index), integer);
     let hidden = builder.binary(Opcode::Xor, bits, zero(module, integer, user));
-    user.set_operand(index, builder.reinterpret(hidden, ty));
+    user.set_operand(index, builder.cast(Opcode::BitCast, hidden, ty));
 }
 
 /// Makes each zero an instruction.

@@ -11,7 +11,7 @@ use crate::passes::address_spaces::LOCAL;
 const DEPTH: usize = 6;
 
 pub fn guard(module: &Module) {
-    let instructions = module.definitions().into_iter().flat_map(Value::instructions);
+    let instructions = module.instructions().into_iter();
     for user in instructions.collect::<Vec<_>>() {
         for index in 0..moved_operands(user) {
             if has_sign_bytes(user.operand(index), DEPTH) {

@@ -1,11 +1,11 @@
 //! Moves local variables to the private address space, the only one where AMDGPU has a stack.
 
-use crate::llvm::{Builder, Module, Opcode, Value};
+use crate::llvm::{Builder, Module, Opcode};
 use crate::passes::address_spaces::LOCAL;
 
 pub fn make_private(module: &Module) {
     let context = module.context;
-    let instructions = module.definitions().into_iter().flat_map(Value::instructions);
+    let instructions = module.instructions().into_iter();
     let variables: Vec<_> = instructions.filter(|it| it.opcode() == Opcode::Alloca).collect();
     for old in variables {
         let new = Builder::before(old).alloca(old.allocated_type(), old.align());
@@ -17,11 +17,11 @@ pub fn make_private(module: &Module) {
                 .strip_prefix("llvm.lifetime.")
                 .and_then(|it| it.strip_suffix(".p0"))
             {
-                let signature = context.void().function(&[context.pointer(LOCAL)]);
+                let signature = context.void().function(&[new.ty()]);
                 let marker = module.declare(&format!("llvm.lifetime.{edge}.p{LOCAL}"), signature);
                 call.replace(Builder::before(call).call(marker, &[new]));
             }
         }
-        old.replace(Builder::before(old).cast_pointer(new, context.pointer(0)));
+        old.replace(Builder::before(old).cast(Opcode::AddrSpaceCast, new, context.pointer()));
     }
 }

@@ -4,7 +4,7 @@
 //! converged. It then guards each barrier and shuffle, and gives up its uniform registers.
 
 use crate::kernel;
-use crate::llvm::{Builder, Module, Value};
+use crate::llvm::{Builder, Module, Value, made};
 use crate::passes::checks::{Check, Copies};
 use crate::passes::fault_exits;
 use crate::passes::flow::Flow;
@@ -20,10 +20,11 @@ pub fn keep_warps_whole(module: &Module, symbol: &str) {
     fault_exits::separate_ending(module, &entry_points, "llvm.nvvm.exit");
     for check in checks {
         let builder = Builder::before(check.branch);
-        let fails = builder.not(check.passes(&builder, check.condition()));
+        let fails =
+            made(builder.build_not(check.passes(&builder, check.condition()).as_integer(), ""));
         let [detour, rejoined, leave] = [(); 3].map(|()| check.branch.function().add_block());
         let at = |block| Builder::at_end(block).located_at(check.fault);
-        at(detour).call_like(check.fault, &check.arguments(&at(detour), &mut Copies::default()));
+        at(detour).add_copy(check.fault, &check.arguments(&at(detour), &mut Copies::default()));
         at(detour).jump(rejoined);
         at(check.bypass()).branch(fails, detour, rejoined);
         at(rejoined).branch(fails, leave, check.branch.block());

@@ -9,12 +9,12 @@
 use std::collections::HashSet;
 
 use super::opaque;
+use crate::analysis::comparisons::Sign;
 use crate::llvm::{Builder, Module, Opcode, Value};
 
 pub fn hide_wide_amounts(module: &Module) {
     let word = module.context.int(32);
-    let mut shifts: Vec<_> =
-        module.definitions().into_iter().flat_map(Value::instructions).collect();
+    let mut shifts = module.instructions();
     // An arithmetic shift becomes a logical one where its sign is known or unused.
     shifts.retain(|it| {
         matches!(it.opcode(), Opcode::Shl | Opcode::LShr | Opcode::AShr)
@@ -23,8 +23,12 @@ pub fn hide_wide_amounts(module: &Module) {
     for shift in shifts {
         let builder = Builder::before(shift);
         let hidden = builder.each_element(shift.operand(1), |amount| {
-            let copy = opaque::apply(&builder, "mov.b32 $0, $1;", builder.resize(amount, word));
-            builder.resize(copy, amount.ty())
+            let copy = opaque::apply(
+                &builder,
+                "mov.b32 $0, $1;",
+                builder.resize(amount, word, Sign::Unsigned),
+            );
+            builder.resize(copy, amount.ty(), Sign::Unsigned)
         });
         shift.set_operand(1, hidden);
     }

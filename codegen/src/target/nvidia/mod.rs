@@ -25,7 +25,10 @@ use super::defaults::Family;
 use super::{Convention, Limits, Scopes, Target, Tools, Usage, Vendor};
 use crate::failure::Result;
 use crate::kernel::Interface;
-use crate::llvm::{Builder, Machine, Module, Opcode, Ordering, Output, Type, Value};
+use crate::llvm::{
+    BackEnd, Builder, FileType, InitializationConfig, Machine, Module, Opcode, Ordering, Type,
+    Value, made,
+};
 
 /// Each processor, with the oldest PTX that has it and that CUDA 12.0 or later reads.
 const PROCESSORS: &[(&str, u32)] = &[
@@ -53,6 +56,16 @@ const FAMILY: Family = Family {
 pub struct Nvidia;
 
 impl Vendor for Nvidia {
+    fn initialise(&self, parts: &InitializationConfig) -> &'static [&'static str] {
+        BackEnd::initialize_nvptx(parts);
+        &[
+            // Shared, constant and local addresses fit in one register.
+            "-nvptx-short-ptr",
+            // From LLVM 23 on, an atomic `f32` addition is otherwise a loop. LLVM 22 ignores this.
+            "-nvptx-allow-ftz-atomics",
+        ]
+    }
+
     fn processors(&self) -> Vec<&'static str> {
         PROCESSORS.iter().map(|&(name, _)| name).collect()
     }
@@ -67,9 +80,10 @@ impl Vendor for Nvidia {
             ["f16", "llvm.minimum.", "llvm.maximum."].iter().any(|it| function.name().contains(it))
         };
         let is_short = |ty: Type| {
-            ty.scalar().is_short_float() || ty.is_vector() && ty.element().bits() == Some(16)
+            ty.scalar().float_bits() == Some(16)
+                || ty.is_vector_type() && ty.scalar().bits() == Some(16)
         };
-        let mut instructions = module.definitions().into_iter().flat_map(Value::instructions);
+        let mut instructions = module.instructions().into_iter();
         matches!(processor, "sm_80" | "sm_90")
             && (module.functions().into_iter().any(is_new_function)
                 || instructions.any(|it| is_short(it.ty())))
@@ -86,7 +100,7 @@ impl Vendor for Nvidia {
     fn machine(&self, processor: &str) -> Result<Machine> {
         let (_, version) =
             PROCESSORS.iter().find(|(name, _)| *name == processor).expect("it is listed");
-        Ok(Machine::new("nvptx64-nvidia-cuda", processor, &format!("+ptx{version}"))?)
+        Ok(Machine::for_gpu("nvptx64-nvidia-cuda", processor, &format!("+ptx{version}"))?)
     }
 
     fn limits(&self) -> Limits {
@@ -138,8 +152,8 @@ impl Vendor for Nvidia {
     }
 
     fn legalise(&self, module: &Module) {
-        for instruction in module.definitions().into_iter().flat_map(Value::instructions) {
-            if matches!(instruction.opcode(), Opcode::AtomicRmw | Opcode::AtomicCmpXchg) {
+        for instruction in module.instructions() {
+            if matches!(instruction.opcode(), Opcode::AtomicRMW | Opcode::AtomicCmpXchg) {
                 let Scopes { block, device } = self.scopes();
                 order_with_fences(
                     instruction,
@@ -165,7 +179,7 @@ impl Vendor for Nvidia {
     }
 
     fn emit(&self, module: Module, machine: &Machine, _: &Tools) -> Result<Vec<u8>> {
-        let ptx = machine.emit(module, Output::Assembly)?;
+        let ptx = machine.emit(module, FileType::Assembly)?;
         let ptx = shields::insert(&String::from_utf8_lossy(&ptx));
         Ok((cycles::rejoin(short_forms::avoid(&ptx)) + "\0").into_bytes())
     }
@@ -194,20 +208,16 @@ fn number(processor: &str) -> u16 {
 
 /// The back end drops the ordering of a read-modify-write operation.
 fn order_with_fences(operation: Value, scope: &str) {
-    use Ordering::{
-        LLVMAtomicOrderingAcquire as Acquire, LLVMAtomicOrderingAcquireRelease as AcqRel,
-        LLVMAtomicOrderingRelease as Release, LLVMAtomicOrderingSequentiallyConsistent as SeqCst,
-    };
-    let orderings = operation.take_orderings();
+    use Ordering::{Acquire, AcquireRelease, Release, SequentiallyConsistent as Sequential};
+    let orderings = operation.orderings();
+    operation.relax();
     let asks = |kinds: &[Ordering]| orderings.iter().any(|ordering| kinds.contains(ordering));
-    if asks(&[Release, AcqRel, SeqCst]) {
-        Builder::before(operation)
-            .fence(if asks(&[SeqCst]) { SeqCst } else { AcqRel })
-            .set_scope(scope);
+    let fence =
+        |at, ordering| made(Builder::before(at).build_fence(ordering, false, "")).set_scope(scope);
+    if asks(&[Release, AcquireRelease, Sequential]) {
+        fence(operation, if asks(&[Sequential]) { Sequential } else { AcquireRelease });
     }
-    if asks(&[Acquire, AcqRel, SeqCst]) {
-        Builder::before(operation.next().expect("it is no terminator"))
-            .fence(AcqRel)
-            .set_scope(scope);
+    if asks(&[Acquire, AcquireRelease, Sequential]) {
+        fence(operation.next().expect("it is no terminator"), AcquireRelease);
     }
 }

@@ -9,7 +9,7 @@ use crate::llvm::{Builder, Module, Opcode, Value};
 const SHORTEST_LOOP: usize = 128;
 
 pub fn keep_between_spaces(module: &Module) {
-    let (context, generic) = (module.context, module.context.pointer(0));
+    let (context, generic) = (module.context, module.context.pointer());
     let mut moves = module.functions();
     moves.retain(|function| function.name().starts_with("llvm.memmove."));
     for call in moves.into_iter().flat_map(Value::call_sites) {
@@ -20,9 +20,11 @@ pub fn keep_between_spaces(module: &Module) {
         }
         // Without the `freeze`, the back end would find the spaces again.
         let builder = Builder::before(call);
-        let [to, from] = [to, from].map(|it| builder.freeze(builder.cast_pointer(it, generic)));
+        let [to, from] =
+            [to, from].map(|it| builder.freeze(builder.cast(Opcode::AddrSpaceCast, it, generic)));
         let signature = context.void().function(&[generic, generic, len.ty(), is_volatile.ty()]);
-        let function = module.declare(&format!("llvm.memmove.p0.p0.{}", len.ty()), signature);
+        let name = format!("llvm.memmove.p0.p0.i{}", 8 * module.size_of(len.ty()));
+        let function = module.declare(&name, signature);
         call.replace(builder.call(function, &[to, from, len, is_volatile]));
     }
 }

@@ -1,6 +1,6 @@
 //! An instruction that LLVM passes on as it is written, and combines with nothing.
 
-use crate::llvm::{Builder, Place, Value};
+use crate::llvm::{AttributeLoc, Builder, Value};
 
 /// Applies PTX that sets `$0` from `$1` alone. Both are `i32`, `f32` or `f64`.
 pub fn apply<'c>(builder: &Builder<'c>, text: &str, operand: Value<'c>) -> Value<'c> {
@@ -11,6 +11,6 @@ pub fn apply<'c>(builder: &Builder<'c>, text: &str, operand: Value<'c>) -> Value
         _ => "=r,r",
     };
     let result = builder.assembly(text, constraints, ty.function(&[ty]), &[operand]);
-    result.add_attributes(Place::Function, &["memory", "nounwind", "willreturn"]);
+    result.add_attributes(AttributeLoc::Function, &["memory", "nounwind", "willreturn"]);
     result
 }

@@ -15,7 +15,7 @@ const KEEP_BITS: [&str; 5] =
     ["llvm.copysign.", "llvm.fabs.", "llvm.nvvm.d2i.", "llvm.nvvm.lohi.", "llvm.nvvm.shfl."];
 
 pub fn keep_bits_of_nans(module: &Module) {
-    for change in module.definitions().into_iter().flat_map(Value::instructions) {
+    for change in module.instructions() {
         let Some(text) = bitwise_form(change) else { continue };
         // Arithmetic may give a NaN either sign, so a choice between `y` and `-y` shows nothing.
         let is_computed = is_computed(change.operand(0));
@@ -81,7 +81,7 @@ fn chooses(value: Value) -> bool {
 fn is_arithmetic(value: Value) -> bool {
     use Opcode::*;
     matches!(value.opcode(), FAdd | FSub | FMul | FDiv | FCmp)
-        || matches!(value.opcode(), FpExt | FpTrunc | FpToSi | FpToUi | SiToFp | UiToFp)
+        || matches!(value.opcode(), FPExt | FPTrunc | FPToSI | FPToUI | SIToFP | UIToFP)
         || calls(value, "llvm.") && !KEEP_BITS.iter().any(|prefix| calls(value, prefix))
 }
 

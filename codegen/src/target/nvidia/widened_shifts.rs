@@ -6,9 +6,9 @@
 use crate::llvm::{Module, Opcode, Value};
 
 pub fn allow_signed_wrap(module: &Module) {
-    for shift in module.definitions().into_iter().flat_map(Value::instructions) {
+    for shift in module.instructions() {
         if shift.opcode() == Opcode::Shl && may_reach_sign(shift) {
-            shift.allow_signed_wrap();
+            shift.as_instruction().set_no_signed_wrap_flag(false).expect("a shift has that flag");
         }
     }
 }

@@ -1,6 +1,6 @@
 //! The values that control flow merges once it is structured.
 
-use crate::llvm::jit;
+use crate::passes::tests::run_on_host;
 use crate::pipeline::test_context;
 use crate::target::Vendor;
 use crate::target::amd::Amd;
@@ -46,10 +46,10 @@ end:
     machine.adopt(&module);
     Amd.disguise(&module);
     let passes = "require<profile-summary>,function(gvn,codegenprepare,sink,structurizecfg)";
-    module.optimise(passes, Some(&machine), None).unwrap();
+    module.run_for(&machine, passes).unwrap();
 
-    let text = module.to_text();
+    let text = module.to_string();
     let portable: Vec<_> = text.lines().filter(|line| !line.starts_with("target ")).collect();
-    let results = |text: &str| jit::run(context.parse_text(text).unwrap(), 0..16);
+    let results = |text: &str| run_on_host(context.parse_text(text).unwrap(), 0..16);
     assert_eq!(results(&portable.join("\n")), results(function));
 }

@@ -5,7 +5,7 @@ mod merges;
 mod wmma;
 
 use super::Amd;
-use crate::llvm::Output;
+use crate::llvm::FileType;
 use crate::pipeline::test_context;
 use crate::target::Vendor;
 
@@ -19,11 +19,11 @@ fn compile(processor: &str, function: &str, is_optimised: bool) -> String {
     machine.adopt(&module);
     Amd.legalise(&module);
     if is_optimised {
-        module.optimise("default<O3>", Some(&machine), None).unwrap();
+        module.run_for(&machine, "default<O3>").unwrap();
     }
     Amd.disguise(&module);
     module.verify().unwrap();
-    String::from_utf8(machine.emit(module, Output::Assembly).unwrap()).unwrap()
+    String::from_utf8(machine.emit(module, FileType::Assembly).unwrap()).unwrap()
 }
 
 /// The gfx942 assembly of a kernel with `body`.
@@ -239,9 +239,9 @@ define amdgpu_kernel void @k(ptr %found, ptr %next, i64 %left, ptr %to) {
     let (context, machine) = (test_context(), Amd.machine("gfx942").unwrap());
     let module = context.parse_text(text).unwrap();
     machine.adopt(&module);
-    module.optimise("default<O3>", Some(&machine), None).unwrap();
+    module.run_for(&machine, "default<O3>").unwrap();
     super::inputs::infer(&module, &machine).unwrap();
-    let text = module.to_text();
+    let text = module.to_string();
     assert!(text.contains("poison, ptr %result, 0"), "{text}");
     assert!(text.contains("amdgpu-no-hostcall-ptr"), "{text}");
 }

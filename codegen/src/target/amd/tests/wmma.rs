@@ -4,7 +4,7 @@ use std::array;
 use std::cell::RefCell;
 use std::collections::HashMap;
 
-use crate::llvm::jit;
+use crate::passes::tests::run_on_host;
 use crate::pipeline::test_context;
 
 /// The lanes run one by one, and see what the others offered when they last ran.
@@ -111,7 +111,7 @@ fn each_lane_gets_its_entries_of_the_product() {
         WAVE.set(Wave { is_gfx11: number == 0x1100, ..Wave::default() });
         let target = kernite_abi::target_code(kernite_abi::Vendor::Amd, number);
         // Each round settles one more exchange: into the unit, within it, and out of it.
-        jit::run(test_context().parse_text(&program(target)).unwrap(), 0..4 * 32);
+        run_on_host(test_context().parse_text(&program(target)).unwrap(), 0..4 * 32);
         assert_eq!(WAVE.take().products, expected, "gfx{number:x}");
     }
 }

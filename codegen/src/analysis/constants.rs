@@ -1,8 +1,8 @@
-//! Constants, and the variables that they initialise.
+//! Reads constants, and the records that the runtime leaves in them.
 
-use llvm_sys::core::*;
+use kernite_abi::Marker;
 
-use super::{Context, Module, Opcode, Type, Value, copy_bytes};
+use crate::llvm::{BasicValue, Module, Opcode, Type, Value};
 
 /// A constant as it lies in memory.
 pub struct Contents<'c> {
@@ -48,6 +48,19 @@ impl<'c> Module<'c> {
         Some(contents)
     }
 
+    /// The record in `variable`, if it opens with `marker`.
+    pub fn marked(&self, variable: Value<'c>, marker: Marker) -> Option<Contents<'c>> {
+        let value = variable.initializer().filter(|it| it.ty().is_struct_type())?;
+        value.operands().next()?.as_bytes().filter(|opening| *opening == marker)?;
+        self.contents(variable)
+    }
+
+    pub fn offset_of(&self, structure: Type<'c>, field: usize) -> usize {
+        let offset =
+            self.layout(|it| it.offset_of_element(&structure.into_struct_type(), field as u32));
+        offset.expect("the struct has that field") as usize
+    }
+
     /// The constant bytes from `pointer` to the end of its variable.
     pub fn bytes_at(&self, pointer: Value<'c>) -> Option<Vec<u8>> {
         let (variable, offset) = pointer.base_and_offset();
@@ -62,15 +75,15 @@ impl<'c> Module<'c> {
             write(&bytes);
         } else if let Some(number) = value.as_int() {
             write(&number.to_le_bytes()[..self.size_of(ty)]);
-        } else if value.is_null() || ffi!(LLVMIsUndef(value.raw)) != 0 {
+        } else if value.is_null() || value.is_undefined() {
             // The bytes are zeros already.
         } else if value.opcode() == Opcode::IntToPtr {
             self.lay_out(value.operand(0), offset, contents);
-        } else if ty.is_pointer() {
+        } else if ty.is_pointer_type() {
             contents.addresses.push((offset, value));
-        } else if ty.is_struct() || ty.is_array() && !value.is_plain_data() {
+        } else if ty.is_struct_type() || ty.is_array_type() && !value.is_plain_data() {
             for (index, part) in value.operands().enumerate() {
-                let within = if ty.is_struct() {
+                let within = if ty.is_struct_type() {
                     self.offset_of(ty, index)
                 } else {
                     index * self.size_of(part.ty())
@@ -81,66 +94,32 @@ impl<'c> Module<'c> {
     }
 }
 
-impl Context {
-    pub fn byte_string(&self, bytes: &[u8]) -> Value<'_> {
-        Value::new(ffi!(LLVMConstStringInContext2(self.raw, bytes.as_ptr().cast(), bytes.len(), 1)))
-    }
-
-    pub fn packed_struct<'c>(&'c self, fields: &[Value<'c>]) -> Value<'c> {
-        let (start, count) = (fields.as_ptr().cast_mut().cast(), fields.len() as u32);
-        Value::new(ffi!(LLVMConstStructInContext(self.raw, start, count, 1)))
-    }
-}
-
-impl<'c> Type<'c> {
-    pub fn constant(self, number: usize) -> Value<'c> {
-        Value::new(ffi!(LLVMConstInt(self.raw, number as u64, 0)))
-    }
-
-    pub fn zero(self) -> Value<'c> {
-        Value::new(ffi!(LLVMConstNull(self.raw)))
-    }
-
-    pub fn undefined(self) -> Value<'c> {
-        Value::new(ffi!(LLVMGetUndef(self.raw)))
-    }
-}
-
-/// Constants.
 impl<'c> Value<'c> {
-    /// The value of an integer constant of up to 64 bits.
-    pub fn as_int(self) -> Option<usize> {
-        let fits = !ffi!(LLVMIsAConstantInt(self.raw)).is_null() && self.ty().bits()? <= 64;
-        fits.then(|| ffi!(LLVMConstIntGetZExtValue(self.raw)) as usize)
-    }
-
-    /// Likewise, with its highest bit as the sign.
+    /// As [`as_int`](Self::as_int), with the highest bit as the sign.
     pub fn as_signed(self) -> Option<i64> {
-        self.as_int().map(|_| ffi!(LLVMConstIntGetSExtValue(self.raw)))
+        self.as_int().and_then(|_| self.as_integer().get_sign_extended_constant())
     }
 
     pub fn is_null(self) -> bool {
-        self.is_constant() && ffi!(LLVMIsNull(self.raw)) != 0
-    }
-
-    /// Whether this is an array or a vector of numbers, which has no operands.
-    pub fn is_plain_data(self) -> bool {
-        !ffi!(LLVMIsAConstantDataSequential(self.raw)).is_null()
+        self.is_constant() && self == self.ty().zero()
     }
 
     /// The elements of an array of bytes.
     pub fn as_bytes(self) -> Option<Vec<u8>> {
-        (self.is_plain_data() && ffi!(LLVMIsConstantString(self.raw)) != 0).then(|| {
-            let mut len = 0;
-            let start = ffi!(LLVMGetAsString(self.raw, &mut len));
-            copy_bytes(start, len)
-        })
+        let is_array = self.is_plain_data() && self.ty().is_array_type();
+        let array = is_array.then(|| self.as_basic_value_enum().into_array_value())?;
+        array.is_const_string().then(|| array.as_const_string())?.map(Vec::from)
+    }
+
+    /// Whether this is a variable that can be written.
+    pub fn is_mutable(self) -> bool {
+        !self.as_global().is_constant()
     }
 
     /// The pointer that this one is a constant number of bytes past, and that number.
     pub fn base_and_offset(self) -> (Self, usize) {
         if self.opcode() == Opcode::GetElementPtr
-            && self.indexed_type().bits() == Some(8)
+            && self.indexing().0.bits() == Some(8)
             && let Some(step) = self.operand(1).as_int()
         {
             let (base, offset) = self.operand(0).base_and_offset();
@@ -156,48 +135,5 @@ impl<'c> Value<'c> {
         } else if self.is_constant() {
             self.operands().for_each(|operand| operand.collect_symbols(symbols));
         }
-    }
-
-    /// This constant, an integer or a pointer into any space, as a generic pointer.
-    pub fn to_generic_pointer(self) -> Self {
-        let generic = ffi!(LLVMPointerTypeInContext(self.raw_context(), 0));
-        Self::new(if self.ty().is_pointer() {
-            ffi!(LLVMConstPointerCast(self.raw, generic))
-        } else {
-            ffi!(LLVMConstIntToPtr(self.raw, generic))
-        })
-    }
-}
-
-/// Variables.
-impl<'c> Value<'c> {
-    /// The type of a variable's value, or a function's signature.
-    pub fn value_type(self) -> Type<'c> {
-        Type::new(ffi!(LLVMGlobalGetValueType(self.raw)))
-    }
-
-    pub fn initializer(self) -> Option<Self> {
-        Self::maybe(ffi!(LLVMGetInitializer(self.raw)))
-    }
-
-    pub fn set_initializer(self, value: Option<Self>) {
-        ffi!(LLVMSetInitializer(self.raw, value.map_or(std::ptr::null_mut(), |value| value.raw)));
-    }
-
-    pub fn is_mutable(self) -> bool {
-        ffi!(LLVMIsGlobalConstant(self.raw)) == 0
-    }
-
-    pub fn set_immutable(self) {
-        ffi!(LLVMSetGlobalConstant(self.raw, 1));
-    }
-
-    pub fn is_thread_local(self) -> bool {
-        ffi!(LLVMIsThreadLocal(self.raw)) != 0
-    }
-
-    /// Keeps LLVM from assuming that the variable still has its initial value.
-    pub fn set_externally_initialized(self) {
-        ffi!(LLVMSetExternallyInitialized(self.raw, 1));
     }
 }

@@ -1,0 +1,65 @@
+//! Small questions about one instruction and its place.
+
+use std::collections::HashSet;
+use std::iter::successors;
+
+use crate::llvm::{Block, FastMathFlags, Opcode, Type, Value};
+
+impl<'c> Block<'c> {
+    /// Each block that can jump here, once.
+    pub fn predecessors(self) -> Vec<Self> {
+        let mut seen = HashSet::new();
+        self.as_value()
+            .users()
+            .into_iter()
+            .map(Value::block)
+            .filter(|&it| seen.insert(it))
+            .collect()
+    }
+}
+
+impl<'c> Value<'c> {
+    pub fn first_instruction(self) -> Self {
+        let entry = self.as_function().get_first_basic_block();
+        Self::new(entry.and_then(|it| it.get_first_instruction()).expect("it has a body"))
+    }
+
+    /// The first instruction from this one on that is not an `alloca`.
+    pub fn skip_allocas(self) -> Self {
+        let mut onward = successors(Some(self), |instruction| instruction.next());
+        onward.find(|it| it.opcode() != Opcode::Alloca).expect("a block has a terminator")
+    }
+
+    /// What this value, used in `to`, is on the edge from `from`. `None` if `to` computes it.
+    pub fn on_edge(self, from: Block<'c>, to: Block<'c>) -> Option<Self> {
+        if !self.is_instruction() || self.block() != to {
+            return Some(self);
+        }
+        let incoming = if self.opcode() == Opcode::Phi { self.incoming() } else { Vec::new() };
+        incoming.into_iter().find(|&(_, block)| block == from).map(|(value, _)| value)
+    }
+
+    pub fn allocated_type(self) -> Type<'c> {
+        Type::new(self.as_instruction().get_allocated_type().expect("it is an `alloca`"))
+    }
+
+    /// Which operand of a load, a store or an atomic operation is the pointer.
+    pub fn pointer_index(self) -> usize {
+        (self.opcode() == Opcode::Store).into()
+    }
+
+    /// Whether a floating-point instruction has one of these liberties.
+    pub fn allows(self, liberties: FastMathFlags) -> bool {
+        self.as_instruction().get_fast_math_flags().is_ok_and(|own| own.intersects(liberties))
+    }
+
+    /// Whether this is an `or` that stands for an addition.
+    pub fn is_disjoint_or(self) -> bool {
+        self.opcode() == Opcode::Or && self.as_instruction().get_disjoint_flag() == Ok(true)
+    }
+
+    /// Whether a `getelementptr` instruction promises to stay within its variable.
+    pub fn is_in_bounds(self) -> bool {
+        self.as_instruction().get_in_bounds_flag() == Ok(true)
+    }
+}

@@ -1,0 +1,6 @@
+//! What the passes ask about IR. Nothing here changes it.
+
+mod calls;
+pub mod comparisons;
+pub mod constants;
+mod instructions;
