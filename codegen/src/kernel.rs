@@ -49,6 +49,13 @@ pub struct Kernel {
     pub options: Options,
 }
 
+impl Kernel {
+    /// The shape of its blocks, if it fixes one.
+    pub fn block(&self) -> Option<[usize; 3]> {
+        Some(self.options.block).filter(|block| block[0] > 0)
+    }
+}
+
 #[derive(Debug, Clone, Copy)]
 pub struct Layout {
     pub size: usize,

@@ -86,7 +86,7 @@ fn bundle(outcome: Option<&Outcome>) -> TokenStream {
     let failure = failure.map(report::late_error);
     quote! {
         // Tells cargo to build again when the variables change.
-        let _ = [::core::option_env!("KERNITE_TARGETS"), ::core::option_env!("KERNITE_LINE_TABLES")];
+        let _ = [::core::option_env!("KERNITE_TARGETS"), ::core::option_env!("KERNITE_LINE_TABLES"), ::core::option_env!("KERNITE_DUMP_IR")];
         #private::inventory::submit!(#private::Bundle {
             kernels: ::core::option::Option::#kernels,
             declarations: &[#(#declarations),*],

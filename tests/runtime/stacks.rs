@@ -71,8 +71,8 @@ fn a_sort_does_not_recurse_even_if_its_key_sorts() {
         bytes[16]
     }
 
-    assert!(embedded_ptx("by_median").iter().all(|ptx| !ptx.contains("stack_top")));
-    assert!(embedded_ptx("stacks::recursive").iter().all(|ptx| ptx.contains("stack_top")));
+    assert!(embedded_ptx("by_median").iter().all(|ptx| !ptx.contains("stacksave")));
+    assert!(embedded_ptx("stacks::recursive").iter().all(|ptx| ptx.contains("stacksave")));
     on_every_device(|device| {
         let mut rng = fastrand::Rng::with_seed(1);
         let mut expected = Vec::from_iter((0..80).map(|_| [(); 33].map(|()| rng.u8(..))));

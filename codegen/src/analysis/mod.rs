@@ -3,4 +3,11 @@
 mod calls;
 pub mod comparisons;
 pub mod constants;
+pub mod declarations;
+pub mod flow;
 mod instructions;
+pub mod maths;
+pub mod origins;
+pub mod panic_messages;
+pub mod panics;
+pub mod references;

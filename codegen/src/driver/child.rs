@@ -8,10 +8,12 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs, thread};
 
-use super::folders::Folders;
-use super::{cache, process, workers};
-use crate::failure::{Failure, Result};
-use crate::{Diagnostic, Invocation, Outcome, pipeline};
+use super::workers;
+use crate::support::failure::{Failure, Result};
+use crate::support::folders::Folders;
+use crate::support::{cache, process};
+use crate::target::options;
+use crate::{Diagnostic, Invocation, Outcome};
 
 const FOLDER_VARIABLE: &str = "KERNITE_JOB";
 const JOB: &str = "job";
@@ -25,7 +27,9 @@ pub fn build_in_child(invocation: &Invocation, macros: &Path) -> Outcome {
 fn run_child(invocation: &Invocation, macros: &Path) -> Result<Outcome> {
     let lock = Folders::lock(invocation)?;
     let scratch = Folders::fresh_scratch(invocation)?;
-    cache::store(&scratch.join(JOB), "", &(invocation.clone(), cache::stamp(macros)))?;
+    // A cached image would skip the passes whose IR is wanted.
+    let compiler = format!("{} {:?}", cache::stamp(macros), env::var_os("KERNITE_DUMP_IR"));
+    cache::store(&scratch.join(JOB), "", &(invocation.clone(), compiler))?;
     let source = scratch.join("kernite_child.rs");
     fs::write(&source, "kernite_macros::__generate_images!();")
         .map_err(Failure::io("write", &source))?;
@@ -40,16 +44,15 @@ fn run_child(invocation: &Invocation, macros: &Path) -> Result<Outcome> {
         .env(FOLDER_VARIABLE, &scratch);
     workers::JOBSERVER.configure(&mut rustc);
     // What a killed build leaves running keeps the lock, and so cannot disturb the next one.
-    let complaint = process::run(rustc.stdin(lock))?.err();
+    let failure = process::run(rustc.stdin(lock)).err();
     let outcome = cache::load(&scratch.join(OUTCOME), "");
     let _ = fs::remove_dir_all(&scratch);
-    outcome
-        .ok_or_else(|| Failure::Internal(complaint.unwrap_or_else(|| "it left no result".into())))
+    outcome.ok_or_else(|| failure.unwrap_or_else(|| Failure::Internal("it left no result".into())))
 }
 
 /// The child's half of [`build_in_child`].
 pub fn serve() -> ! {
-    pipeline::configure(|reason| finish(&failed(workers::blame(Failure::Internal(reason.into())))));
+    options::configure(|reason| finish(&failed(workers::blame(Failure::Internal(reason.into())))));
     let build = || {
         let job = cache::load(&scratch().join(JOB), "");
         let (invocation, compiler): (Invocation, String) = job.expect("the parent wrote the job");

@@ -3,12 +3,10 @@
 use std::collections::{HashMap, HashSet};
 use std::fs;
 
-use super::folders::{self, Folders};
-use super::misfits::Misfit;
-use super::{Entry, cache};
-use crate::failure::{Failure, Result};
-use crate::kernel::Kernel;
-use crate::names;
+use super::job::{Entry, Job};
+use crate::support::failure::{Failure, Result};
+use crate::support::folders::{self, Folders};
+use crate::support::{cache, names};
 use crate::target::Target;
 
 pub struct Copies<'a> {
@@ -22,13 +20,8 @@ impl<'a> Copies<'a> {
         Self { folders, written: Vec::new(), ordinals: HashMap::new() }
     }
 
-    pub fn write(
-        &mut self,
-        kernel: &Kernel,
-        shared_bytes: usize,
-        images: &[(Target, Entry)],
-        misfits: &[Misfit],
-    ) -> Result<()> {
+    pub fn write(&mut self, job: &Job) -> Result<()> {
+        let kernel = job.kernel;
         folders::create(self.folders.copies.clone())?;
         let arguments = kernel.path.find('<').map_or("", |start| &kernel.path[start..]);
         let stem = names::plain(&(names::last(&kernel.path) + arguments));
@@ -38,18 +31,17 @@ impl<'a> Copies<'a> {
         *ordinal += 1;
 
         let stem = format!("{stem}-{unique:08x}");
-        for (target, Entry { built, .. }) in images {
-            let (extension, code) = target.vendor.file(&built.code);
+        for (target, Entry { built, .. }) in job.ready() {
+            let (extension, code) = target.isa.file(&built.code);
             self.update(format!("{stem}.{target}.{extension}"), code)?;
             self.update(format!("{stem}.{target}.ll"), built.ir.as_bytes())?;
         }
-        let mut table = resources(kernel, shared_bytes, images);
-        for (target, _) in images.iter().filter(|(target, _)| !target.siblings.is_empty()) {
+        let mut table = resources(job);
+        for (target, _) in job.ready().filter(|(target, _)| !target.siblings.is_empty()) {
             table += &format!("  {target} also serves {}\n", target.siblings.join(", "));
         }
-        for misfit in misfits {
-            let processors = misfit.target.processors().join(", ");
-            table += &format!("  no image for {processors}: {}\n", misfit.reason());
+        for (target, reason) in job.misfits() {
+            table += &format!("  no image for {}: {reason}\n", target.processors().join(", "));
         }
         self.update(format!("{stem}.txt"), table.as_bytes())
     }
@@ -77,9 +69,10 @@ impl<'a> Copies<'a> {
 }
 
 /// A table with a row for each target.
-fn resources(kernel: &Kernel, shared_bytes: usize, images: &[(Target, Entry)]) -> String {
+fn resources(job: &Job) -> String {
+    let (kernel, shared_bytes) = (job.kernel, job.lowered.shared_bytes);
     let mut table = format!("{}\n  target   shared bytes  stack bytes  registers\n", kernel.path);
-    for (Target { processor, .. }, Entry { built, usage }) in images {
+    for (Target { processor, .. }, Entry { built, usage }) in job.ready() {
         let (stack_bytes, registers) = (usage.stack_bytes.max(built.stack_bytes), &usage.registers);
         table += &format!("  {processor:<8} {shared_bytes:>12} {stack_bytes:>12}  {registers}\n");
     }

@@ -5,34 +5,36 @@
 
 use std::collections::HashMap;
 
+use super::job::Job;
 use super::{Build, workers};
 use crate::Diagnostic;
-use crate::failure::{Failure, Result};
-use crate::frontend::device_pass::{DebugInfo, DevicePass};
+use crate::frontend::device_pass::DebugInfo;
 use crate::frontend::libraries::{Libraries, Run};
-use crate::kernel::{Kernel, Lowered};
 use crate::pipeline::{self, Program};
+use crate::support::failure::{Failure, Result};
 
-/// The errors for those of the `first` program's `kernels` that a second run changes.
+/// The errors for those of the `first` program's kernels that a second run changes.
 pub(super) fn find_changes(
     build: &Build,
     first: &Program,
-    kernels: &[(&Kernel, &Lowered)],
+    jobs: &[Job],
 ) -> Result<Vec<Diagnostic>> {
-    let invocation = build.invocation;
+    // An image in the cache came from an earlier compilation, which this one agrees with.
+    let new = jobs.iter().filter(|job| job.ready().next().is_none());
+    let (kernels, invocation) =
+        (Vec::from_iter(new.map(|job| (job.kernel, &job.lowered))), build.device_pass.invocation);
     if kernels.is_empty() || !invocation.may_use_other_macros() {
         return Ok(Vec::new());
     }
-    let device_pass = DevicePass { invocation, folder: build.folders.unit.clone() };
-    let bitcode = device_pass.run(DebugInfo::Lines)?.map_err(Failure::Environment)?;
+    let bitcode = build.device_pass.run(DebugInfo::Lines)?;
     let second =
-        pipeline::collect(&bitcode, &mut Libraries::new(invocation, build.folders, Run::Second))?;
+        pipeline::import(&bitcode, &Libraries::new(invocation, build.folders, Run::Second))?;
     if second.parts == first.parts {
         return Ok(Vec::new());
     }
     // What differs may be of no use to a kernel, like the text of a panic.
     let again: HashMap<_, _> = second.kernels.iter().map(|kernel| (kernel.id, kernel)).collect();
-    let results = workers::map(kernels, |kernel, before| {
+    let results = workers::map(&kernels, |kernel, before| {
         let lowered = again.get(&kernel.id).map(|it| pipeline::lower(&second, it, build.settings));
         let is_same = lowered.transpose()?.is_some_and(|it| it.meaning() == before.meaning());
         if is_same { Ok(()) } else { Err(refusal()) }

@@ -9,9 +9,10 @@ use std::thread;
 
 use jobserver::Client;
 
-use crate::failure::{Failure, Result};
+use crate::Diagnostic;
 use crate::kernel::Kernel;
-use crate::{Diagnostic, names};
+use crate::support::failure::{Failure, Result};
+use crate::support::names;
 
 /// LLVM recurses over the shape of its input.
 pub const STACK_BYTES: usize = 256 << 20;
@@ -48,9 +49,9 @@ pub fn guard<R>(work: impl FnOnce() -> Result<R>) -> std::result::Result<R, Vec<
 }
 
 /// The result of `work` on each job, in the order of the jobs.
-pub fn map<J: Sync, R: Send + Sync>(
-    jobs: &[(&Kernel, J)],
-    work: impl Fn(&Kernel, &J) -> Result<R> + Sync,
+pub fn map<'k, J: Sync, R: Send + Sync>(
+    jobs: &[(&'k Kernel, J)],
+    work: impl Fn(&'k Kernel, &J) -> Result<R> + Sync,
 ) -> Vec<std::result::Result<R, Vec<Diagnostic>>> {
     let (results, next): (Vec<_>, _) =
         (jobs.iter().map(|_| OnceLock::new()).collect(), AtomicUsize::new(0));

@@ -4,18 +4,18 @@
 //! full debug info tells what a closure holds. So the device pass runs again, where that is needed.
 
 use super::device_pass::{DebugInfo, DevicePass};
-use crate::failure::{Failure, Result};
+use crate::Diagnostic;
 use crate::kernel::Kernel;
 use crate::llvm::{Context, Metadata};
-use crate::{Diagnostic, names};
+use crate::support::failure::{Failure, Result};
+use crate::support::names;
 
 pub fn find_pointers(kernels: &[Kernel], device_pass: &DevicePass) -> Result<Vec<Diagnostic>> {
     if kernels.iter().all(|kernel| kernel.closures.is_none()) {
         return Ok(Vec::new());
     }
     let context = Context::new();
-    let module =
-        context.parse_bitcode(&device_pass.run(DebugInfo::Types)?.map_err(Failure::Internal)?)?;
+    let module = context.parse_bitcode(&device_pass.run(DebugInfo::Types)?)?;
     let mut errors = Vec::new();
     for kernel in kernels {
         let Some(symbol) = &kernel.closures else { continue };

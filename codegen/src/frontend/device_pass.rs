@@ -6,9 +6,9 @@ use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
 
-use super::invocation::{Argument, DEVICE_PASS_VARIABLE, Invocation};
-use crate::driver::{cache, process};
-use crate::failure::{Failure, Result};
+use crate::support::failure::{Failure, Result};
+use crate::support::invocation::{Argument, DEVICE_PASS_VARIABLE, Invocation};
+use crate::support::{cache, process};
 
 const DROPPED: &[&str] = &[
     "--emit",
@@ -62,8 +62,8 @@ pub struct DevicePass<'a> {
 }
 
 impl DevicePass<'_> {
-    /// The crate's bitcode, or what rustc said.
-    pub fn run(&self, debug_info: DebugInfo) -> Result<std::result::Result<Vec<u8>, String>> {
+    /// The crate's bitcode.
+    pub fn run(&self, debug_info: DebugInfo) -> Result<Vec<u8>> {
         self.run_with(debug_info, |_| {})
     }
 
@@ -72,7 +72,7 @@ impl DevicePass<'_> {
         &self,
         debug_info: DebugInfo,
         prepare: impl FnOnce(&mut Command),
-    ) -> Result<std::result::Result<Vec<u8>, String>> {
+    ) -> Result<Vec<u8>> {
         let level = match debug_info {
             DebugInfo::Lines => "line-tables-only",
             DebugInfo::Types => "full",
@@ -106,11 +106,8 @@ impl DevicePass<'_> {
         rustc.arg("-C").arg(format!("incremental={}", state.display()));
         rustc.env(DEVICE_PASS_VARIABLE, "1");
 
-        let result = process::output(&mut rustc)?;
+        let result = process::output(&mut rustc);
         cache::store_bytes(&receipt, &cache::stamp_all(&state), &[])?;
-        match result {
-            Ok(_) => Ok(Ok(fs::read(&output).map_err(Failure::io("read", &output))?)),
-            Err(complaint) => Ok(Err(complaint)),
-        }
+        result.and_then(|_| fs::read(&output).map_err(Failure::io("read", &output)))
     }
 }

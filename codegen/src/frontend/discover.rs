@@ -1,11 +1,9 @@
-//! Finds the records of kernel instances and of declarations among a crate's constants.
+//! Finds the records of kernel instances among a crate's constants.
 
 use std::collections::HashSet;
 use std::mem::offset_of;
 
-use kernite_abi::{
-    DECLARATION_MARKER, Declaration, Descriptor, FingerprintBytes, KERNEL_MARKER, Options,
-};
+use kernite_abi::{Descriptor, KERNEL_MARKER, Options};
 
 use crate::kernel::{Kernel, Layout};
 use crate::llvm::{Module, Value};
@@ -18,16 +16,6 @@ pub fn kernels(module: &Module) -> Vec<Kernel> {
     kernels.retain(|kernel| seen.insert(kernel.id));
     kernels.sort_by(|a, b| (a.definition, &a.path, a.id).cmp(&(b.definition, &b.path, b.id)));
     kernels
-}
-
-/// The name and the layout of each type and constant that `module` declares.
-pub fn declarations(module: &Module) -> Vec<(String, FingerprintBytes)> {
-    let read = |variable| {
-        let record = module.marked(variable, DECLARATION_MARKER)?;
-        let name = record.text(module, offset_of!(Declaration, name))?;
-        Some((name, record.array(offset_of!(Declaration, fingerprint))))
-    };
-    module.variables().into_iter().filter_map(read).collect()
 }
 
 fn read<'c>(module: &Module<'c>, variable: Value<'c>) -> Option<Kernel> {

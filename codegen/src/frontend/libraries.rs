@@ -6,19 +6,14 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::device_pass::{DebugInfo, DevicePass};
-use super::gather::Absences;
-use super::invocation::Invocation;
 use super::replay::{self, Recorded};
 use super::rlib;
-use crate::driver::cache::{self, stamp};
-use crate::driver::folders::{self, Folders};
-use crate::failure::{Failure, Result};
-use crate::names;
-
-type Symbols = HashSet<String>;
-
-/// Links from some bitcode, and removes from the wanted symbols those that it defined.
-type Supply<'a> = dyn FnMut(&[u8], &mut Symbols) -> Result<()> + 'a;
+use crate::passes::import::gather::{Absences, Supply, Symbols};
+use crate::support::cache::{self, stamp};
+use crate::support::failure::{Failure, Result};
+use crate::support::folders::{self, Folders};
+use crate::support::invocation::Invocation;
+use crate::support::names;
 
 /// Which of two independent compilations of each dependency to take.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -42,7 +37,7 @@ impl<'a> Libraries<'a> {
 
     /// Hands `supply` each module that may define some of `wanted`, until it leaves none.
     pub fn search(
-        &mut self,
+        &self,
         wanted: &mut Symbols,
         absences: &mut Absences,
         supply: &mut Supply,
@@ -110,9 +105,9 @@ impl<'a> Libraries<'a> {
             if wanted.is_empty() || indexed.as_ref().is_some_and(Symbols::is_empty) {
                 continue;
             }
-            match self.unoptimised_bitcode(dependency, self.run)? {
+            match self.unoptimised_bitcode(dependency, self.run) {
                 Ok(bitcode) => supply(&bitcode, wanted)?,
-                Err(reason) => {
+                Err(Failure::Command(reason)) => {
                     let embedded =
                         dependency.finished_rlib().and_then(|rlib| rlib::bitcode(&rlib, wanted));
                     embedded
@@ -123,6 +118,7 @@ impl<'a> Libraries<'a> {
                         indexed.or_else(|| is_named.then(|| wanted.clone())).unwrap_or_default();
                     absences.extend(affected.into_iter().map(|symbol| (symbol, reason.clone())));
                 }
+                Err(failure) => return Err(failure),
             }
         }
         Ok(())
@@ -171,20 +167,13 @@ impl<'a> Libraries<'a> {
         Ok(all)
     }
 
-    fn unoptimised_bitcode(
-        &self,
-        dependency: &Dependency,
-        run: Run,
-    ) -> Result<std::result::Result<Vec<u8>, String>> {
+    fn unoptimised_bitcode(&self, dependency: &Dependency, run: Run) -> Result<Vec<u8>> {
         let (unit, key) = (dependency.unit(), dependency.stamp());
         let entry = self.folders.dependencies.join(format!("{unit}.{run:?}.bc"));
         if let Some(bitcode) = cache::load_bytes(&entry, &key) {
-            return Ok(Ok(bitcode));
+            return Ok(bitcode);
         }
-        let command = match self.command(dependency) {
-            Ok(command) => command,
-            Err(reason) => return Ok(Err(reason)),
-        };
+        let command = self.command(dependency).map_err(Failure::Command)?;
         let pass = DevicePass {
             invocation: &command.invocation,
             folder: self.folders.scratch.join(&unit),
@@ -194,10 +183,7 @@ impl<'a> Libraries<'a> {
         } else {
             self.unoptimised_bitcode(dependency, Run::First)?
         };
-        if let Ok(bitcode) = &bitcode {
-            cache::store_bytes(&entry, &key, bitcode)?;
-        }
-        Ok(bitcode)
+        cache::store_bytes(&entry, &key, &bitcode).map(|()| bitcode)
     }
 }
 

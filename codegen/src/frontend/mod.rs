@@ -1,13 +1,8 @@
-//! Gets the unoptimised bitcode of a crate's kernels and of all that they call.
+//! A rustc command in, unoptimised bitcode and kernel instances out.
 
-mod aliases;
 pub mod captures;
 pub mod device_pass;
 pub mod discover;
-pub mod gather;
-pub mod invocation;
 pub mod libraries;
-mod parent_cargo;
-pub mod parts;
 mod replay;
 mod rlib;

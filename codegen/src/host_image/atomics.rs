@@ -5,10 +5,10 @@ use kernite_abi::host_image::operation::{ACQUIRES, IN_BLOCK, READS, RELEASES, SE
 use kernite_abi::intrinsic;
 
 use super::locations;
+use crate::analysis::panics::user_location;
 use crate::llvm::{Builder, Module, Opcode, Ordering, Value};
-use crate::names;
-use crate::passes::atomics::{can_race, is_within, operations};
-use crate::passes::panics::user_location;
+use crate::passes::lower::atomics::{can_race, is_within, operations};
+use crate::support::names;
 
 const VOCABULARY: &str = "kernite::kernel::";
 const FLOAT_ATOMICS: &str = "kernite::kernel::atomic::";

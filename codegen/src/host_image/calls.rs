@@ -3,9 +3,9 @@
 use kernite_abi::host_image::{ATOMIC, CALLS, FAULT};
 use kernite_abi::intrinsic;
 
+use crate::analysis::maths;
 use crate::llvm::{AttributeLoc, Builder, Linkage, Module, Value, made};
-use crate::passes::maths;
-use crate::passes::panics::Sites;
+use crate::passes::lower::panics::Sites;
 use crate::{Location, kernel};
 
 /// LLVM's number for tables that can unwind from any instruction.

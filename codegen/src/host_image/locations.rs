@@ -5,8 +5,8 @@
 use object::{Object, ObjectSection};
 
 use crate::Location;
+use crate::analysis::panics::LOCATION_BYTES;
 use crate::llvm::{BasicValue, Module, Value};
-use crate::passes::panics::LOCATION_BYTES;
 
 /// A line and a column.
 pub type Position = [u8; 8];

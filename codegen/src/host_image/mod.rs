@@ -15,14 +15,16 @@ use inkwell::targets::TargetMachine;
 use kernite_abi::host_image::ENTRY;
 
 use self::locations::Position;
-use crate::driver::folders::Folders;
-use crate::driver::{cache, process};
-use crate::failure::{Failure, Result};
 use crate::kernel::{self, Kernel, Settings};
 use crate::llvm::{BasicValue, Context, FileType, Machine, OptimizationLevel};
-use crate::passes::panics::Sites;
-use crate::passes::*;
-use crate::pipeline::{Program, SIMPLIFY};
+use crate::passes::import::known_functions;
+use crate::passes::lower::panics::{self, Sites};
+use crate::passes::lower::{SIMPLIFY, anonymise, canonical, extract, host_intrinsics, indices};
+use crate::pipeline::Program;
+use crate::support::failure::{Failure, Result};
+use crate::support::folders::Folders;
+use crate::support::{cache, process};
+use crate::transforms::libraries::inline_from;
 use crate::{HostImage, Site, digest};
 
 /// A kernel that the host can run, in IR that holds no line.
@@ -63,7 +65,7 @@ fn lower(program: &Program, kernel: &Kernel) -> Result<Lowered> {
     let module = &extract::kernel(context.open_bitcode(program.parts.with(kernel))?, kernel)?;
     let mut sites = Sites::default();
 
-    indices::bound(module, Some(kernel.options.block).filter(|block| block[0] > 0));
+    indices::bound(module, kernel.block());
     inline_from(module, include_str!("intrinsics.ll"))?;
     host_intrinsics::replace(module)?;
     known_functions::define(module)?;
@@ -114,7 +116,10 @@ fn link(object: &[u8], folders: &Folders) -> Result<Option<Vec<u8>>> {
         .arg("--defsym=rust_eh_personality=0")
         .arg(&input)
         .args(rust_builtins(&folders.standard_library));
-    process::output(&mut linker).ok().transpose().map_err(Failure::Internal)
+    match process::output(&mut linker) {
+        Err(Failure::Environment(_)) => Ok(None),
+        linked => linked.map(Some),
+    }
 }
 
 /// The library that divides 128-bit integers, among other things.

@@ -5,7 +5,7 @@ use std::sync::{Condvar, Mutex};
 use inkwell::OptimizationLevel;
 use inkwell::targets::{CodeModel, RelocMode, TargetMachine, TargetTriple};
 
-use super::{BackEnd, Error, FileType, Module, Result, raw};
+use super::{Failure, FileType, LlvmTarget, Module, Result, raw};
 
 /// Options of LLVM, each with the value that it does not have by default.
 pub type Switches = &'static [(&'static str, bool)];
@@ -27,11 +27,11 @@ impl Machine {
         level: OptimizationLevel,
     ) -> Result<Self> {
         let (back_end, relocation, model) =
-            (BackEnd::from_triple(triple)?, RelocMode::PIC, CodeModel::Default);
+            (LlvmTarget::from_triple(triple)?, RelocMode::PIC, CodeModel::Default);
         let inner =
             back_end.create_target_machine(triple, processor, features, level, relocation, model);
         Ok(Self {
-            inner: inner.ok_or_else(|| Error(format!("{triple} has no back end")))?,
+            inner: inner.ok_or_else(|| Failure::Internal(format!("{triple} has no back end")))?,
             switches: &[],
         })
     }

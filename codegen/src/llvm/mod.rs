@@ -28,7 +28,7 @@ mod value;
 pub use builder::{Builder, made};
 pub use inkwell::attributes::AttributeLoc;
 pub use inkwell::module::Linkage;
-pub use inkwell::targets::{FileType, InitializationConfig, Target as BackEnd};
+pub use inkwell::targets::{FileType, InitializationConfig, Target as LlvmTarget};
 pub use inkwell::values::{BasicValue, FastMathFlags, InstructionOpcode as Opcode};
 pub use inkwell::{
     AddressSpace, AtomicOrdering as Ordering, GlobalVisibility, IntPredicate, OptimizationLevel,
@@ -41,14 +41,10 @@ pub use raw::{Context, configure};
 pub use types::Type;
 pub use value::Block;
 
-/// What LLVM said when it failed.
-#[derive(Debug)]
-pub struct Error(pub String);
+use crate::support::failure::{Failure, Result};
 
-pub type Result<T> = std::result::Result<T, Error>;
-
-impl From<inkwell::support::LLVMString> for Error {
+impl From<inkwell::support::LLVMString> for Failure {
     fn from(message: inkwell::support::LLVMString) -> Self {
-        Self(message.to_string())
+        Self::Internal(message.to_string())
     }
 }

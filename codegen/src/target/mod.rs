@@ -1,29 +1,28 @@
 //! The GPUs that Kernite compiles for, and what each vendor must supply.
 
 mod amd;
-pub mod defaults;
-pub mod entry_point;
 mod nvidia;
+pub mod options;
 pub mod selection;
 
 use std::cell::RefCell;
 use std::collections::hash_map::{Entry, HashMap};
 use std::fmt;
-use std::path::PathBuf;
 use std::rc::Rc;
 
 use kernite_abi::{Language, MAX_PARAMETER_BYTES};
 use nanoserde::{DeBin, SerBin};
 
-use self::defaults::Family;
-use crate::driver::cache::Bytes;
-use crate::failure::{Failure, Result};
 use crate::kernel::{Interface, Layout, Lowered};
 use crate::llvm::{InitializationConfig, Machine, Module};
+use crate::support::cache::Bytes;
+use crate::support::failure::{Failure, Result};
+use crate::support::folders::Tools;
 
-pub const VENDORS: [&dyn Vendor; 2] = [&nvidia::Nvidia, &amd::Amd];
+pub const ISAS: [&dyn Isa; 2] = [&nvidia::Nvidia, &amd::Amd];
 
-pub trait Vendor: Sync {
+/// An instruction set: one vendor's GPUs, and LLVM's back end for them.
+pub trait Isa: Sync {
     /// Registers these `parts` of the back end, and returns its process-wide options.
     fn initialise(&self, parts: &InitializationConfig) -> &'static [&'static str];
 
@@ -65,6 +64,9 @@ pub trait Vendor: Sync {
     /// The language of the inline assembly that it takes.
     fn assembly(&self) -> Language;
 
+    /// The constraint for an operand of that assembly, given the letter of its type in `kernite_abi`.
+    fn register_class(&self, letter: u8) -> char;
+
     /// Rewrites what the back end would refuse or get wrong, before it optimises.
     fn legalise(&self, module: &Module);
 
@@ -72,7 +74,7 @@ pub trait Vendor: Sync {
     fn finish(&self, module: &Module, kernel: &Interface);
 
     /// Hides from the back end what it would get wrong. No optimisation follows, which would undo it.
-    fn disguise(&self, module: &Module);
+    fn hide_miscompiles(&self, module: &Module);
 
     /// Makes what the driver loads.
     fn emit(&self, module: Module, machine: &Machine, tools: &Tools) -> Result<Vec<u8>>;
@@ -85,6 +87,13 @@ pub trait Vendor: Sync {
 
     /// What an image says that a thread needs.
     fn usage(&self, code: &[u8]) -> Usage;
+}
+
+/// Processors of which any run can share an image, which has the name of the run's first.
+pub struct Family {
+    pub members: &'static [&'static str],
+    /// The back end's name for what they have in common. Without one, the first's code serves.
+    pub generic: Option<&'static str>,
 }
 
 /// What one thread of a kernel needs.
@@ -120,13 +129,6 @@ pub struct Convention {
     pub metadata: String,
 }
 
-/// What a vendor may need beside LLVM.
-pub struct Tools {
-    /// The toolchain's `rust-lld`.
-    pub linker: PathBuf,
-    pub scratch: PathBuf,
-}
-
 /// One image.
 #[derive(SerBin, DeBin)]
 pub struct Built {
@@ -142,7 +144,7 @@ pub struct Built {
 
 #[derive(Clone, Copy)]
 pub struct Target {
-    pub vendor: &'static dyn Vendor,
+    pub isa: &'static dyn Isa,
     pub processor: &'static str,
     /// The other processors that share its image.
     pub siblings: &'static [&'static str],
@@ -151,18 +153,18 @@ pub struct Target {
 }
 
 impl Target {
-    fn exactly(vendor: &'static dyn Vendor, processor: &'static str) -> Self {
-        Self { vendor, processor, siblings: &[], generic: None }
+    pub fn exactly(isa: &'static dyn Isa, processor: &'static str) -> Self {
+        Self { isa, processor, siblings: &[], generic: None }
     }
 
     fn named(name: &str) -> Option<Self> {
-        VENDORS.into_iter().find_map(|vendor| {
-            Some(Self::exactly(vendor, vendor.processors().into_iter().find(|&it| it == name)?))
+        ISAS.into_iter().find_map(|isa| {
+            Some(Self::exactly(isa, isa.processors().into_iter().find(|&it| it == name)?))
         })
     }
 
-    pub fn has_vendor_of(self, other: Self) -> bool {
-        self.vendor.assembly() == other.vendor.assembly()
+    pub fn has_isa_of(self, other: Self) -> bool {
+        self.isa.assembly() == other.isa.assembly()
     }
 
     /// The processor and its siblings.
@@ -176,14 +178,12 @@ impl Target {
         let processor = self.generic.unwrap_or(self.processor);
         MACHINES.with_borrow_mut(|machines| match machines.entry(processor) {
             Entry::Occupied(entry) => Ok(entry.get().clone()),
-            Entry::Vacant(entry) => {
-                Ok(entry.insert(self.vendor.machine(processor)?.into()).clone())
-            }
+            Entry::Vacant(entry) => Ok(entry.insert(self.isa.machine(processor)?.into()).clone()),
         })
     }
 
     pub fn check_limits(self, kernel: &Lowered) -> Result<()> {
-        let (limits, constants) = (self.vendor.limits(), &kernel.interface.constants);
+        let (limits, constants) = (self.isa.limits(), &kernel.interface.constants);
         let budgets = [
             (
                 "parameters",

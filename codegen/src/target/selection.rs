@@ -1,7 +1,7 @@
 //! Reads `KERNITE_TARGETS`.
 
-use super::{Target, VENDORS};
-use crate::failure::{Failure, Result};
+use super::{ISAS, Target};
+use crate::support::failure::{Failure, Result};
 
 /// The targets that a build asks for.
 #[derive(Default)]
@@ -41,7 +41,7 @@ impl Selection {
 }
 
 fn unknown(name: &str) -> Failure {
-    let known = Vec::from_iter(VENDORS.into_iter().flat_map(|vendor| vendor.processors()));
+    let known = Vec::from_iter(ISAS.into_iter().flat_map(|isa| isa.processors()));
     let help = format!("the known targets are default, native, {}", known.join(", "));
     Failure::refuse(format!("unknown target `{name}` in KERNITE_TARGETS"), &help)
 }
@@ -49,8 +49,8 @@ fn unknown(name: &str) -> Failure {
 /// The targets of this machine's GPUs. One that Kernite cannot use is no error beside one that it can.
 fn installed() -> Result<Vec<Target>> {
     let (mut targets, mut notes) = (Vec::new(), Vec::new());
-    for vendor in VENDORS {
-        match vendor.installed() {
+    for isa in ISAS {
+        match isa.installed() {
             Ok(names) => {
                 for name in names {
                     match Target::named(&name) {

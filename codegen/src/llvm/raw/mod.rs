@@ -20,7 +20,7 @@ use inkwell::support::error_handling::{install_fatal_error_handler, reset_fatal_
 use inkwell::targets::TargetData;
 use inkwell::types::AsTypeRef;
 
-use super::{Error, Module, Result, Type, Value};
+use super::{Failure, Module, Result, Type, Value};
 
 /// Sets LLVM's global `options`, and what to do with an error that LLVM cannot return from.
 pub fn configure(options: &[&str], on_fatal_error: fn(&str) -> !) {
@@ -76,7 +76,11 @@ impl Context {
     /// Fails if LLVM has reported an error since the last call, or if it `failed` without one.
     pub(super) fn check(&self, failed: bool) -> Result<()> {
         let errors = self.errors.take();
-        if failed || !errors.is_empty() { Err(Error(errors.join("; "))) } else { Ok(()) }
+        if failed || !errors.is_empty() {
+            Err(Failure::Internal(errors.join("; ")))
+        } else {
+            Ok(())
+        }
     }
 
     /// Leaves each body unread until it is linked into another module. inkwell reads them all.

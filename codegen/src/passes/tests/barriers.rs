@@ -9,7 +9,7 @@ use kernite_abi::intrinsic;
 
 use super::results;
 use crate::llvm::Module;
-use crate::passes::barriers;
+use crate::passes::lower::barriers;
 
 const THREAD_BITS: usize = 5;
 const UNIFORM_BITS: usize = 3;

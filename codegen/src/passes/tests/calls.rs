@@ -3,8 +3,9 @@
 use super::results;
 use crate::kernel;
 use crate::llvm::{Builder, Module, Value};
-use crate::passes::panics::Sites;
-use crate::passes::{fault_exits, indirect_calls};
+use crate::passes::lower::indirect_calls;
+use crate::passes::lower::panics::Sites;
+use crate::transforms::fault_exits;
 
 pub const FAULT: &str = "
 @site = global i64 0

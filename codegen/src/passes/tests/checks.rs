@@ -3,8 +3,8 @@
 use super::calls::{FAULT, return_faults};
 use super::results;
 use crate::kernel;
-use crate::passes::checks::Check;
-use crate::passes::merge_checks;
+use crate::passes::emit::merge_checks;
+use crate::transforms::checks::Check;
 
 /// `@run`, from `lines` in which `check <condition>` faults unless the condition holds.
 fn program(lines: &str) -> String {

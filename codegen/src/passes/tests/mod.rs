@@ -6,14 +6,14 @@ mod checks;
 mod proofs;
 
 use crate::llvm::{Module, OptimizationLevel};
-use crate::pipeline::test_context;
+use crate::target::options::test_context;
 
 const INPUTS: u64 = 256;
 
 /// What `@run` in `text` returns for each input, once `rewrite` has been over it.
 fn results(text: &str, rewrite: impl FnOnce(&Module)) -> Vec<u64> {
     let context = test_context();
-    let module = context.parse_text(text).unwrap_or_else(|error| panic!("{}\n{text}", error.0));
+    let module = context.parse_text(text).unwrap_or_else(|error| panic!("{error:?}\n{text}"));
     rewrite(&module);
     run_on_host(module, 0..INPUTS)
 }

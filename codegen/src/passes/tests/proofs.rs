@@ -6,8 +6,8 @@ use kernite_abi::proof::{self, Interval, Operation, Step};
 use super::{INPUTS, results};
 use crate::kernel;
 use crate::llvm::{Builder, Module};
-use crate::passes::proof::specialise;
-use crate::pipeline::test_context;
+use crate::passes::optimise::proof::specialise;
+use crate::target::options::test_context;
 
 const KERNELS: u64 = 300;
 const VARIABLES: usize = 5;

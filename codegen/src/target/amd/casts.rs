@@ -4,7 +4,7 @@
 //! Needless from LLVM 24.
 
 use crate::llvm::Module;
-use crate::passes::inline_from;
+use crate::transforms::libraries::inline_from;
 
 const REPLACEMENT: &str = "
 define i16 @kernite.f32_to_i16(float %x) {

@@ -6,11 +6,11 @@
 
 use std::collections::HashSet;
 
+use crate::analysis::flow::Flow;
 use crate::kernel;
 use crate::llvm::{Block, Builder, Module, Value};
-use crate::passes::checks::{self, Copies};
-use crate::passes::fault_exits;
-use crate::passes::flow::Flow;
+use crate::transforms::checks::{self, Copies};
+use crate::transforms::fault_exits;
 
 pub fn place(module: &Module, symbol: &str) {
     let entry_points = kernel::entry_points(module, symbol);

@@ -4,8 +4,8 @@
 //! for the caller's own argument. No release has a fix yet. So it is turned off, and runs
 //! here on a copy.
 
-use crate::failure::Result;
 use crate::llvm::{AttributeLoc, Machine, Module};
+use crate::support::failure::Result;
 
 pub fn infer(module: &Module, machine: &Machine) -> Result<()> {
     let copy = module.context.parse_bitcode(&module.to_bitcode())?;

@@ -177,4 +177,12 @@ define i64 @kernite.clock() {
   ret i64 %cycles
 }
 
+; A frame of its own lies past its caller's.
+define i64 @kernite.stack_top() noinline nounwind {
+  %variable = alloca i8, addrspace(5)
+  %generic = addrspacecast ptr addrspace(5) %variable to ptr
+  %address = ptrtoint ptr %generic to i64
+  ret i64 %address
+}
+
 !0 = !{}

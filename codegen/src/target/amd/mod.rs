@@ -23,12 +23,12 @@ use std::{env, fs};
 
 use kernite_abi::{Language, MAX_BLOCK_THREADS, target_code};
 
-use super::defaults::Family;
-use super::{Convention, Limits, Scopes, Target, Tools, Usage, Vendor};
-use crate::driver::process;
-use crate::failure::{Failure, Result};
+use super::{Convention, Family, Isa, Limits, Scopes, Target, Usage};
 use crate::kernel::Interface;
-use crate::llvm::{BackEnd, FileType, InitializationConfig, Machine, Module, Opcode, Switches};
+use crate::llvm::{FileType, InitializationConfig, LlvmTarget, Machine, Module, Opcode, Switches};
+use crate::support::failure::{Failure, Result};
+use crate::support::folders::Tools;
+use crate::support::process;
 
 const PROCESSORS: &[&str] = &[
     "gfx900", "gfx906", "gfx908", "gfx90a", "gfx942", "gfx950", "gfx1010", "gfx1011", "gfx1012",
@@ -69,20 +69,22 @@ const SWITCHES: Switches = &[
 ];
 
 /// The instructions that are turned off, as the back end picks them wrongly.
-const FEATURES: [&str; 3] = [
+const FEATURES: [&str; 4] = [
     // `v_dot4`, for products of bytes that are not just added: #198412. Needless from LLVM 24.
     "-dot7-insts",
     // `v_dot2`, for products of `f16`s, though it flushes subnormals: #205101. Needless from LLVM 24.
     "-dot10-insts",
     // `v_bitop3`, with a wrong table where an operand is used twice: #198556. Needless from LLVM 23.
     "-bitop3-insts",
+    // `v_ashr_pk_u8_i32`, whose upper half it takes for zero. No card has shown that it is.
+    "-ashr-pk-insts",
 ];
 
 pub struct Amd;
 
-impl Vendor for Amd {
+impl Isa for Amd {
     fn initialise(&self, parts: &InitializationConfig) -> &'static [&'static str] {
-        BackEnd::initialize_amd_gpu(parts);
+        LlvmTarget::initialize_amd_gpu(parts);
         &[
             // It would spend shared memory on local arrays, which a launch may need.
             "-disable-promote-alloca-to-lds",
@@ -178,6 +180,10 @@ impl Vendor for Amd {
         Language::Amdgpu
     }
 
+    fn register_class(&self, _: u8) -> char {
+        'v'
+    }
+
     fn legalise(&self, module: &Module) {
         stack::make_private(module);
         casts::widen(module);
@@ -197,7 +203,7 @@ impl Vendor for Amd {
         faults::place(module, &kernel.symbol);
     }
 
-    fn disguise(&self, module: &Module) {
+    fn hide_miscompiles(&self, module: &Module) {
         divisions::guard(module);
         carries::guard(module);
         permutes::guard(module);
@@ -217,7 +223,7 @@ impl Vendor for Amd {
         linker
             .args(["-flavor", "gnu", "-shared", "--no-undefined", "--threads=1", "-o", "-"])
             .arg(&input);
-        process::output(&mut linker)?.map_err(Failure::Internal)
+        process::output(&mut linker)
     }
 
     fn stamp(&self, code: Vec<u8>, target: Target, _: &Interface) -> Result<Vec<u8>> {

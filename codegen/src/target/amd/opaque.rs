@@ -4,7 +4,7 @@
 
 use crate::analysis::comparisons::Sign;
 use crate::llvm::{Builder, Module, Opcode, Type, Value};
-use crate::passes::inline_from;
+use crate::transforms::libraries::inline_from;
 
 const ZERO: &str = "kernite.opaque_zero";
 

@@ -4,8 +4,8 @@
 //! the upper bytes of `x >> 8` past the end of `x`: llvm/llvm-project#198708. Needless from LLVM 23.
 
 use super::opaque;
+use crate::analysis::origins::LOCAL;
 use crate::llvm::{Module, Opcode, Value};
-use crate::passes::address_spaces::LOCAL;
 
 /// How far the back end follows a byte.
 const DEPTH: usize = 6;

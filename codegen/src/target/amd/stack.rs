@@ -1,7 +1,7 @@
 //! Moves local variables to the private address space, the only one where AMDGPU has a stack.
 
+use crate::analysis::origins::LOCAL;
 use crate::llvm::{Builder, Module, Opcode};
-use crate::passes::address_spaces::LOCAL;
 
 pub fn make_private(module: &Module) {
     let context = module.context;

@@ -2,9 +2,9 @@
 //!
 //! So their uses go to stand-ins, which become those declarations in the text.
 
+use crate::analysis::origins::GLOBAL;
+use crate::analysis::references::References;
 use crate::llvm::{Linkage, Module};
-use crate::passes::address_spaces::GLOBAL;
-use crate::passes::references::References;
 
 const STAND_IN: &str = "$forward";
 

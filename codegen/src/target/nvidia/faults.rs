@@ -3,11 +3,11 @@
 //! After a branch that some lanes never come back from, `ptxas` no longer takes a warp to be
 //! converged. It then guards each barrier and shuffle, and gives up its uniform registers.
 
+use crate::analysis::flow::Flow;
 use crate::kernel;
 use crate::llvm::{Builder, Module, Value, made};
-use crate::passes::checks::{Check, Copies};
-use crate::passes::fault_exits;
-use crate::passes::flow::Flow;
+use crate::transforms::checks::{Check, Copies};
+use crate::transforms::fault_exits;
 
 pub fn keep_warps_whole(module: &Module, symbol: &str) {
     let fault = kernel::fault(module);

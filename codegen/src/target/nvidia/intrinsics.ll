@@ -162,3 +162,10 @@ define i64 @kernite.clock() {
   %cycles = call i64 @llvm.nvvm.read.ptx.sreg.clock64()
   ret i64 %cycles
 }
+
+; `ptxas` merges the frames of all functions that do not recurse, so no variable marks the top.
+define i64 @kernite.stack_top() {
+  %top = call ptr @llvm.stacksave.p0()
+  %address = ptrtoint ptr %top to i64
+  ret i64 %address
+}

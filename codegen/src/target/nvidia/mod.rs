@@ -21,14 +21,14 @@ mod widened_shifts;
 
 use kernite_abi::{Language, SMALL_PARAMETER_BYTES, target_code};
 
-use super::defaults::Family;
-use super::{Convention, Limits, Scopes, Target, Tools, Usage, Vendor};
-use crate::failure::Result;
+use super::{Convention, Family, Isa, Limits, Scopes, Target, Usage};
 use crate::kernel::Interface;
 use crate::llvm::{
-    BackEnd, Builder, FileType, InitializationConfig, Machine, Module, Opcode, Ordering, Type,
+    Builder, FileType, InitializationConfig, LlvmTarget, Machine, Module, Opcode, Ordering, Type,
     Value, made,
 };
+use crate::support::failure::Result;
+use crate::support::folders::Tools;
 
 /// Each processor, with the oldest PTX that has it and that CUDA 12.0 or later reads.
 const PROCESSORS: &[(&str, u32)] = &[
@@ -55,9 +55,9 @@ const FAMILY: Family = Family {
 
 pub struct Nvidia;
 
-impl Vendor for Nvidia {
+impl Isa for Nvidia {
     fn initialise(&self, parts: &InitializationConfig) -> &'static [&'static str] {
-        BackEnd::initialize_nvptx(parts);
+        LlvmTarget::initialize_nvptx(parts);
         &[
             // Shared, constant and local addresses fit in one register.
             "-nvptx-short-ptr",
@@ -151,6 +151,10 @@ impl Vendor for Nvidia {
         Language::Ptx
     }
 
+    fn register_class(&self, letter: u8) -> char {
+        if letter == b'p' { 'l' } else { letter.into() }
+    }
+
     fn legalise(&self, module: &Module) {
         for instruction in module.instructions() {
             if matches!(instruction.opcode(), Opcode::AtomicRMW | Opcode::AtomicCmpXchg) {
@@ -171,7 +175,7 @@ impl Vendor for Nvidia {
         cycles::cut(module);
     }
 
-    fn disguise(&self, module: &Module) {
+    fn hide_miscompiles(&self, module: &Module) {
         guarded_shifts::hide_wide_amounts(module);
         widened_shifts::allow_signed_wrap(module);
         signs::keep_bits_of_nans(module);

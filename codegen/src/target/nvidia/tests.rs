@@ -1,15 +1,16 @@
 //! What no run of an image shows without the card, or without x86's wider vectors.
 
 use super::Nvidia;
-use crate::pipeline::test_context;
-use crate::target::{Tools, Vendor};
+use crate::support::folders::Tools;
+use crate::target::Isa;
+use crate::target::options::test_context;
 
 /// The `sm_90` PTX of `ir`, with the workarounds.
 fn ptx(ir: &str) -> String {
     let (context, machine) = (test_context(), Nvidia.machine("sm_90").unwrap());
     let module = context.parse_text(ir).unwrap();
     machine.adopt(&module);
-    Nvidia.disguise(&module);
+    Nvidia.hide_miscompiles(&module);
     module.verify().unwrap();
     let tools = Tools { linker: Default::default(), scratch: Default::default() };
     String::from_utf8(Nvidia.emit(module, &machine, &tools).unwrap()).unwrap()

@@ -142,6 +142,7 @@ fn action(d: &mut Decoder<'_>) -> Result<Action> {
         "cvt" => convert::convert(d),
         "mov" => moves::mov(d),
         "cvta" | "isspacep" => moves::window(d),
+        "stacksave" => moves::stack_top(d),
         "ld" | "ldu" => access::load(d),
         "st" => access::store(d),
         "prefetch" | "prefetchu" | "fence" | "membar" => access::hint(d),

@@ -68,6 +68,12 @@ fn address_of(d: &mut Decoder<'_>, window: u64) -> Result<Action> {
     }
 }
 
+/// `stacksave`: the end of the local memory that is in use.
+pub fn stack_top(d: &mut Decoder<'_>) -> Result<Action> {
+    d.ty()?;
+    Ok(uniform(d.result()?, |lanes| lanes.current.top))
+}
+
 pub fn uniform(
     result: u32,
     value: impl Fn(&mut Lanes<'_, '_, '_>) -> u64 + Send + Sync + 'static,

@@ -1,9 +1,9 @@
 //! The values that control flow merges once it is structured.
 
 use crate::passes::tests::run_on_host;
-use crate::pipeline::test_context;
-use crate::target::Vendor;
+use crate::target::Isa;
 use crate::target::amd::Amd;
+use crate::target::options::test_context;
 
 /// Runs the back end's passes that bear on it, and then the result on the host.
 #[test]
@@ -44,7 +44,7 @@ end:
     let (context, machine) = (test_context(), Amd.machine("gfx942").unwrap());
     let module = context.parse_text(function).unwrap();
     machine.adopt(&module);
-    Amd.disguise(&module);
+    Amd.hide_miscompiles(&module);
     let passes = "require<profile-summary>,function(gvn,codegenprepare,sink,structurizecfg)";
     module.run_for(&machine, passes).unwrap();
 

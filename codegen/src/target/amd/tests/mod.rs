@@ -6,8 +6,8 @@ mod wmma;
 
 use super::Amd;
 use crate::llvm::FileType;
-use crate::pipeline::test_context;
-use crate::target::Vendor;
+use crate::target::Isa;
+use crate::target::options::test_context;
 
 /// One of each generation.
 const PROCESSORS: [&str; 6] = ["gfx900", "gfx90a", "gfx942", "gfx1030", "gfx1100", "gfx1201"];
@@ -21,7 +21,7 @@ fn compile(processor: &str, function: &str, is_optimised: bool) -> String {
     if is_optimised {
         module.run_for(&machine, "default<O3>").unwrap();
     }
-    Amd.disguise(&module);
+    Amd.hide_miscompiles(&module);
     module.verify().unwrap();
     String::from_utf8(machine.emit(module, FileType::Assembly).unwrap()).unwrap()
 }

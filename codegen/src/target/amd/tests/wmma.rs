@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 
 use crate::passes::tests::run_on_host;
-use crate::pipeline::test_context;
+use crate::target::options::test_context;
 
 /// The lanes run one by one, and see what the others offered when they last ran.
 #[derive(Default)]

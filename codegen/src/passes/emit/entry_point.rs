@@ -1,0 +1,66 @@
+//! Adds the functions that the driver launches, with the parameters that `kernite_abi` gives.
+
+use kernite_abi::proof::SYMBOL_SUFFIX;
+
+use crate::kernel::{ENTRY, Interface, Layout, PROVED_ENTRY};
+use crate::llvm::{Linkage, Module};
+use crate::passes::lower::line_tables::{ENTRY_POINT, ENTRY_POINT_METADATA};
+use crate::support::failure::Result;
+use crate::target::{Convention, Isa};
+
+const GLOBAL_POINTER: &str = "ptr addrspace(1)";
+
+const LAUNCH: &str = "i32 %tag, i32 %shared_bytes, i64 %threads";
+
+pub fn add(module: &Module, kernel: &Interface, isa: &dyn Isa) -> Result<()> {
+    for (name, suffix) in [(ENTRY, ""), (PROVED_ENTRY, SYMBOL_SUFFIX)] {
+        if let Some(inner) = module.function(name) {
+            let text = definition(kernel, name, suffix, isa.convention(kernel));
+            module.link(module.context.parse_text(&text)?)?;
+            inner.set_linkage(Linkage::Internal);
+            inner.force_inline();
+        }
+    }
+    Ok(())
+}
+
+fn definition(kernel: &Interface, inner: &str, suffix: &str, convention: Convention) -> String {
+    let Convention { name, arguments_type, arguments_attributes, attributes, metadata } =
+        convention;
+    let mut parameters = format!("{GLOBAL_POINTER} %mailbox, {LAUNCH}");
+    let mut casts = String::new();
+    let mut generic = |ty: &str, name: &str| {
+        let cast = if ty == "ptr" { "bitcast" } else { "addrspacecast" };
+        casts += &format!("%{name}.generic = {cast} {ty} %{name} to ptr\n");
+        format!("ptr %{name}.generic, ")
+    };
+
+    let mut buffers = String::new();
+    for (index, access) in kernel.buffers.iter().enumerate() {
+        parameters +=
+            &format!(", {GLOBAL_POINTER} {} %buffer{index}", access.attributes().join(" "));
+        buffers += &generic(GLOBAL_POINTER, &format!("buffer{index}"));
+    }
+    let Layout { size, align } = kernel.arguments;
+    let packed = if size == 0 {
+        format!("ptr inttoptr (i64 {align} to ptr), ")
+    } else {
+        parameters +=
+            &format!(", {arguments_type} {arguments_attributes} align {align} %arguments");
+        generic(arguments_type, "arguments")
+    };
+    let mailbox = generic(GLOBAL_POINTER, "mailbox");
+
+    let ([function_line, call_line], lines) =
+        if kernel.has_lines { (ENTRY_POINT, ENTRY_POINT_METADATA) } else { ([""; 2], "") };
+    let (symbol, pointers) = (&kernel.symbol, "ptr, ".repeat(kernel.buffers.len() + 2));
+    format!(
+        r#"declare void @{inner}({pointers}i32, i32, i64)
+        define protected {name} void @"{symbol}{suffix}"({parameters}) convergent nounwind "no-builtins" {attributes} {function_line} {{
+            {casts}
+            call void @{inner}({packed}{buffers}{mailbox}{LAUNCH}){call_line}
+            ret void
+        }}
+        {metadata}{lines}"#
+    )
+}

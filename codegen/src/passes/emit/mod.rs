@@ -1,0 +1,63 @@
+//! Fits a kernel to one target, and keeps its back end from the mistakes that it is known to make.
+
+mod address_spaces;
+mod entry_point;
+mod generic_pointers;
+mod local_atomics;
+pub mod merge_checks;
+mod native;
+mod products;
+mod scopes;
+mod stack;
+mod wrapped_indices;
+
+use crate::kernel::Lowered;
+use crate::llvm::Module;
+use crate::support::failure::Result;
+use crate::support::folders::Tools;
+use crate::target::{Built, Target};
+use crate::transforms::fault_exits;
+use crate::transforms::libraries::inline_from;
+
+/// The image has no proof yet.
+pub fn run(owner: Module, lowered: &Lowered, target: Target, tools: &Tools) -> Result<Built> {
+    let (module, kernel, isa, machine) =
+        (&owner, &lowered.interface, target.isa, target.machine()?);
+    let [intrinsics, operations] = isa.libraries();
+    passes! { module, format!("{}.emit.{target}", kernel.symbol);
+        native::check_assembly(module, &lowered.sites, target)?;
+        machine.adopt(module);
+        address_spaces::place_variables(module, kernel);
+        entry_point::add(module, kernel, isa)?;
+        inline_from(module, intrinsics)?;
+        native::define(module, operations, target)?;
+        scopes::name(module, isa.scopes());
+        isa.legalise(module);
+        module.verify()?;
+
+        module.run_for(&machine, "always-inline")?;
+        local_atomics::make_plain(module, isa.local_test())?;
+        generic_pointers::protect(module);
+        // Knowing each pointer's space first settles the branches that ask for it.
+        module.run_for(&machine, "always-inline,function(infer-address-spaces)")?;
+        module.run_for(&machine, "default<O3>")?;
+        merge_checks::merge(module, Some(&machine))?;
+        isa.finish(module, kernel);
+        fault_exits::unify(module, &machine)?;
+
+        // These hide patterns from the back end, and any optimisation would undo that.
+        products::round_once(module)?;
+        generic_pointers::finish(module)?;
+        wrapped_indices::hide(module);
+        isa.hide_miscompiles(module);
+    }
+    module.verify()?;
+
+    let (stack, ir) = (stack::Stack::measure(module, kernel), module.to_string());
+    stack.check_variables(target)?;
+    let code = isa.emit(owner, &machine, tools);
+    stack.check(code.as_ref().ok().map(|code| isa.usage(code).stack_bytes), target)?;
+    let code = isa.stamp(code.map_err(|it| native::blame_assembly(it, target))?, target, kernel)?;
+    let [stack_bytes, recursion_bytes] = stack.reserved();
+    Ok(Built { code, ir, stack_bytes, recursion_bytes, proof: None })
+}

@@ -1,0 +1,147 @@
+//! Makes each barrier of the source one barrier again, and keeps LLVM from copying it.
+//!
+//! rustc's jump threading turns `if a {..} sync(); if a {..}` into two branches with a barrier
+//! each, and threads that disagree on `a` would never meet. Copies have one callee and one source
+//! location. So do the calls that a macro makes, which are told apart by their order on a path.
+//!
+//! The same holds for shuffles and all else at which threads meet. Merging never changes what one thread does, so merging too much is only slow.
+
+use std::collections::{HashMap, HashSet};
+
+use kernite_abi::intrinsic;
+
+use crate::analysis::flow::Flow;
+use crate::analysis::references::callers;
+use crate::llvm::{AttributeLoc, Builder, Frame, Module, Value};
+use crate::support::failure::Result;
+
+/// The intrinsics at which threads meet. A vendor's operation or the user's assembly may be one.
+const MEETINGS: [&str; 5] = [
+    intrinsic::barrier,
+    intrinsic::warp_barrier,
+    intrinsic::shuffle,
+    intrinsic::ballot,
+    intrinsic::native,
+];
+
+/// Those intrinsics, and the functions that reach one.
+fn synchronising<'c>(module: &Module<'c>) -> Vec<Value<'c>> {
+    let meetings: Vec<_> = MEETINGS.into_iter().filter_map(|name| module.function(name)).collect();
+    [callers(meetings.iter().copied()), meetings].concat()
+}
+
+/// Whether a barrier could be behind a function pointer or a `dyn`.
+pub fn may_be_called_indirectly(module: &Module) -> bool {
+    synchronising(module).into_iter().any(Value::is_address_taken)
+}
+
+/// Has LLVM inline what leads to a barrier, and never copy it.
+pub fn mark_convergent(module: &Module) {
+    for function in synchronising(module) {
+        function.add_attributes(AttributeLoc::Function, &["convergent"]);
+        if !function.is_declaration() {
+            function.force_inline();
+        }
+    }
+}
+
+pub fn merge(module: &Module) -> Result<()> {
+    let functions = synchronising(module);
+    let callees: HashSet<_> = functions.iter().copied().collect();
+    for function in functions.into_iter().filter(|function| !function.is_declaration()) {
+        while let Some(copies) = first_copies(function, &callees) {
+            merge_calls(module, function, &copies)?;
+        }
+    }
+    Ok(())
+}
+
+/// The earliest calls to `callees` in `function` that are copies of one call.
+fn first_copies<'c>(function: Value<'c>, callees: &HashSet<Value<'c>>) -> Option<Vec<Value<'c>>> {
+    let flow = Flow::new(function);
+    let mut groups: Vec<Vec<Value>> = Vec::new();
+    let mut by_origin: HashMap<(Value, Vec<Frame>), usize> = HashMap::new();
+    for call in flow.order.iter().flat_map(|block| block.instructions()) {
+        if call.is_call() && callees.contains(&call.callee()) {
+            let group = *by_origin.entry((call.callee(), call.frames())).or_insert(groups.len());
+            groups.resize_with(groups.len().max(group + 1), Vec::new);
+            groups[group].push(call);
+        }
+    }
+    groups.into_iter().filter(|group| group.len() > 1).find_map(|mut group| {
+        let depths = depths(&flow, &group);
+        group.sort_by_key(|call| depths[call]);
+        let alternatives =
+            |a: &Value<'c>, b: &Value<'c>| flow.are_alternatives(a.block(), b.block());
+        group.iter().enumerate().find_map(|(index, first)| {
+            let mut copies = vec![*first];
+            for later in &group[index + 1..] {
+                let is_nearest = copies.get(1).is_none_or(|second| depths[second] == depths[later]);
+                if is_nearest && copies.iter().all(|copy| alternatives(copy, later)) {
+                    copies.push(*later);
+                }
+            }
+            (copies.len() > 1).then_some(copies)
+        })
+    })
+}
+
+/// For each of `calls`, which are in the flow's order, the most of them that can come before it.
+fn depths<'c>(flow: &Flow<'c>, calls: &[Value<'c>]) -> HashMap<Value<'c>, usize> {
+    let (mut depths, mut on_entry) = (HashMap::new(), HashMap::new());
+    let mut calls = calls.iter().peekable();
+    for &block in &flow.order {
+        let mut depth = on_entry.get(&block).copied().unwrap_or(0);
+        while let Some(&call) = calls.next_if(|call| call.block() == block) {
+            depths.insert(call, depth);
+            depth += 1;
+        }
+        for successor in flow.forward_successors(block) {
+            let known = on_entry.entry(successor).or_insert(0);
+            *known = depth.max(*known);
+        }
+    }
+    depths
+}
+
+/// Sends all `copies` through one call, after which a switch returns each thread to its own path.
+fn merge_calls<'c>(module: &Module<'c>, function: Value<'c>, copies: &[Value<'c>]) -> Result<()> {
+    const ALIGN: usize = 8;
+    let (callee, result_type, number) =
+        (copies[0].callee(), copies[0].ty(), module.context.int(32));
+    let slot = |ty| Builder::before(function.first_instruction()).alloca(ty, ALIGN);
+    let parameters: Vec<_> =
+        callee.value_type().parameters().into_iter().map(|ty| (ty, slot(ty))).collect();
+    let (path, result) = (slot(number), (!result_type.is_void_type()).then(|| slot(result_type)));
+
+    let mut gaps = Vec::new();
+    for (index, &call) in copies.iter().enumerate() {
+        let builder = Builder::before(call);
+        builder.store(number.constant(index), path, ALIGN);
+        for (argument, &(_, slot)) in call.arguments().into_iter().zip(&parameters) {
+            builder.store(argument, slot, ALIGN);
+        }
+        gaps.push((call.split_before(), call.block()));
+        if let Some(result) = result {
+            call.replace_uses(Builder::before(call).load(result_type, result, ALIGN));
+        }
+    }
+    // No value may live in a register across the call, as its definition will not dominate.
+    module.run_on(function, "reg2mem")?;
+
+    let merged = function.add_block();
+    let builder = Builder::at_end(merged).located_at(copies[0]);
+    let arguments: Vec<_> =
+        parameters.iter().map(|&(ty, slot)| builder.load(ty, slot, ALIGN)).collect();
+    let returned = builder.call(callee, &arguments);
+    if let Some(result) = result {
+        builder.store(returned, result, ALIGN);
+    }
+    let cases: Vec<_> = gaps.iter().map(|&(_, after)| after).enumerate().collect();
+    builder.switch(builder.load(number, path, ALIGN), &cases[1..], cases[0].1);
+    for (&(before, after), call) in gaps.iter().zip(copies) {
+        before.redirect(after, merged);
+        call.erase();
+    }
+    Ok(())
+}

@@ -1,0 +1,44 @@
+//! Gives floating-point operations the liberties that the kernel's options allow.
+//!
+//! Runs before inlining, while it is still known whose code an operation is.
+
+use kernite_abi::Options;
+
+use crate::llvm::{FastMathFlags, Module, Opcode};
+use crate::support::names;
+
+/// The parts of the standard library that stand for the user's own operators.
+const OPERATORS: [&str; 3] =
+    ["core::ops::arith::", "core::iter::traits::accum::", "core::core_arch::"];
+
+pub fn relax(module: &Module, options: &Options) {
+    if options.exact {
+        return;
+    }
+    for function in module.definitions() {
+        let path = names::path(&function.name());
+        // Its algorithms recover rounding errors, which fusing would change.
+        if names::is_in(&path, &["libm"]) {
+            continue;
+        }
+        // The other functions there promise their results.
+        let may_fuse =
+            !names::is_in(&path, names::STANDARD) || OPERATORS.iter().any(|it| path.contains(it));
+        for instruction in function.instructions() {
+            match instruction.opcode() {
+                Opcode::FAdd | Opcode::FSub | Opcode::FMul if may_fuse => {
+                    instruction.allow(FastMathFlags::AllowContract)
+                }
+                Opcode::FDiv if options.fast_math && instruction.ty().scalar().is_f32() => {
+                    instruction.allow(FastMathFlags::ApproxFunc | FastMathFlags::AllowReciprocal);
+                }
+                _ => {}
+            }
+        }
+    }
+    if options.fast_math {
+        module.calls_to("llvm.sqrt.f32").into_iter().for_each(|call| {
+            call.allow(FastMathFlags::ApproxFunc | FastMathFlags::AllowReciprocal)
+        });
+    }
+}

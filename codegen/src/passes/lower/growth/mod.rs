@@ -1,0 +1,58 @@
+//! Bounds the code that inlining and unrolling make.
+//!
+//! LLVM obeys `alwaysinline` and unroll hints at any size, and its own limits hold for one call or
+//! one loop at a time. A few lines of Rust could then take hours to compile.
+
+mod trips;
+mod unrolling;
+
+use std::collections::{HashMap, HashSet};
+
+pub use self::unrolling::limit_unrolling;
+use crate::analysis::panics::is_panic;
+use crate::llvm::{AttributeLoc, Module, Value};
+
+/// The most unoptimised instructions in a function that is copied into several callers.
+const LARGEST_COPY: usize = 12_000;
+/// The most in all the copies of one function.
+const ALL_COPIES: usize = 400_000;
+
+/// What a check counts for, as the back ends take more than linear time in a function's exits.
+const CHECK: usize = 40;
+
+/// Keeps as calls those functions that were to be inlined everywhere and would grow too large.
+pub fn limit_inlining(module: &Module) {
+    let mut sizes = HashMap::new();
+    for function in callees_first(module).into_iter().filter(|it| it.has_attribute("alwaysinline"))
+    {
+        let weight = |call: Value| match call.callee() {
+            callee if callee.is_function() && is_panic(callee) => CHECK,
+            callee => sizes.get(&callee).copied().unwrap_or(0),
+        };
+        let inlined: usize = function.calls().into_iter().map(weight).sum();
+        let size = function.instructions().len() + inlined;
+        let calls = function.call_sites();
+        if calls.len() > 1 && (size > LARGEST_COPY || size * calls.len() > ALL_COPIES) {
+            for holder in calls.into_iter().chain([function]) {
+                holder.remove_attributes(AttributeLoc::Function, &["alwaysinline", "inlinehint"]);
+            }
+            function.add_attributes(AttributeLoc::Function, &["noinline"]);
+        } else {
+            sizes.insert(function, size);
+        }
+    }
+}
+
+/// The definitions, each after those that it calls, but for recursion.
+fn callees_first<'c>(module: &Module<'c>) -> Vec<Value<'c>> {
+    fn visit<'c>(callee: Value<'c>, seen: &mut HashSet<Value<'c>>, order: &mut Vec<Value<'c>>) {
+        if seen.insert(callee) {
+            callee.call_sites().into_iter().for_each(|call| visit(call.function(), seen, order));
+            order.push(callee);
+        }
+    }
+    let (mut seen, mut order) = (HashSet::new(), Vec::new());
+    module.definitions().into_iter().for_each(|function| visit(function, &mut seen, &mut order));
+    order.reverse();
+    order
+}

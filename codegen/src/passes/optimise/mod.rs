@@ -1,0 +1,54 @@
+//! Makes a kernel fast, with no back end in sight.
+//!
+//! Rust's iterators need jump threading, which LLVM turns off when it knows the target is a GPU.
+
+mod builtins;
+mod layout;
+pub mod proof;
+pub mod read_ahead;
+pub mod specialise;
+
+use kernite_abi::proof::Step;
+
+use crate::kernel::Interface;
+use crate::llvm::Module;
+use crate::support::failure::Result;
+use crate::target::Target;
+
+/// A call costs a GPU far more than it costs the host, so nearly all are inlined.
+const INLINE_THRESHOLD: i32 = 4000;
+
+pub fn for_all_targets(module: &Module, kernel: &Interface) -> Result<()> {
+    passes! { module, format!("{}.optimise", kernel.symbol);
+        builtins::link(module)?;
+        module.run_inlining("default<O3>", INLINE_THRESHOLD)?;
+        layout::freeze(module);
+    }
+    Ok(())
+}
+
+/// Returns what a launch must prove for the proved entry point, if there is one.
+pub fn for_target(
+    module: &Module,
+    kernel: &Interface,
+    target: Target,
+) -> Result<Option<Vec<Step>>> {
+    // The stack is sized for one entry point.
+    let wants_proof = kernel.is_optimised && kernel.recursion_bytes.is_none();
+    passes! { module, format!("{}.optimise.{target}", kernel.symbol);
+        specialise_to(module, target)?;
+        let lengths = read_ahead::length_offsets(module);
+        read_ahead::insert(module, target.isa.read_ahead_bytes(target.processor));
+        let proof = if wants_proof { proof::add_entry(module, kernel, &lengths)? } else { None };
+    }
+    Ok(proof)
+}
+
+/// Removes the branches that `target` never takes.
+pub fn specialise_to(module: &Module, target: Target) -> Result<()> {
+    if specialise::to_target(module, target) {
+        module.run_inlining("default<O3>", INLINE_THRESHOLD)?;
+        layout::freeze(module);
+    }
+    Ok(())
+}

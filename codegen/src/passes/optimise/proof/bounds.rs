@@ -1,0 +1,219 @@
+//! Follows an integer back to the launch, through the branches that a thread took to reach its use.
+//!
+//! A value is bounded anew at each use, since a branch in between may have narrowed an operand.
+
+use std::collections::HashMap;
+
+use kernite_abi::proof::Operation;
+
+use super::steps::{Id, Range, Steps};
+use crate::analysis::comparisons::{Comparison, Sign};
+use crate::analysis::flow::Flow;
+use crate::llvm::{Block, Opcode, Value};
+use crate::transforms::checks::Check;
+
+/// Past these, a value is taken to be anything. They bound the stack and the time.
+const MAX_DEPTH: usize = 96;
+const MAX_VISITS: usize = 200_000;
+
+/// What is known at a place: the number of the latest [`Fact`], if there is one.
+pub type Scope = Option<usize>;
+
+/// `value`, read with `sign`, is narrowed by `operation` with `bound`.
+#[derive(Clone, Copy)]
+struct Fact<'c> {
+    value: Value<'c>,
+    sign: Sign,
+    operation: Operation,
+    bound: Id,
+    earlier: Scope,
+}
+
+pub struct Bounds<'c> {
+    pub(super) steps: Steps,
+    pub(super) entry: Value<'c>,
+    /// The only block that the kernel accepts.
+    pub(super) block: Option<[usize; 3]>,
+    pub(super) argument_bytes: usize,
+    fault: Value<'c>,
+    facts: Vec<Fact<'c>>,
+    scopes: HashMap<Block<'c>, Scope>,
+    flow: Flow<'c>,
+    known: HashMap<(Value<'c>, Scope), Id>,
+    phis: HashMap<Value<'c>, Id>,
+    /// A reserved step, with the value and the back edge that it stands for.
+    carried: Vec<(Id, Value<'c>, [Block<'c>; 2])>,
+    depth: usize,
+}
+
+impl<'c> Bounds<'c> {
+    pub fn new(
+        entry: Value<'c>,
+        fault: Value<'c>,
+        block: Option<[usize; 3]>,
+        argument_bytes: usize,
+    ) -> Self {
+        let mut bounds = Self {
+            steps: Steps::default(),
+            entry,
+            block,
+            argument_bytes,
+            fault,
+            facts: Vec::new(),
+            scopes: HashMap::new(),
+            flow: Flow::new(entry),
+            known: HashMap::new(),
+            phis: HashMap::new(),
+            carried: Vec::new(),
+            depth: 0,
+        };
+        for (block, dominator) in bounds.flow.dominators() {
+            let scope = match (dominator, &block.predecessors()[..]) {
+                (Some(_), &[only]) => bounds.on_edge([only, block]),
+                _ => dominator.and_then(|dominator| bounds.scopes[&dominator]),
+            };
+            bounds.scopes.insert(block, scope);
+        }
+        bounds
+    }
+
+    pub fn finish(mut self) -> Steps {
+        while let Some((reserved, value, edge)) = self.carried.pop() {
+            let scope = self.on_edge(edge);
+            let value = self.of(value, scope);
+            self.steps.carry(reserved, value);
+        }
+        self.steps
+    }
+
+    /// The claim that `value` is within `range` whenever a thread is in `block`.
+    pub fn claim(&mut self, value: Value<'c>, block: Block<'c>, range: Range) -> Id {
+        let value = self.within(value, block);
+        self.steps.claim(value, range)
+    }
+
+    pub fn is_uniform(&mut self, value: Value<'c>, block: Block<'c>) -> bool {
+        let value = self.within(value, block);
+        self.steps.is_uniform(value)
+    }
+
+    fn within(&mut self, value: Value<'c>, block: Block<'c>) -> Id {
+        match self.scopes.get(&block) {
+            Some(&scope) => self.of(value, scope),
+            None => self.steps.any(),
+        }
+    }
+
+    pub(super) fn of(&mut self, value: Value<'c>, scope: Scope) -> Id {
+        if let Some(&id) = self.known.get(&(value, scope)) {
+            return id;
+        }
+        let is_integer = value.ty().bits().is_some_and(|bits| bits <= 64);
+        if !is_integer || self.depth > MAX_DEPTH || self.known.len() > MAX_VISITS {
+            return self.steps.any();
+        }
+        self.depth += 1;
+        let is_phi = value.is_instruction() && value.opcode() == Opcode::Phi;
+        let mut id = if is_phi { self.of_phi(value) } else { self.compute(value, scope) };
+        self.depth -= 1;
+
+        let mut next = scope.filter(|_| !self.steps.is_uniform(id));
+        while let Some(fact) = next.map(|number| self.facts[number]) {
+            if fact.value == value {
+                let read = self.view(id, value, fact.sign);
+                id = self.steps.push(fact.operation, [read, fact.bound]);
+            }
+            next = fact.earlier;
+        }
+        self.known.insert((value, scope), id);
+        id
+    }
+
+    /// `value` as the number that it is when it is read with `sign`.
+    pub(super) fn read(&mut self, value: Value<'c>, scope: Scope, sign: Sign) -> Id {
+        let id = self.of(value, scope);
+        self.view(id, value, sign)
+    }
+
+    fn view(&mut self, id: Id, value: Value<'c>, sign: Sign) -> Id {
+        let view = if sign == Sign::Signed { Operation::Signed } else { Operation::Unsigned };
+        match value.ty().bits() {
+            Some(bits @ ..=64) => self.steps.push(view, [id, bits]),
+            _ => unreachable!("only integers of up to 64 bits are read"),
+        }
+    }
+
+    fn of_phi(&mut self, phi: Value<'c>) -> Id {
+        if let Some(&id) = self.phis.get(&phi) {
+            return id;
+        }
+        let mut ways = Vec::new();
+        for (value, from) in phi.incoming() {
+            let edge = [from, phi.block()];
+            if self.flow.is_forward(edge) {
+                let scope = self.on_edge(edge);
+                ways.push(self.of(value, scope));
+            } else if self.flow.reaches(from) {
+                ways.push(self.steps.reserve());
+                self.carried.push((ways[ways.len() - 1], value, edge));
+            }
+        }
+        let either = ways.into_iter().reduce(|a, b| self.steps.push(Operation::Either, [a, b]));
+        let id = either.expect("its block can be reached");
+        self.phis.insert(phi, id);
+        id
+    }
+
+    fn on_edge(&mut self, [from, to]: [Block<'c>; 2]) -> Scope {
+        let (scope, successors) = (self.scopes[&from], from.successors());
+        // A check that is proved tells nothing new, and a kernel can have hundreds.
+        match from.terminator().condition() {
+            Some(condition)
+                if successors[0] != successors[1] && Check::ending(from, self.fault).is_none() =>
+            {
+                self.given(condition, successors[0] == to, scope)
+            }
+            _ => scope,
+        }
+    }
+
+    /// `scope`, with what follows from `condition` having the value `truth`.
+    pub(super) fn given(&mut self, condition: Value<'c>, truth: bool, scope: Scope) -> Scope {
+        if let Some([a, b]) = condition.parts_that_are(truth) {
+            let scope = self.given(a, truth, scope);
+            return self.given(b, truth, scope);
+        }
+        let Some((comparison, sign)) = condition.comparison() else { return scope };
+        let (left, right) = (condition.operand(0), condition.operand(1));
+        if left.ty().bits().is_none_or(|bits| bits > 64) {
+            return scope;
+        }
+        let comparison = if truth { comparison } else { comparison.negated() };
+        let mut latest = scope;
+        for (value, comparison, other) in
+            [(left, comparison, right), (right, comparison.swapped(), left)]
+        {
+            if value.is_constant() {
+                continue;
+            }
+            let limits: &[_] = match comparison {
+                Comparison::Less => &[(Operation::AtMost, -1)],
+                Comparison::AtMost => &[(Operation::AtMost, 0)],
+                Comparison::Equal => &[(Operation::AtMost, 0), (Operation::AtLeast, 0)],
+                Comparison::Unequal => &[(Operation::Unlike, 0)],
+                Comparison::AtLeast => &[(Operation::AtLeast, 0)],
+                Comparison::Greater => &[(Operation::AtLeast, 1)],
+            };
+            for &(operation, margin) in limits {
+                let mut bound = self.read(other, scope, sign);
+                if margin != 0 {
+                    let margin = self.steps.constant(margin);
+                    bound = self.steps.push(Operation::Add, [bound, margin]);
+                }
+                self.facts.push(Fact { value, sign, operation, bound, earlier: latest });
+                latest = Some(self.facts.len() - 1);
+            }
+        }
+        latest
+    }
+}

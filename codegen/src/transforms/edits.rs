@@ -1,0 +1,154 @@
+//! The rewrites of which several passes are made.
+
+use std::iter::successors;
+
+use inkwell::values::BasicValueEnum;
+
+use crate::analysis::comparisons::Sign;
+use crate::llvm::{
+    AddressSpace, AttributeLoc, BasicValue, Block, Builder, FastMathFlags, Module, Opcode, Type,
+    Value, made,
+};
+
+impl<'c> Builder<'c> {
+    /// The first place in `function` where `value` can be used.
+    pub fn after(value: Value<'c>, function: Value<'c>) -> Self {
+        let first =
+            if value.is_instruction() { value.next() } else { Some(function.first_instruction()) };
+        let mut onward = successors(first, |instruction| instruction.next());
+        Self::before(
+            onward.find(|it| it.opcode() != Opcode::Phi).expect("a block has a terminator"),
+        )
+    }
+
+    pub fn phi(&self, ty: Type<'c>, incoming: &[(Value<'c>, Block<'c>)]) -> Value<'c> {
+        let phi = made(self.build_phi(ty.basic(), ""));
+        incoming.iter().for_each(|&(value, from)| phi.add_incoming(value, from));
+        phi
+    }
+
+    pub fn field(&self, structure: Value<'c>, index: usize) -> Value<'c> {
+        made(self.build_extract_value(
+            structure.as_basic_value_enum().into_struct_value(),
+            index as u32,
+            "",
+        ))
+    }
+
+    /// A `memcpy` between two places with one alignment.
+    pub fn copy(&self, to: Value<'c>, from: Value<'c>, len: Value<'c>, align: usize) -> Value<'c> {
+        made(self.build_memcpy(
+            to.as_pointer(),
+            align as u32,
+            from.as_pointer(),
+            align as u32,
+            len.as_integer(),
+        ))
+    }
+
+    /// Extends or truncates an integer, or leaves it as it is.
+    pub fn resize(&self, value: Value<'c>, ty: Type<'c>, sign: Sign) -> Value<'c> {
+        let extension = if sign == Sign::Signed { Opcode::SExt } else { Opcode::ZExt };
+        self.cast(if value.ty().bits() > ty.bits() { Opcode::Trunc } else { extension }, value, ty)
+    }
+
+    /// Applies `change`, which keeps the type, to a scalar or to each element of a vector.
+    pub fn each_element(
+        &self,
+        value: Value<'c>,
+        change: impl Fn(Value<'c>) -> Value<'c>,
+    ) -> Value<'c> {
+        let BasicValueEnum::VectorValue(old) = value.as_basic_value_enum() else {
+            return change(value);
+        };
+        Value::new((0..old.get_type().get_size()).fold(old, |vector, index| {
+            let index = value.context().i32_type().const_int(index.into(), false);
+            let new = change(made(self.build_extract_element(old, index, "")));
+            self.build_insert_element(vector, new, index, "").expect("the builder has a position")
+        }))
+    }
+}
+
+impl<'c> Value<'c> {
+    /// Moves what precedes this instruction into a new block that jumps here, and returns that.
+    pub fn split_before(self) -> Block<'c> {
+        let (tail, head) = (self.block(), self.add_block_before());
+        tail.predecessors().into_iter().for_each(|from| from.redirect(tail, head));
+        let builder = Builder::at_end(head);
+        for instruction in tail.instructions().into_iter().take_while(|&earlier| earlier != self) {
+            instruction.move_to(&builder);
+        }
+        builder.jump(tail);
+        head
+    }
+
+    pub fn move_to(self, builder: &Builder<'c>) {
+        self.as_instruction().remove_from_basic_block();
+        builder.insert_instruction(&self.as_instruction(), None);
+    }
+
+    pub fn add_incoming(self, value: Self, from: Block<'c>) {
+        self.as_phi().add_incoming(&[(&value, *from)]);
+    }
+
+    /// Gives this function the attributes that `source` has at `place`.
+    pub fn copy_attributes(self, source: Self, place: AttributeLoc) {
+        for attribute in source.as_function().attributes(place) {
+            self.as_function().add_attribute(place, attribute);
+        }
+    }
+
+    pub fn set_callee(self, callee: Self) {
+        self.set_operand(self.operand_count() - 1, callee);
+    }
+
+    /// Gives a floating-point instruction more liberties. A folded constant needs none.
+    pub fn allow(self, liberties: FastMathFlags) {
+        if let Some(it) = self.as_instruction_value() {
+            it.get_fast_math_flags()
+                .and_then(|old| it.set_fast_math_flags(old | liberties))
+                .expect("it computes a float");
+        }
+    }
+
+    /// This constant, an integer or a pointer into any space, as a generic pointer.
+    pub fn to_generic_pointer(self) -> Self {
+        let generic = self.context().ptr_type(AddressSpace::default());
+        Self::new(match self.as_basic_value_enum() {
+            BasicValueEnum::PointerValue(pointer) => pointer.const_cast(generic),
+            _ => self.as_integer().const_to_pointer(generic),
+        })
+    }
+}
+
+impl<'c> Module<'c> {
+    /// Replaces `variable` with an equal one, after all others.
+    pub fn move_to_end(&self, variable: Value<'c>) {
+        let (name, old) = (variable.name(), variable.as_global());
+        let new =
+            self.add_global(variable.value_type().basic(), Some(variable.ty().space().into()), "");
+        variable.initializer().inspect(|value| new.set_initializer(value));
+        new.set_alignment(old.get_alignment());
+        new.set_linkage(old.get_linkage());
+        new.set_constant(old.is_constant());
+        new.set_unnamed_address(old.get_unnamed_address());
+        new.set_externally_initialized(old.is_externally_initialized());
+        variable.replace(Value::new(new));
+        new.set_name(&name);
+    }
+
+    /// An empty module with this one's data layout, for no target.
+    pub fn empty_like(&self) -> Self {
+        let module = self.context.own(self.context.create_module("kernite"));
+        module.set_data_layout(&self.get_data_layout());
+        module
+    }
+}
+
+/// Tells LLVM that a function computes its result from its arguments alone.
+pub fn mark_pure(function: Value) {
+    function.add_attributes(
+        AttributeLoc::Function,
+        &["memory", "nounwind", "willreturn", "speculatable"],
+    );
+}
