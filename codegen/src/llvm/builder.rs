@@ -1,9 +1,9 @@
-//! Making instructions. They need no names, and a builder here always has a position.
+//! A builder that always has a position.
 
 use inkwell::builder::BuilderError;
-use inkwell::values::{AnyValue, BasicValue};
+use inkwell::values::AnyValue;
 
-use super::{Block, IntPredicate, Opcode, Type, Value};
+use super::{Block, Value};
 
 pub struct Builder<'c>(inkwell::builder::Builder<'c>);
 
@@ -36,106 +36,4 @@ impl<'c> Builder<'c> {
         }
         self
     }
-
-    /// A copy of `instruction`, with its flags and attributes, whose first operands are `operands`.
-    pub fn add_copy(&self, instruction: Value<'c>, operands: &[Value<'c>]) -> Value<'c> {
-        let copy = Value::new(instruction.as_instruction().explicit_clone());
-        self.insert_instruction(&copy.as_instruction(), None);
-        operands.iter().enumerate().for_each(|(index, &value)| copy.set_operand(index, value));
-        copy
-    }
-
-    pub fn call(&self, function: Value<'c>, arguments: &[Value<'c>]) -> Value<'c> {
-        self.call_through(function.value_type(), function, arguments)
-    }
-
-    pub fn call_through(
-        &self,
-        signature: Type<'c>,
-        callee: Value<'c>,
-        arguments: &[Value<'c>],
-    ) -> Value<'c> {
-        let arguments = Vec::from_iter(arguments.iter().map(|it| it.as_basic_value_enum().into()));
-        made(self.build_indirect_call(
-            signature.into_function_type(),
-            callee.as_pointer(),
-            &arguments,
-            "",
-        ))
-    }
-
-    /// Runs inline assembly that has effects, which LLVM does not remove.
-    pub fn assembly(
-        &self,
-        text: &str,
-        constraints: &str,
-        signature: Type<'c>,
-        arguments: &[Value<'c>],
-    ) -> Value<'c> {
-        let ty = signature.into_function_type();
-        let callee = ty.get_context().create_inline_asm(
-            ty,
-            text.into(),
-            constraints.into(),
-            true,
-            false,
-            None,
-            false,
-        );
-        self.call_through(signature, Value::new(callee), arguments)
-    }
-
-    pub fn alloca(&self, ty: Type<'c>, align: usize) -> Value<'c> {
-        aligned(made(self.build_alloca(ty.basic(), "")), align)
-    }
-
-    pub fn load(&self, ty: Type<'c>, pointer: Value<'c>, align: usize) -> Value<'c> {
-        aligned(made(self.build_load(ty.basic(), pointer.as_pointer(), "")), align)
-    }
-
-    pub fn store(&self, value: Value<'c>, pointer: Value<'c>, align: usize) {
-        aligned(made(self.build_store(pointer.as_pointer(), value)), align);
-    }
-
-    /// An operation on two numbers, which promises nothing.
-    pub fn binary(&self, opcode: Opcode, a: Value<'c>, b: Value<'c>) -> Value<'c> {
-        made(self.build_binop(opcode, a, b, ""))
-    }
-
-    /// Leaves a value that has the type already as it is.
-    pub fn cast(&self, opcode: Opcode, value: Value<'c>, ty: Type<'c>) -> Value<'c> {
-        made(self.build_cast(opcode, value, ty.basic(), ""))
-    }
-
-    pub fn compare(&self, predicate: IntPredicate, a: Value<'c>, b: Value<'c>) -> Value<'c> {
-        made(self.build_int_compare(predicate, a.as_integer(), b.as_integer(), ""))
-    }
-
-    pub fn select(&self, condition: Value<'c>, yes: Value<'c>, no: Value<'c>) -> Value<'c> {
-        made(self.build_select(condition.as_integer(), yes, no, ""))
-    }
-
-    pub fn jump(&self, to: Block<'c>) {
-        made(self.build_unconditional_branch(*to));
-    }
-
-    pub fn branch(&self, condition: Value<'c>, yes: Block<'c>, no: Block<'c>) {
-        made(self.build_conditional_branch(condition.as_integer(), *yes, *no));
-    }
-
-    pub fn switch(&self, value: Value<'c>, cases: &[(usize, Block<'c>)], otherwise: Block<'c>) {
-        let cases = cases.iter().map(|&(case, to)| (value.ty().constant(case).as_integer(), *to));
-        made(self.build_switch(value.as_integer(), *otherwise, &Vec::from_iter(cases)));
-    }
-
-    /// Returns `value`, or nothing if there is none or its type is `void`.
-    pub fn ret(&self, value: Option<Value<'c>>) {
-        let value = value.filter(|value| !value.ty().is_void_type());
-        made(self.build_return(value.as_ref().map(|value| value as _)));
-    }
-}
-
-fn aligned(instruction: Value, align: usize) -> Value {
-    instruction.as_instruction().set_alignment(align as u32).expect("it is a power of two");
-    instruction
 }

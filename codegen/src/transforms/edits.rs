@@ -1,73 +1,10 @@
 //! The rewrites of which several passes are made.
 
-use std::iter::successors;
-
 use inkwell::values::BasicValueEnum;
 
-use crate::analysis::comparisons::Sign;
 use crate::llvm::{
-    AddressSpace, AttributeLoc, BasicValue, Block, Builder, FastMathFlags, Module, Opcode, Type,
-    Value, made,
+    AddressSpace, AttributeLoc, BasicValue, Block, Builder, FastMathFlags, Module, Value,
 };
-
-impl<'c> Builder<'c> {
-    /// The first place in `function` where `value` can be used.
-    pub fn after(value: Value<'c>, function: Value<'c>) -> Self {
-        let first =
-            if value.is_instruction() { value.next() } else { Some(function.first_instruction()) };
-        let mut onward = successors(first, |instruction| instruction.next());
-        Self::before(
-            onward.find(|it| it.opcode() != Opcode::Phi).expect("a block has a terminator"),
-        )
-    }
-
-    pub fn phi(&self, ty: Type<'c>, incoming: &[(Value<'c>, Block<'c>)]) -> Value<'c> {
-        let phi = made(self.build_phi(ty.basic(), ""));
-        incoming.iter().for_each(|&(value, from)| phi.add_incoming(value, from));
-        phi
-    }
-
-    pub fn field(&self, structure: Value<'c>, index: usize) -> Value<'c> {
-        made(self.build_extract_value(
-            structure.as_basic_value_enum().into_struct_value(),
-            index as u32,
-            "",
-        ))
-    }
-
-    /// A `memcpy` between two places with one alignment.
-    pub fn copy(&self, to: Value<'c>, from: Value<'c>, len: Value<'c>, align: usize) -> Value<'c> {
-        made(self.build_memcpy(
-            to.as_pointer(),
-            align as u32,
-            from.as_pointer(),
-            align as u32,
-            len.as_integer(),
-        ))
-    }
-
-    /// Extends or truncates an integer, or leaves it as it is.
-    pub fn resize(&self, value: Value<'c>, ty: Type<'c>, sign: Sign) -> Value<'c> {
-        let extension = if sign == Sign::Signed { Opcode::SExt } else { Opcode::ZExt };
-        self.cast(if value.ty().bits() > ty.bits() { Opcode::Trunc } else { extension }, value, ty)
-    }
-
-    /// Applies `change`, which keeps the type, to a scalar or to each element of a vector.
-    pub fn each_element(
-        &self,
-        value: Value<'c>,
-        change: impl Fn(Value<'c>) -> Value<'c>,
-    ) -> Value<'c> {
-        let BasicValueEnum::VectorValue(old) = value.as_basic_value_enum() else {
-            return change(value);
-        };
-        Value::new((0..old.get_type().get_size()).fold(old, |vector, index| {
-            let index = value.context().i32_type().const_int(index.into(), false);
-            let new = change(made(self.build_extract_element(old, index, "")));
-            self.build_insert_element(vector, new, index, "").expect("the builder has a position")
-        }))
-    }
-}
 
 impl<'c> Value<'c> {
     /// Moves what precedes this instruction into a new block that jumps here, and returns that.

@@ -1,5 +1,6 @@
 //! The rewrites that passes and vendors share.
 
+mod builder;
 pub mod checks;
 pub mod edits;
 pub mod fault_exits;

@@ -71,7 +71,7 @@ impl Metadata<'_> {
             let node = LLVMMetadataAsValue(self.1.raw(), self.0);
             let mut values = vec![null_mut(); LLVMGetMDNodeNumOperands(node) as usize];
             LLVMGetMDNodeOperands(node, values.as_mut_ptr());
-            let operand = |it| self.sibling(LLVMValueAsMetadata(Value::from_raw(it)?.raw()));
+            let operand = |it: LLVMValueRef| self.sibling(LLVMValueAsMetadata(it.as_mut()?));
             values.into_iter().map(operand).collect()
         }
     }

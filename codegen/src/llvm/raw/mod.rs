@@ -147,8 +147,9 @@ impl<'c> Module<'c> {
     pub fn aliases(&self) -> Vec<Value<'c>> {
         // SAFETY: each is an alias of this module, or null.
         unsafe {
-            let first = Value::from_raw(LLVMGetFirstGlobalAlias(self.as_mut_ptr()));
-            successors(first, |it| Value::from_raw(LLVMGetNextGlobalAlias(it.raw()))).collect()
+            let present = |it: LLVMValueRef| (!it.is_null()).then(|| Value::from_raw(it));
+            let first = present(LLVMGetFirstGlobalAlias(self.as_mut_ptr()));
+            successors(first, |it| present(LLVMGetNextGlobalAlias(it.raw()))).collect()
         }
     }
 

@@ -64,7 +64,7 @@ impl<'c> Type<'c> {
     /// inkwell has this only for each kind of type on its own.
     pub fn undefined(self) -> Value<'c> {
         // SAFETY: every type has that value.
-        unsafe { Value::from_raw(LLVMGetUndef(self.as_type_ref())) }.expect("it is not null")
+        unsafe { Value::from_raw(LLVMGetUndef(self.as_type_ref())) }
     }
 
     /// A kind that inkwell does not know passes for a scalable vector, into which no pass looks.
@@ -103,11 +103,12 @@ macro_rules! conversions {
 
 impl<'c> Value<'c> {
     pub fn new(value: impl AnyValue<'c>) -> Self {
-        Self(NonNull::new(value.as_value_ref()).expect("inkwell holds no null"), PhantomData)
+        // SAFETY: the trait promises a value.
+        unsafe { Self::from_raw(value.as_value_ref()) }
     }
 
-    pub(super) unsafe fn from_raw(value: LLVMValueRef) -> Option<Self> {
-        Some(Self(NonNull::new(value)?, PhantomData))
+    pub(super) unsafe fn from_raw(value: LLVMValueRef) -> Self {
+        Self(NonNull::new(value).expect("LLVM returned a value"), PhantomData)
     }
 
     pub(super) fn raw(self) -> LLVMValueRef {
@@ -124,7 +125,6 @@ impl<'c> Value<'c> {
         is_undefined: LLVMIsAUndefValue,
         is_integer_constant: LLVMIsAConstantInt,
         is_instruction: LLVMIsAInstruction,
-
         is_call: LLVMIsACallInst,
         is_assembly: LLVMIsAInlineAsm,
     }
@@ -169,25 +169,22 @@ impl<'c> Value<'c> {
     }
 
     pub fn operand_count(self) -> usize {
-        // SAFETY: instructions and constants are the values that have operands.
-        if self.is_instruction() || self.is_constant() {
-            unsafe { LLVMGetNumOperands(self.raw()) as usize }
-        } else {
-            0
-        }
+        let is_user = self.is_instruction() || self.is_constant();
+        // SAFETY: those are the values that have operands.
+        if is_user { unsafe { LLVMGetNumOperands(self.raw()) as usize } } else { 0 }
     }
 
     pub fn operand(self, index: usize) -> Self {
         assert!(index < self.operand_count());
         // SAFETY: the index is in range.
-        unsafe { Self::from_raw(LLVMGetOperand(self.raw(), index as u32)) }.expect("it is set")
+        unsafe { Self::from_raw(LLVMGetOperand(self.raw(), index as u32)) }
     }
 
     /// The user of each use of this value, which is not a plain number.
     pub fn users(self) -> Vec<Self> {
         let uses = successors(self.get_first_use(), |it| it.get_next_use());
         // SAFETY: each use has a user.
-        uses.flat_map(|it| unsafe { Self::from_raw(LLVMGetUser(it.as_mut_ptr())) }).collect()
+        uses.map(|it| unsafe { Self::from_raw(LLVMGetUser(it.as_mut_ptr())) }).collect()
     }
 
     pub fn replace_uses(self, replacement: Self) {
@@ -197,13 +194,12 @@ impl<'c> Value<'c> {
 
     /// Deletes an instruction, a function or a variable that has no uses.
     pub fn erase(self) {
+        if self.is_instruction() {
+            return self.as_instruction().erase_from_basic_block();
+        }
         // SAFETY: by this module's rule, no pass uses the handle again.
         unsafe {
-            match () {
-                () if self.is_function() => self.as_function().delete(),
-                () if self.is_variable() => self.as_global().delete(),
-                () => self.as_instruction().erase_from_basic_block(),
-            }
+            if self.is_function() { self.as_function().delete() } else { self.as_global().delete() }
         }
     }
 }
@@ -252,10 +248,8 @@ impl<'c> Value<'c> {
         let forward = llvm_sys::LLVMGEPFlagNUSW | llvm_sys::LLVMGEPFlagNUW;
         // SAFETY: both take the instruction and the expression.
         unsafe {
-            (
-                Type::from_raw(LLVMGetGEPSourceElementType(self.raw())),
-                LLVMGEPGetNoWrapFlags(self.raw()) & forward == forward,
-            )
+            let flags = LLVMGEPGetNoWrapFlags(self.raw());
+            (Type::from_raw(LLVMGetGEPSourceElementType(self.raw())), flags & forward == forward)
         }
     }
 
@@ -269,12 +263,9 @@ impl<'c> Value<'c> {
         if self.opcode() != Opcode::AtomicCmpXchg {
             return Vec::from_iter(self.as_instruction().get_atomic_ordering());
         }
+        let both = [LLVMGetCmpXchgSuccessOrdering, LLVMGetCmpXchgFailureOrdering];
         // SAFETY: this is a `cmpxchg`.
-        unsafe {
-            [LLVMGetCmpXchgSuccessOrdering, LLVMGetCmpXchgFailureOrdering]
-                .map(|get| get(self.raw()).into())
-                .into()
-        }
+        both.map(|get| unsafe { get(self.raw()) }.into()).into()
     }
 
     pub fn relax(self) {
@@ -318,10 +309,9 @@ impl<'c> Value<'c> {
     /// Gives the loop whose back edges are `latches` one `property`, which may have a value.
     pub fn describe_loop(latches: &[Self], property: &str, value: Option<Self>) {
         let context = latches[0].context();
-        let parts = [context.metadata_string(property).into()]
-            .into_iter()
-            .chain(value.map(|it| it.as_integer().into()));
-        let property = context.metadata_node(&Vec::from_iter(parts));
+        let mut parts = vec![context.metadata_string(property).into()];
+        parts.extend(value.map(|it| BasicMetadataValueEnum::from(it.as_integer())));
+        let (property, kind) = (context.metadata_node(&parts), context.get_kind_id("llvm.loop"));
         // SAFETY: a description starts with itself, for which a temporary node stands until it is made.
         let description = unsafe {
             let itself = LLVMTemporaryMDNode(context.raw(), null_mut(), 0);
@@ -331,10 +321,7 @@ impl<'c> Value<'c> {
             MetadataValue::new(LLVMMetadataAsValue(context.raw(), node))
         };
         for latch in latches {
-            latch
-                .as_instruction()
-                .set_metadata(description, context.get_kind_id("llvm.loop"))
-                .expect("it is a node");
+            latch.as_instruction().set_metadata(description, kind).expect("it is a node");
         }
     }
 }
@@ -345,10 +332,8 @@ impl<'c> Block<'c> {
         let exit = self.terminator().raw();
         // SAFETY: that is a terminator, and each index is in range.
         unsafe {
-            (0..LLVMGetNumSuccessors(exit))
-                .flat_map(|index| BasicBlock::new(LLVMGetSuccessor(exit, index)))
-                .map(Self)
-                .collect()
+            let successor = |index| BasicBlock::new(LLVMGetSuccessor(exit, index)).map(Self);
+            (0..LLVMGetNumSuccessors(exit)).flat_map(successor).collect()
         }
     }
 
@@ -363,7 +348,6 @@ impl<'c> Block<'c> {
     pub fn as_value(self) -> Value<'c> {
         // SAFETY: a block is a value.
         unsafe { Value::from_raw(LLVMBasicBlockAsValue(self.as_mut_ptr())) }
-            .expect("it is not null")
     }
 
     /// Keeps LLVM from merging this block into the one before it. No code uses the address.
@@ -378,24 +362,14 @@ impl<'c> Builder<'c> {
     pub fn freeze(&self, value: Value<'c>) -> Value<'c> {
         // SAFETY: the builder has a position.
         unsafe { Value::from_raw(LLVMBuildFreeze(self.as_mut_ptr(), value.raw(), c"".as_ptr())) }
-            .expect("it is not null")
     }
 
     /// A relaxed atomic addition of floats. inkwell's takes only integers.
     pub fn atomic_add(&self, cell: Value<'c>, value: Value<'c>) -> Value<'c> {
         let (add, relaxed) = (inkwell::AtomicRMWBinOp::FAdd.into(), Ordering::Monotonic.into());
+        let (builder, cell, value) = (self.as_mut_ptr(), cell.raw(), value.raw());
         // SAFETY: the builder has a position.
-        unsafe {
-            Value::from_raw(LLVMBuildAtomicRMW(
-                self.as_mut_ptr(),
-                add,
-                cell.raw(),
-                value.raw(),
-                relaxed,
-                0,
-            ))
-        }
-        .expect("it is not null")
+        unsafe { Value::from_raw(LLVMBuildAtomicRMW(builder, add, cell, value, relaxed, 0)) }
     }
 
     /// The address `index` elements of type `ty` past `pointer`.

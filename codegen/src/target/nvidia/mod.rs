@@ -184,7 +184,10 @@ impl Isa for Nvidia {
 
     fn emit(&self, module: Module, machine: &Machine, _: &Tools) -> Result<Vec<u8>> {
         let ptx = machine.emit(module, FileType::Assembly)?;
-        let ptx = shields::insert(&String::from_utf8_lossy(&ptx));
+        // These comments count the calls of all kernels that this thread's machine has emitted.
+        let ptx = String::from_utf8_lossy(&ptx);
+        let lines = ptx.lines().map(|it| it.split_once(" // callseq ").map_or(it, |it| it.0));
+        let ptx = shields::insert(&Vec::from_iter(lines).join("\n"));
         Ok((cycles::rejoin(short_forms::avoid(&ptx)) + "\0").into_bytes())
     }
 

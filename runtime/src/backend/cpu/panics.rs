@@ -76,7 +76,9 @@ extern "C" fn on_search(
     _class: u64,
     exception: *mut c_void,
 ) -> ! {
-    unsafe extern "C-unwind" {
+    // A crate that calls "C-unwind" cannot be linked into a program with `-Cpanic=abort`.
+    // Both conventions pass one pointer alike.
+    unsafe extern "Rust" {
         fn _Unwind_RaiseException(exception: *mut c_void) -> c_int;
     }
     with_worker(|worker| {

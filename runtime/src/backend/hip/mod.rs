@@ -168,7 +168,9 @@ impl Vendor for Hip {
     /// Memory from the pool has been corrupted on Radeon cards, and under ROCm 7.2:
     /// ROCm/rocm-systems#10943 and #11693.
     fn has_memory_pool(&self) -> Result<bool> {
-        let is_wanted = std::env::var("KERNITE_HIP_POOL").is_ok_and(|value| value.trim() == "1");
+        let is_wanted = std::env::var("KERNITE_HIP_POOL").is_ok_and(|value| {
+            ["1", "true", "yes", "on"].iter().any(|it| value.trim().eq_ignore_ascii_case(it))
+        });
         Ok(is_wanted && attribute(self.api, self.device, api::ATTRIBUTE_MEMORY_POOLS)? != 0)
     }
 

@@ -18,7 +18,7 @@ use crate::host::registry::{Compiled, IdMap};
 use crate::{ErrorKind, Result};
 
 /// Runs one thread, given the packed arguments.
-pub type Entry = unsafe extern "C-unwind" fn(*const u8);
+pub type Entry = unsafe fn(*const u8);
 
 /// The entry of the kernel's image, which stays loaded.
 pub fn entry(kernel: &Compiled) -> Result<Entry> {
