@@ -42,6 +42,11 @@ impl<'c> Value<'c> {
         self.is_call() && !self.callee().is_function() && !self.callee().is_assembly()
     }
 
+    /// Whether this is a call to a function whose name starts with `prefix`.
+    pub fn is_call_to(self, prefix: &str) -> bool {
+        self.is_call() && self.callee().name().starts_with(prefix)
+    }
+
     /// The signature that a call expects.
     pub fn signature(self) -> Type<'c> {
         Type::new(self.as_call().get_called_fn_type())

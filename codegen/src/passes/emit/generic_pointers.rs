@@ -83,7 +83,6 @@ fn may_wrap(address: Value) -> bool {
     {
         return false;
     }
-    let is_intrinsic = |call: Value, name| call.is_call() && call.callee().name().starts_with(name);
     let (mut pending, mut seen) = (vec![address], HashSet::new());
     while let Some(pointer) = pending.pop() {
         for user in pointer.users().into_iter().filter(|&user| seen.insert((pointer, user))) {
@@ -94,9 +93,9 @@ fn may_wrap(address: Value) -> bool {
                 | Opcode::AtomicCmpXchg
                 | Opcode::AddrSpaceCast => {}
                 Opcode::Store if user.operand(0) != pointer => {}
-                Opcode::ICmp
-                    if user.users().into_iter().all(|it| is_intrinsic(it, "llvm.assume")) => {}
-                _ if is_intrinsic(user, "llvm.") => {}
+                Opcode::ICmp if user.users().into_iter().all(|it| it.is_call_to("llvm.assume")) => {
+                }
+                _ if user.is_call_to("llvm.") => {}
                 _ => return true,
             }
         }

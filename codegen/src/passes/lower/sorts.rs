@@ -44,9 +44,7 @@ pub fn remove_recursion(module: &Module, sites: &mut Sites) {
 
 /// Whether each life of `variable` ends before the next of `calls`, which have blocks of their own.
 fn ends_before<'c>(variable: Value<'c>, calls: &[Value<'c>]) -> bool {
-    let is_marker = |it: Value, edge: &str| {
-        it.is_call() && it.callee().name().starts_with(edge) && it.operand(0) == variable
-    };
+    let is_marker = |it: Value, edge: &str| it.is_call_to(edge) && it.operand(0) == variable;
     let mut pending = variable.users();
     pending.retain(|&it| is_marker(it, "llvm.lifetime.start"));
     let (has_start, mut seen) = (!pending.is_empty(), HashSet::new());

@@ -27,3 +27,19 @@ pub fn run_on_host(module: Module, inputs: impl Iterator<Item = u64>) -> Vec<u64
     // SAFETY: the tests' functions touch only their own variables.
     inputs.map(|input| unsafe { run.call(input) }).collect()
 }
+
+/// inkwell's JIT calls these, which llvm-sys would compile from LLVM's headers. Each reports success,
+/// as [`test_context`] has initialised the host's back end.
+macro_rules! already_initialised {
+    ($($name:ident)*) => {$(
+        #[unsafe(no_mangle)]
+        extern "C" fn $name() -> i32 {
+            0
+        }
+    )*};
+}
+
+already_initialised! {
+    LLVM_InitializeNativeTarget LLVM_InitializeNativeAsmPrinter
+    LLVM_InitializeNativeAsmParser LLVM_InitializeNativeDisassembler
+}

@@ -69,15 +69,13 @@ const SWITCHES: Switches = &[
 ];
 
 /// The instructions that are turned off, as the back end picks them wrongly.
-const FEATURES: [&str; 4] = [
+const FEATURES: [&str; 3] = [
     // `v_dot4`, for products of bytes that are not just added: #198412. Needless from LLVM 24.
     "-dot7-insts",
     // `v_dot2`, for products of `f16`s, though it flushes subnormals: #205101. Needless from LLVM 24.
     "-dot10-insts",
     // `v_bitop3`, with a wrong table where an operand is used twice: #198556. Needless from LLVM 23.
     "-bitop3-insts",
-    // `v_ashr_pk_u8_i32`, whose upper half it takes for zero. No card has shown that it is.
-    "-ashr-pk-insts",
 ];
 
 pub struct Amd;

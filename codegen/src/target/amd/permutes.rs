@@ -25,7 +25,7 @@ pub fn guard(module: &Module) {
 fn moved_operands(instruction: Value) -> usize {
     match instruction.opcode() {
         Opcode::Or => 2,
-        Opcode::Call if calls(instruction, "llvm.fsh") => 2,
+        Opcode::Call if instruction.is_call_to("llvm.fsh") => 2,
         // The back end itself joins bytes that are stored side by side, or in a local array.
         Opcode::LShr => instruction.operand(1).is_constant().into(),
         Opcode::Store => (instruction.operand(1).ty().space() == LOCAL).into(),
@@ -47,14 +47,10 @@ fn has_sign_bytes(value: Value, depth: usize) -> bool {
         Opcode::SExt => is_truncation(value.operand(0)) || source(),
         Opcode::And | Opcode::LShr | Opcode::Shl => value.operand(1).is_constant() && source(),
         Opcode::Freeze | Opcode::Trunc | Opcode::ZExt => source(),
-        _ => calls(value, "llvm.bswap.") && source(),
+        _ => value.is_call_to("llvm.bswap.") && source(),
     }
 }
 
 fn is_truncation(value: Value) -> bool {
     value.is_instruction() && value.opcode() == Opcode::Trunc
-}
-
-fn calls(instruction: Value, prefix: &str) -> bool {
-    instruction.is_call() && instruction.callee().name().starts_with(prefix)
 }

@@ -5,8 +5,8 @@ use crate::llvm::{Builder, Module, Opcode};
 
 pub fn make_private(module: &Module) {
     let context = module.context;
-    let instructions = module.instructions().into_iter();
-    let variables: Vec<_> = instructions.filter(|it| it.opcode() == Opcode::Alloca).collect();
+    let variables: Vec<_> =
+        module.instructions().into_iter().filter(|it| it.opcode() == Opcode::Alloca).collect();
     for old in variables {
         let new = Builder::before(old).alloca(old.allocated_type(), old.align());
         // A lifetime marker must name the variable itself.

@@ -38,7 +38,7 @@ fn bitwise_form(instruction: Value) -> Option<&'static str> {
     let float = instruction.ty().scalar();
     let forms = if instruction.opcode() == Opcode::FNeg {
         ["xor.b32 $0, $1, 0x80000000;", "xor.b64 $0, $1, 0x8000000000000000;"]
-    } else if calls(instruction, "llvm.fabs.") {
+    } else if instruction.is_call_to("llvm.fabs.") {
         ["and.b32 $0, $1, 0x7fffffff;", "and.b64 $0, $1, 0x7fffffffffffffff;"]
     } else {
         return None;
@@ -82,9 +82,5 @@ fn is_arithmetic(value: Value) -> bool {
     use Opcode::*;
     matches!(value.opcode(), FAdd | FSub | FMul | FDiv | FCmp)
         || matches!(value.opcode(), FPExt | FPTrunc | FPToSI | FPToUI | SIToFP | UIToFP)
-        || calls(value, "llvm.") && !KEEP_BITS.iter().any(|prefix| calls(value, prefix))
-}
-
-fn calls(value: Value, prefix: &str) -> bool {
-    value.is_call() && value.callee().name().starts_with(prefix)
+        || value.is_call_to("llvm.") && !KEEP_BITS.iter().any(|prefix| value.is_call_to(prefix))
 }
