@@ -101,7 +101,7 @@ fn emit(bitcode: &[u8], is_optimised: bool) -> Result<Vec<u8>> {
     let hoist = "always-inline,function(loop-mssa(loop-rotate,licm),gvn,\
                  instcombine<no-verify-fixpoint>,simplifycfg),globaldce";
     module.run_for(&machine, if is_optimised { hoist } else { "always-inline" })?;
-    Ok(machine.emit(module, FileType::Object)?)
+    machine.emit(module, FileType::Object)
 }
 
 /// Leaves only functions of the C library undefined.

@@ -15,7 +15,7 @@ pub fn unify(module: &Module, machine: &Machine) -> Result<()> {
     }
     fault.set_linkage(Linkage::Internal);
     fault.force_inline();
-    Ok(module.run_for(machine, "always-inline,globaldce,function(unreachableblockelim)")?)
+    module.run_for(machine, "always-inline,globaldce,function(unreachableblockelim)")
 }
 
 /// Has the fault function only report. An entry point then returns, and any other function calls

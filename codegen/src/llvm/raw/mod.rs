@@ -171,11 +171,7 @@ unsafe fn read_text<N: Default + TryInto<usize>>(
     get: impl FnOnce(&mut N) -> *const c_char,
 ) -> String {
     let mut len = N::default();
-    match (get(&mut len), len.try_into()) {
-        // SAFETY: the caller promises it.
-        (start, Ok(len @ 1..)) => {
-            String::from_utf8_lossy(unsafe { std::slice::from_raw_parts(start.cast(), len) }).into()
-        }
-        _ => String::new(),
-    }
+    let (start, Ok(len @ 1..)) = (get(&mut len), len.try_into()) else { return String::new() };
+    // SAFETY: the caller promises it.
+    String::from_utf8_lossy(unsafe { std::slice::from_raw_parts(start.cast(), len) }).into()
 }

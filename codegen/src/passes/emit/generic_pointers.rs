@@ -55,8 +55,7 @@ pub fn finish(module: &Module) -> Result<()> {
         call.replace(Builder::before(call).freeze(call.operand(0)));
     }
     // AMD's optimiser infers as it goes, and could meet a number that it has only just folded.
-    let instructions = module.instructions().into_iter();
-    if instructions.flat_map(Value::operands).any(is_cut_short) {
+    if module.instructions().into_iter().flat_map(Value::operands).any(is_cut_short) {
         return Err(Failure::Internal("a dangling address lost its upper half".into()));
     }
     Ok(())

@@ -5,8 +5,7 @@ use crate::passes::lower::atomics::BLOCK;
 use crate::target::Scopes;
 
 pub fn name(module: &Module, scopes: Scopes) {
-    let instructions = module.instructions().into_iter();
-    for atomic in instructions.filter(|instruction| instruction.is_atomic()) {
+    for atomic in module.instructions().into_iter().filter(|instruction| instruction.is_atomic()) {
         if atomic.has_scope(BLOCK) {
             atomic.set_scope(scopes.block);
         } else if atomic.has_scope("") || atomic.has_scope("singlethread") {

@@ -12,8 +12,7 @@ use crate::llvm::Opcode::{Add, GetElementPtr, SExt, Sub, Trunc, ZExt};
 use crate::llvm::{Builder, Module, Value};
 
 pub fn hide(module: &Module) {
-    let instructions = module.instructions().into_iter();
-    for address in instructions.filter(|it| it.opcode() == GetElementPtr) {
+    for address in module.instructions().into_iter().filter(|it| it.opcode() == GetElementPtr) {
         for term in terms(address.operands().skip(1), |it| is_sum(it) || it.opcode() == Trunc) {
             if is_extension(term) && is_split_wrongly(term, address) {
                 term.set_operand(0, Builder::before(term).freeze(term.operand(0)));

@@ -68,7 +68,8 @@ const SWITCHES: Switches = &[
     ("amdgpu-sdwa-peephole", false),
 ];
 
-/// The instructions that are turned off, as the back end picks them wrongly.
+/// The instructions that are turned off, as the back end picks them wrongly. That also turns off each
+/// feature that implies one, so none may be implied by a generation's own.
 const FEATURES: [&str; 3] = [
     // `v_dot4`, for products of bytes that are not just added: #198412. Needless from LLVM 24.
     "-dot7-insts",

@@ -11,8 +11,7 @@ use crate::llvm::{Module, Opcode, Value};
 const DEPTH: usize = 6;
 
 pub fn guard(module: &Module) {
-    let instructions = module.instructions().into_iter();
-    for user in instructions.collect::<Vec<_>>() {
+    for user in module.instructions() {
         for index in 0..moved_operands(user) {
             if has_sign_bytes(user.operand(index), DEPTH) {
                 opaque::hide_operand(module, user, index);

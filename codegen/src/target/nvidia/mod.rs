@@ -100,7 +100,7 @@ impl Isa for Nvidia {
     fn machine(&self, processor: &str) -> Result<Machine> {
         let (_, version) =
             PROCESSORS.iter().find(|(name, _)| *name == processor).expect("it is listed");
-        Ok(Machine::for_gpu("nvptx64-nvidia-cuda", processor, &format!("+ptx{version}"))?)
+        Machine::for_gpu("nvptx64-nvidia-cuda", processor, &format!("+ptx{version}"))
     }
 
     fn limits(&self) -> Limits {
