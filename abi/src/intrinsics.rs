@@ -142,3 +142,20 @@ macro_rules! declare_symbols {
 }
 
 for_each_intrinsic!(declare_symbols);
+
+macro_rules! declare_trait {
+    ($($(#[$doc:meta])* fn $name:ident $parameters:tt -> $result:ty;)*) => {
+        /// The bodies that the intrinsics have on the host. The CPU device supplies them.
+        #[allow(clippy::unused_unit)]
+        pub trait Intrinsics {$(
+            $(#[$doc])*
+            ///
+            /// # Safety
+            ///
+            /// Pointers must be valid for the use that the description gives them.
+            unsafe fn $name $parameters -> $result;
+        )*}
+    };
+}
+
+for_each_intrinsic!(declare_trait);

@@ -24,7 +24,7 @@ mod intrinsics;
 mod native;
 pub mod proof;
 
-pub use intrinsics::{Caller, INTRINSIC_MARKER, intrinsic};
+pub use intrinsics::{Caller, INTRINSIC_MARKER, Intrinsics, intrinsic};
 pub use native::{Language, Native, Vendor, target_code};
 
 /// Sixteen bytes that open a record, so that it can be found among a crate's constants.

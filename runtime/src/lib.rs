@@ -35,8 +35,10 @@
 //! `hip-link` links HIP instead of loading it, and `system-llvm` builds with the system's LLVM.
 
 mod backend;
+mod dim;
 mod error;
 mod host;
+mod image;
 mod kernel;
 
 pub use bytemuck::Pod;
@@ -45,36 +47,36 @@ pub use kernite_macros::{
 };
 
 pub use backend::cpu::options::CpuOptions;
-#[cfg(feature = "cudarc-0_19")]
-pub use backend::cuda::interop as cudarc_0_19;
+pub use backend::info::{CachePreference, DeviceInfo, DeviceKind, Resources};
+pub use dim::Dim3;
 pub use error::{Error, ErrorKind, Fault, Result};
-pub use host::args::{Args, Argument};
-pub use host::buffer::Buffer;
-pub use host::catalog::{ImageInfo, KernelInfo, kernels};
-pub use host::constant::{Constant, ConstantGuard};
+pub use host::constants::globals::{Field, Globals, Resident};
+pub use host::constants::{Constant, ConstantGuard};
+pub use host::cpp::binary::Binary;
+pub use host::cpp::source::Source;
+pub use host::cpp::{Function, Program};
 pub use host::device::Device;
-pub use host::device_copy::DeviceCopy;
-pub use host::event::Event;
-pub use host::globals::{Field, Globals, Resident};
 pub use host::graph::{Graph, Recorder};
-pub use host::grid::Grid;
-pub use host::handle::Kernel;
-pub use host::info::{DeviceInfo, DeviceKind};
-pub use host::loan::Loan;
-pub use host::occupancy::{CachePreference, Occupancy, Resources};
-pub use host::pinned::Pinned;
-pub use host::pointer::DevicePtr;
-pub use host::program::binary::Binary;
-pub use host::program::source::Source;
-pub use host::program::{Function, Program};
-pub use host::queue::Queue;
-pub use host::reshape::RowsMut;
-pub use host::slice::DeviceSlice;
+pub use host::interop::Loan;
+#[cfg(feature = "cudarc-0_19")]
+pub use host::interop::cudarc as cudarc_0_19;
+pub use host::launch::args::{Args, Argument};
+pub use host::launch::grid::Grid;
+pub use host::launch::handle::Kernel;
+pub use host::launch::occupancy::Occupancy;
+pub use host::launch::table::{KernelTable, TableEntry};
+pub use host::memory::buffer::Buffer;
+pub use host::memory::pinned::Pinned;
+pub use host::memory::pointer::DevicePtr;
+pub use host::memory::reshape::RowsMut;
+pub use host::memory::slice::DeviceSlice;
+pub use host::memory::view::{View, ViewMut};
 pub use host::stream::Stream;
-pub use host::table::{KernelTable, TableEntry};
-pub use host::view::{View, ViewMut};
+pub use host::stream::event::Event;
+pub use host::stream::queue::Queue;
+pub use image::catalog::{ImageInfo, KernelInfo, kernels};
 pub use kernel::atomic::{AtomicF32, AtomicF64};
-pub use kernel::dim::Dim3;
+pub use kernel::device_copy::DeviceCopy;
 pub use kernel::disjoint::{Disjoint, DisjointIter};
 #[cfg(feature = "half")]
 pub use kernel::half_pair::HalfPair;
@@ -104,18 +106,18 @@ pub mod __private {
     pub use kernite_macros::__replace_with as replace_with;
 
     pub use crate::backend::cpu::looping::loop_over_threads;
-    pub use crate::host::anchor::{Embedded, of_bundle};
-    pub use crate::host::args::{Erase, Kind, Passing};
-    pub use crate::host::constant::{ConstantEntry, new_constant};
-    pub use crate::host::declarations::{Declared, declare};
-    pub use crate::host::device_copy::{require_device_copy, require_pod};
-    pub use crate::host::globals::{field_type, new_field, require_globals};
-    pub use crate::host::handle::{handle, parameter};
+    pub use crate::host::constants::globals::{field_type, new_field, require_globals};
+    pub use crate::host::constants::{ConstantEntry, new_constant};
+    pub use crate::host::launch::args::{Erase, Kind, Passing};
+    pub use crate::host::launch::handle::{handle, parameter};
+    pub use crate::host::launch::packer::Packer;
+    pub use crate::host::launch::param::{Arg, Param, Returns, require_param};
     pub use crate::host::launch::{block_shape, describe, launch, no_instance};
-    pub use crate::host::packer::Packer;
-    pub use crate::host::param::{Arg, Param, Returns, require_param};
-    pub use crate::host::print::{Format, Printed};
-    pub use crate::host::registry::{Bundle, Compiled, HostImage, Image, Site};
+    pub use crate::image::anchor::{Embedded, of_bundle};
+    pub use crate::image::declarations::{Declared, declare};
+    pub use crate::image::print::{Format, Printed};
+    pub use crate::image::registry::{Bundle, Compiled, HostImage, Image, Site};
+    pub use crate::kernel::device_copy::{require_device_copy, require_pod};
     pub use crate::kernel::intrinsics::assume_no_panics;
     pub use crate::kernel::native::{Operation, run_native};
     pub use crate::kernel::print::{Printable, print};

@@ -4,18 +4,27 @@ pub mod cpu;
 pub mod cuda;
 pub mod gpu;
 mod hip;
+pub mod info;
 pub mod library;
 
+use std::any::Any;
 use std::mem::MaybeUninit;
 use std::time::{Duration, Instant};
 
 use kernite_abi::Descriptor;
 
-use self::gpu::{Gpu, Platform};
-use self::library::Handle;
-use crate::host::masters::Masters;
-use crate::host::registry::Compiled;
+use crate::CachePreference;
+use crate::dim::Shape;
+use crate::image::proof::Proof;
+use crate::image::registry::IdMap;
 use crate::{DeviceInfo, Error, ErrorKind, Resources, Result};
+
+use self::gpu::Platform;
+use self::gpu::graph::Executable;
+use self::gpu::module::Module;
+use self::gpu::vendor::Entered;
+use self::library::Handle;
+use crate::image::registry::Compiled;
 
 /// Every GPU vendor, in the order in which `Device::best` tries them.
 pub const PLATFORMS: [&dyn Platform; 2] = [&cuda::CudaPlatform, &hip::HipPlatform];
@@ -28,15 +37,6 @@ pub type Lane = usize;
 
 /// The lane that a device opens with.
 pub const MAIN_LANE: Lane = 0;
-
-/// A grid that is not empty and is within the device's limits.
-#[derive(Clone, Copy, PartialEq)]
-pub struct Shape {
-    pub blocks: [u32; 3],
-    pub threads: [u32; 3],
-    /// The dynamic shared memory of each block.
-    pub shared_bytes: usize,
-}
 
 /// An entry point that is ready to launch.
 #[derive(Clone, Copy)]
@@ -51,7 +51,7 @@ pub struct EntryPoint {
 pub struct Loaded {
     pub entry: EntryPoint,
     /// A faster entry point, and the proof that a launch of it needs.
-    pub proved: Option<(EntryPoint, &'static [u8])>,
+    pub proved: Option<(EntryPoint, Proof)>,
     /// The number under which it reports faults.
     pub tag: u32,
     /// The address of the image's own copy of each of its constants. The CPU needs none.
@@ -86,6 +86,29 @@ impl Call<'_> {
             Self::Foreign { entry, .. } => entry.stack_bytes,
         }
     }
+}
+
+/// A device's current value of one constant, from which kernels' own copies are refreshed.
+pub struct Master {
+    pub name: &'static str,
+    /// A read of all of it.
+    pub memory: Access,
+    /// Counts the writes, from 1.
+    pub version: u64,
+    pub bindings: Vec<Binding>,
+    pub _owner: Box<dyn Send + Sync>,
+}
+
+/// The constants that have been used on a device. The others have their initial value.
+pub type ConstantValues = IdMap<Master>;
+
+/// A buffer that a field of a constant holds.
+pub struct Binding {
+    pub offset: usize,
+    /// What a kernel that reads the constant may do with the buffer.
+    pub access: Access,
+    pub holds_atomics: bool,
+    pub _owner: Box<dyn Send + Sync>,
 }
 
 /// One operation of a graph.
@@ -180,56 +203,113 @@ pub trait Memory: Send + Sync {
     /// Copies between two blocks.
     unsafe fn copy(&self, lane: Lane, to: Access, from: Access) -> Result<()>;
 
-    /// Repeats the `size` bytes at `pattern`, which may be padding.
-    unsafe fn fill(&self, lane: Lane, to: Access, pattern: *const u8, size: usize) -> Result<()>;
+    /// Copies from `source` and waits, or returns false if the two devices cannot do that directly.
+    unsafe fn copy_from_peer(&self, _to: Access, _source: &dyn Any, _from: Access) -> Result<bool> {
+        Ok(false)
+    }
+
+    /// Repeats `pattern`, which may have padding.
+    unsafe fn fill(&self, lane: Lane, to: Access, pattern: &[MaybeUninit<u8>]) -> Result<()>;
 }
 
-/// A device's queues.
+/// A device's streams and events. The defaults suit one whose work is done when each call returns.
 pub trait Lanes: Send + Sync {
-    fn open_lane(&self) -> Result<Lane>;
+    fn open_lane(&self) -> Result<Lane> {
+        Ok(MAIN_LANE)
+    }
 
     /// Gives up a lane that has been waited for.
-    fn close_lane(&self, lane: Lane);
+    fn close_lane(&self, _: Lane) {}
+
+    /// The vendor's own stream.
+    fn handle(&self, _: Lane) -> Handle {
+        Handle::NULL
+    }
+
+    /// Counts as an operation of the stream whatever another library gave it or will give it.
+    fn note_external(&self, _: Lane, _: &[Access]) -> Result<()> {
+        Ok(())
+    }
 
     /// Waits for `work`, prints what its kernels printed, and returns a fault once.
-    fn wait(&self, work: Work<'_>) -> Result<()>;
+    fn wait(&self, _work: Work<'_>) -> Result<()> {
+        Ok(())
+    }
 
-    /// Marks the point after `lane`'s work so far, or after every lane's.
-    fn mark(&self, lane: Lane, after_all: bool) -> Result<Mark>;
+    /// Waits for a stream, and leaves its fault and its printed lines for a later `wait`.
+    fn synchronize(&self, _: Lane) -> Result<()> {
+        Ok(())
+    }
 
-    /// Puts `lane`'s later work after `mark`.
-    fn follow(&self, lane: Lane, mark: &Mark) -> Result<()>;
+    /// Records an event after `lane`'s work so far, or after every lane's.
+    fn mark(&self, lane: Lane, _after_all: bool) -> Result<Mark> {
+        Ok(Mark { event: Handle::NULL, lane, clock: Vec::new(), made: Instant::now() })
+    }
 
-    fn has_reached(&self, mark: &Mark) -> Result<bool>;
+    /// Puts the lane's later work after the event.
+    fn follow(&self, _: Lane, _: &Mark) -> Result<()> {
+        Ok(())
+    }
 
-    /// The time between two marks that were reached, or 0 if `end` came first.
-    fn between(&self, start: &Mark, end: &Mark) -> Result<Duration>;
+    fn has_reached(&self, _: &Mark) -> Result<bool> {
+        Ok(true)
+    }
 
-    /// Frees a mark, which must not be used again.
-    unsafe fn forget(&self, mark: &Mark) -> Result<()>;
+    /// The time between two completed events, or 0 if `end` came first.
+    fn between(&self, start: &Mark, end: &Mark) -> Result<Duration> {
+        Ok(end.made.saturating_duration_since(start.made))
+    }
+
+    /// The event must not be used again.
+    unsafe fn forget(&self, _: &Mark) -> Result<()> {
+        Ok(())
+    }
 }
 
-/// A device.
-pub trait Backend: Memory + Lanes {
+/// All the memory that a launch may use, which must be live, and the constants that it sees.
+pub type Uses<'a> = (&'a [Access], &'a ConstantValues);
+
+/// A device, as the host API sees it. The default methods are for one that has no context or image.
+pub trait Backend: Memory + Lanes + Any {
     fn info(&self) -> &DeviceInfo;
 
-    /// The device, for what only GPUs can do.
-    fn gpu(&self) -> Option<&Gpu>;
+    /// Has this thread's calls to the vendor's libraries go to the device, if it is a GPU.
+    fn entered(&self) -> Result<Option<Entered<'_>>> {
+        Ok(None)
+    }
 
     fn load(&self, name: &'static str, compiled: Option<&'static Compiled>) -> Result<Loaded>;
 
-    /// Starts a kernel, which sees the constants as `masters` has them.
-    ///
-    /// # Safety
-    ///
-    /// The arguments must be the kernel's, packed for this device, and use only `accesses`.
-    unsafe fn launch(
+    /// Loads code that is not Rust's. It must be a whole ELF file or end with a NUL.
+    unsafe fn load_module(&self, _code: &[u8]) -> Result<Module> {
+        Err(needs_gpu())
+    }
+
+    /// How many blocks of `threads` a multiprocessor holds at once, or 0 if their size is no matter.
+    fn active_blocks(&self, _: &EntryPoint, _threads: usize, _shared: usize) -> Result<usize> {
+        Ok(0)
+    }
+
+    fn prefer_cache(&self, _: &EntryPoint, _: CachePreference) -> Result<()> {
+        Ok(())
+    }
+
+    /// Starts a kernel, whose arguments must be its own, packed for this device.
+    unsafe fn launch(&self, lane: Lane, call: &Call<'_>, uses: Uses<'_>) -> Result<()>;
+
+    /// Runs a graph's `nodes` in order. A GPU instantiates them once for each stream, in `made`.
+    unsafe fn launch_graph<'a>(
         &self,
         lane: Lane,
-        call: &Call<'_>,
-        accesses: &[Access],
-        masters: &Masters,
+        nodes: &mut dyn FnMut() -> Result<Vec<Node<'a>>>,
+        made: &mut Vec<Executable>,
+        uses: Uses<'_>,
     ) -> Result<()>;
+}
+
+/// The error for code that is not Rust's on the CPU.
+pub fn needs_gpu() -> Error {
+    Error::new(ErrorKind::Unsupported, "a `Program` needs a GPU; the CPU runs only Rust")
 }
 
 /// The error for an allocation of `bytes` that `place` cannot hold.

@@ -1,5 +1,10 @@
 //! A function for each intrinsic. It calls the CPU's version, and the code generator replaces it.
 
+use kernite_abi::Intrinsics;
+
+/// The CPU device implements [`Intrinsics`] for this, so each call is direct and can be inlined.
+pub enum OnCpu {}
+
 macro_rules! define {
     ($($(#[$doc:meta])* fn $name:ident($($parameter:ident: $type:ty),*) -> $result:ty;)*) => {$(
         $(#[$doc])*
@@ -13,7 +18,7 @@ macro_rules! define {
             #[inline(always)]
             unsafe fn __kernite_intrinsic($($parameter: $type),*) -> $result {
                 // SAFETY: the caller's contract is the same.
-                unsafe { crate::backend::cpu::intrinsics::$name($($parameter),*) }
+                unsafe { OnCpu::$name($($parameter),*) }
             }
             // rustc does not inline through a function pointer, but hands LLVM a direct call.
             // So the code generator sees the call, and the host build still inlines it.

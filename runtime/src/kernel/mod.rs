@@ -6,7 +6,7 @@ pub mod async_copy;
 pub mod atomic;
 pub mod block;
 mod collective;
-pub mod dim;
+pub mod device_copy;
 pub mod disjoint;
 pub mod grid;
 #[cfg(feature = "half")]

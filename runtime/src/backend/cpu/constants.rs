@@ -12,10 +12,12 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use kernite_abi::IdBytes;
 
-use super::stacks::PAGE_BYTES;
 use crate::Result;
-use crate::backend::{Block, MEMORY_ALIGN, out_of_memory};
-use crate::host::masters::{Master, Masters};
+use crate::backend::Access;
+use crate::backend::ConstantValues;
+use crate::backend::{Block, MEMORY_ALIGN, Master, out_of_memory};
+
+use super::stacks::PAGE_BYTES;
 
 /// The exposed buffers that a process keeps whole after they are freed.
 const MAX_KEPT_BYTES: usize = 16 << 20;
@@ -34,8 +36,8 @@ struct Value {
 
 impl Constants {
     /// Brings the copies up to date, and returns their addresses.
-    pub fn refresh(&mut self, masters: &Masters) -> Result<Vec<(IdBytes, usize)>> {
-        let refresh = |(id, master): (IdBytes, &Master)| {
+    pub fn refresh(&mut self, masters: &ConstantValues) -> Result<Vec<(IdBytes, usize)>> {
+        let refresh = |(&id, master): (&IdBytes, &Master)| {
             if self.0.get(&id).is_none_or(|value| value.version != master.version) {
                 self.0.insert(id, Value::of(master)?);
             }
@@ -51,7 +53,7 @@ impl Constants {
 
 impl Value {
     fn of(master: &Master) -> Result<Self> {
-        let Block { address, bytes, .. } = master.allocation.block;
+        let Access { address, bytes, .. } = master.memory;
         // SAFETY: the master copy has this layout, which is not empty.
         unsafe {
             let layout = Layout::from_size_align_unchecked(bytes, MEMORY_ALIGN);

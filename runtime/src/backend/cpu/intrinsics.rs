@@ -6,11 +6,14 @@ use std::ptr;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, compiler_fence, fence};
 
-use kernite_abi::{Allocation, Caller, ConstantHeader, DYNAMIC_SHARED_ALIGN, Native, id_bytes};
+use kernite_abi::{
+    Allocation, Caller, ConstantHeader, DYNAMIC_SHARED_ALIGN, Intrinsics, Native, id_bytes,
+};
 
 use super::checker::{Operation, hooks};
 use super::current::{CURRENT, Mode, read_worker, with_worker};
 use super::schedule::{MAX_LANES, Meeting, Stop};
+use crate::kernel::intrinsics::OnCpu;
 
 /// One fence in so many lets the block's other threads run, in case its thread spins on one.
 const FENCES_PER_PAUSE: usize = 1024;
@@ -22,34 +25,28 @@ macro_rules! axes {
     };
     ($name:ident $axis:literal $worker:ident $value:expr) => {
         #[inline]
-        pub fn $name() -> u32 {
+        unsafe fn $name() -> u32 {
             read_worker(|$worker| $value[$axis])
         }
     };
 }
 
-axes! {
-    thread_index_x thread_index_y thread_index_z: |worker| worker.thread();
-    block_index_x block_index_y block_index_z: |worker| worker.block.get();
-    block_dim_x block_dim_y block_dim_z: |worker| worker.shape.threads;
-    grid_dim_x grid_dim_y grid_dim_z: |worker| worker.shape.blocks;
+macro_rules! buffers {
+    ($($name:ident)*) => {$(
+        #[inline(always)]
+        unsafe fn $name(address: &usize, _align: usize) -> *mut u8 {
+            ptr::with_exposed_provenance_mut(*address)
+        }
+    )*};
 }
 
-// The functions that wait are inlined because a return after a switch of stacks is mispredicted.
-#[inline]
-pub fn barrier(at: Caller) {
-    with_worker(|worker| worker.wait(Stop { meeting: Meeting::Barrier, value: 0, at }));
-}
-
-pub fn block_fence() {
-    // A block runs on one core.
-    compiler_fence(SeqCst);
-    note_fence(Operation::BLOCK_FENCE);
-}
-
-pub fn grid_fence() {
-    fence(SeqCst);
-    note_fence(Operation::GRID_FENCE);
+fn shared(allocation: &Allocation) -> *mut u8 {
+    with_worker(|worker| {
+        worker.shared.find(allocation.id).unwrap_or_else(|| match &worker.checker {
+            Some(checker) => checker.borrow_mut().add_shared(&worker.shared, allocation),
+            None => worker.shared.add(allocation, 0),
+        })
+    })
 }
 
 fn note_fence(fence: Operation) {
@@ -66,128 +63,6 @@ fn note_fence(fence: Operation) {
 #[inline]
 fn looping_index() -> Option<usize> {
     CURRENT.with(|now| (now.mode.get() == Mode::Looping).then(|| now.index.get() as usize))
-}
-
-#[inline]
-pub fn known_global_index() -> usize {
-    looping_index().unwrap_or(usize::MAX)
-}
-
-#[inline]
-pub fn sole_index(len: usize) -> usize {
-    looping_index().unwrap_or_else(|| {
-        read_worker(|worker| worker.note_disjoint(len));
-        usize::MAX
-    })
-}
-
-#[inline]
-pub fn grid_threads() -> usize {
-    crate::grid::dim().volume().wrapping_mul(crate::block::threads())
-}
-
-#[inline(always)]
-pub fn note_global_index(index: usize) -> usize {
-    index
-}
-
-#[inline(always)]
-pub fn in_buffer(pointer: *const u8) -> *const u8 {
-    pointer
-}
-
-#[inline(always)]
-pub fn note_extent(_: *mut u8, _: usize, _: usize) {}
-
-#[inline(always)]
-pub fn assume_no_panics() {}
-
-#[inline(always)]
-pub fn block_scoped(atomic: *const u8) -> *const u8 {
-    if is_checked() {
-        hooks::note_scope(atomic);
-    }
-    atomic
-}
-
-#[inline]
-pub fn warp_size() -> u32 {
-    read_worker(|worker| worker.running.options.warp_size() as u32)
-}
-
-#[inline]
-pub fn warp_barrier(at: Caller) {
-    with_worker(|worker| worker.wait(Stop { meeting: Meeting::WarpBarrier, value: 0, at }));
-}
-
-#[inline]
-pub fn shuffle(value: u32, lane: u32, at: Caller) -> u32 {
-    with_worker(|worker| {
-        worker.wait(Stop { meeting: Meeting::Shuffle, value, at });
-        worker.exchanged[lane as usize % MAX_LANES].get()
-    })
-}
-
-#[inline]
-pub fn ballot(vote: u32, at: Caller) -> u64 {
-    with_worker(|worker| {
-        worker.wait(Stop { meeting: Meeting::Ballot, value: vote, at });
-        worker.votes.get()
-    })
-}
-
-#[inline(always)]
-pub fn target() -> u32 {
-    0
-}
-
-pub fn native(_: &Native, _: *mut u64) {
-    panic!("the CPU device cannot run a GPU's assembly; put it behind `target::current()`")
-}
-
-#[inline(always)]
-pub fn unroll(_copies: u32) {}
-
-pub fn clock() -> u64 {
-    if is_checked() {
-        with_worker(|worker| worker.note_progress());
-    }
-    let mut now = libc::timespec { tv_sec: 0, tv_nsec: 0 };
-    // SAFETY: the pointer is to a local.
-    unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC, &mut now) };
-    now.tv_sec as u64 * 1_000_000_000 + now.tv_nsec as u64
-}
-
-pub fn shared(allocation: &Allocation) -> *mut u8 {
-    with_worker(|worker| {
-        worker.shared.find(allocation.id).unwrap_or_else(|| match &worker.checker {
-            Some(checker) => checker.borrow_mut().add_shared(&worker.shared, allocation),
-            None => worker.shared.add(allocation, 0),
-        })
-    })
-}
-
-pub fn dynamic_shared() -> *mut u8 {
-    enum Dynamic {}
-    let size = dynamic_shared_bytes() as usize;
-    shared(&Allocation { id: TypeId::of::<Dynamic>(), size, align: DYNAMIC_SHARED_ALIGN })
-}
-
-pub fn dynamic_shared_bytes() -> u32 {
-    read_worker(|worker| worker.shape.shared_bytes as u32)
-}
-
-#[inline]
-pub unsafe fn constant(header: *const ConstantHeader) -> *const u8 {
-    // SAFETY: the pointer is to a whole constant.
-    let (id, initial_offset) = unsafe { ((*header).allocation.id, (*header).initial_offset) };
-    let id = id_bytes(id);
-    read_worker(|worker| {
-        match worker.running.constants.iter().find(|(written, _)| *written == id) {
-            Some(&(_, address)) => ptr::with_exposed_provenance(address),
-            None => header.cast::<u8>().wrapping_add(initial_offset),
-        }
-    })
 }
 
 /// Runs `$step` for each of the widest words that make up a cell, as `$atomic` beside `$plain`.
@@ -219,62 +94,203 @@ fn is_checked() -> bool {
     is_checked
 }
 
-#[inline(always)]
-pub unsafe fn read_cell(to: *mut u8, cell: *mut u8, size: usize, align: usize, at: Caller) {
-    if is_checked() {
-        // SAFETY: the cell is live.
-        unsafe { hooks::read(cell, size, at) };
+impl Intrinsics for OnCpu {
+    axes! {
+        thread_index_x thread_index_y thread_index_z: |worker| worker.thread();
+        block_index_x block_index_y block_index_z: |worker| worker.block.get();
+        block_dim_x block_dim_y block_dim_z: |worker| worker.shape.threads;
+        grid_dim_x grid_dim_y grid_dim_z: |worker| worker.shape.blocks;
     }
-    // SAFETY: both places have this layout.
-    unsafe { for_each_word!(cell, to, size, align, |from, to| to.write(from.load(Relaxed))) }
-}
 
-#[inline(always)]
-pub unsafe fn write_cell(cell: *mut u8, from: *const u8, size: usize, align: usize, at: Caller) {
-    if is_checked() {
-        // SAFETY: the cell is live.
-        unsafe { hooks::write(cell, size, at) };
+    // The functions that wait are inlined because a return after a switch of stacks is mispredicted.
+    #[inline]
+    unsafe fn barrier(at: Caller) {
+        with_worker(|worker| worker.wait(Stop { meeting: Meeting::Barrier, value: 0, at }));
     }
-    // SAFETY: both places have this layout.
-    unsafe { for_each_word!(cell, from, size, align, |to, from| to.store(from.read(), Relaxed)) }
-}
 
-#[inline(always)]
-pub fn note_atomics(start: *const u8, bytes: usize) {
-    if is_checked() {
-        hooks::note_atomics(start, bytes);
+    unsafe fn block_fence() {
+        // A block runs on one core.
+        compiler_fence(SeqCst);
+        note_fence(Operation::BLOCK_FENCE);
     }
-}
 
-#[inline]
-pub unsafe fn atomic_add_f32(cell: *mut f32, value: f32, _ordering: u32) -> f32 {
-    // SAFETY: the pointer is to an atomic of this size.
-    let cell = unsafe { AtomicU32::from_ptr(cell.cast()) };
-    f32::from_bits(cell.update(Relaxed, Relaxed, |old| (f32::from_bits(old) + value).to_bits()))
-}
+    unsafe fn grid_fence() {
+        fence(SeqCst);
+        note_fence(Operation::GRID_FENCE);
+    }
 
-#[inline]
-pub unsafe fn atomic_add_f64(cell: *mut f64, value: f64, _ordering: u32) -> f64 {
-    // SAFETY: the pointer is to an atomic of this size.
-    let cell = unsafe { AtomicU64::from_ptr(cell.cast()) };
-    f64::from_bits(cell.update(Relaxed, Relaxed, |old| (f64::from_bits(old) + value).to_bits()))
-}
+    #[inline]
+    unsafe fn known_global_index() -> usize {
+        looping_index().unwrap_or(usize::MAX)
+    }
 
-#[inline(always)]
-pub fn cell_buffer(address: &usize, _align: usize) -> *mut u8 {
-    ptr::with_exposed_provenance_mut(*address)
-}
+    #[inline]
+    unsafe fn sole_index(len: usize) -> usize {
+        looping_index().unwrap_or_else(|| {
+            read_worker(|worker| worker.note_disjoint(len));
+            usize::MAX
+        })
+    }
 
-pub use {cell_buffer as disjoint_buffer, cell_buffer as read_only_buffer};
+    #[inline]
+    unsafe fn grid_threads() -> usize {
+        crate::grid::dim().volume().wrapping_mul(crate::block::threads())
+    }
 
-pub fn mailbox() -> *mut u8 {
-    read_worker(|worker| ptr::from_ref(worker.running.mailbox).cast_mut().cast())
-}
+    #[inline(always)]
+    unsafe fn note_global_index(index: usize) -> usize {
+        index
+    }
 
-pub fn kernel_tag() -> u32 {
-    unreachable!("the CPU catches a panic itself")
-}
+    #[inline(always)]
+    unsafe fn in_buffer(pointer: *const u8) -> *const u8 {
+        pointer
+    }
 
-pub fn exit() -> ! {
-    unreachable!("the CPU catches a panic itself")
+    #[inline(always)]
+    unsafe fn note_extent(_: *mut u8, _: usize, _: usize) {}
+
+    #[inline(always)]
+    unsafe fn assume_no_panics() {}
+
+    #[inline(always)]
+    unsafe fn block_scoped(atomic: *const u8) -> *const u8 {
+        if is_checked() {
+            hooks::note_scope(atomic);
+        }
+        atomic
+    }
+
+    #[inline]
+    unsafe fn warp_size() -> u32 {
+        read_worker(|worker| worker.running.options.warp_size() as u32)
+    }
+
+    #[inline]
+    unsafe fn warp_barrier(at: Caller) {
+        with_worker(|worker| worker.wait(Stop { meeting: Meeting::WarpBarrier, value: 0, at }));
+    }
+
+    #[inline]
+    unsafe fn shuffle(value: u32, lane: u32, at: Caller) -> u32 {
+        with_worker(|worker| {
+            worker.wait(Stop { meeting: Meeting::Shuffle, value, at });
+            worker.exchanged[lane as usize % MAX_LANES].get()
+        })
+    }
+
+    #[inline]
+    unsafe fn ballot(vote: u32, at: Caller) -> u64 {
+        with_worker(|worker| {
+            worker.wait(Stop { meeting: Meeting::Ballot, value: vote, at });
+            worker.votes.get()
+        })
+    }
+
+    #[inline(always)]
+    unsafe fn target() -> u32 {
+        0
+    }
+
+    unsafe fn native(_: &Native, _: *mut u64) {
+        panic!("the CPU device cannot run a GPU's assembly; put it behind `target::current()`")
+    }
+
+    #[inline(always)]
+    unsafe fn unroll(_copies: u32) {}
+
+    unsafe fn clock() -> u64 {
+        if is_checked() {
+            with_worker(|worker| worker.note_progress());
+        }
+        let mut now = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+        // SAFETY: the pointer is to a local.
+        unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC, &mut now) };
+        now.tv_sec as u64 * 1_000_000_000 + now.tv_nsec as u64
+    }
+
+    #[inline(always)]
+    unsafe fn shared(allocation: &'static Allocation) -> *mut u8 {
+        shared(allocation)
+    }
+
+    unsafe fn dynamic_shared() -> *mut u8 {
+        enum Dynamic {}
+        let size = read_worker(|worker| worker.shape.shared_bytes);
+        shared(&Allocation { id: TypeId::of::<Dynamic>(), size, align: DYNAMIC_SHARED_ALIGN })
+    }
+
+    unsafe fn dynamic_shared_bytes() -> u32 {
+        read_worker(|worker| worker.shape.shared_bytes as u32)
+    }
+
+    #[inline]
+    unsafe fn constant(header: *const ConstantHeader) -> *const u8 {
+        // SAFETY: the pointer is to a whole constant.
+        let (id, initial_offset) = unsafe { ((*header).allocation.id, (*header).initial_offset) };
+        let id = id_bytes(id);
+        read_worker(|worker| {
+            match worker.running.constants.iter().find(|(written, _)| *written == id) {
+                Some(&(_, address)) => ptr::with_exposed_provenance(address),
+                None => header.cast::<u8>().wrapping_add(initial_offset),
+            }
+        })
+    }
+
+    #[inline(always)]
+    unsafe fn read_cell(to: *mut u8, cell: *mut u8, size: usize, align: usize, at: Caller) {
+        if is_checked() {
+            // SAFETY: the cell is live.
+            unsafe { hooks::read(cell, size, at) };
+        }
+        // SAFETY: both places have this layout.
+        unsafe { for_each_word!(cell, to, size, align, |from, to| to.write(from.load(Relaxed))) }
+    }
+
+    #[inline(always)]
+    unsafe fn write_cell(cell: *mut u8, from: *const u8, size: usize, align: usize, at: Caller) {
+        if is_checked() {
+            // SAFETY: the cell is live.
+            unsafe { hooks::write(cell, size, at) };
+        }
+        // SAFETY: both places have this layout.
+        unsafe {
+            for_each_word!(cell, from, size, align, |to, from| to.store(from.read(), Relaxed))
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn note_atomics(start: *const u8, bytes: usize) {
+        if is_checked() {
+            hooks::note_atomics(start, bytes);
+        }
+    }
+
+    #[inline]
+    unsafe fn atomic_add_f32(cell: *mut f32, value: f32, _ordering: u32) -> f32 {
+        // SAFETY: the pointer is to an atomic of this size.
+        let cell = unsafe { AtomicU32::from_ptr(cell.cast()) };
+        f32::from_bits(cell.update(Relaxed, Relaxed, |old| (f32::from_bits(old) + value).to_bits()))
+    }
+
+    #[inline]
+    unsafe fn atomic_add_f64(cell: *mut f64, value: f64, _ordering: u32) -> f64 {
+        // SAFETY: the pointer is to an atomic of this size.
+        let cell = unsafe { AtomicU64::from_ptr(cell.cast()) };
+        f64::from_bits(cell.update(Relaxed, Relaxed, |old| (f64::from_bits(old) + value).to_bits()))
+    }
+
+    buffers!(read_only_buffer disjoint_buffer cell_buffer);
+
+    unsafe fn mailbox() -> *mut u8 {
+        read_worker(|worker| ptr::from_ref(worker.running.mailbox).cast_mut().cast())
+    }
+
+    unsafe fn kernel_tag() -> u32 {
+        unreachable!("the CPU catches a panic itself")
+    }
+
+    unsafe fn exit() -> ! {
+        unreachable!("the CPU catches a panic itself")
+    }
 }

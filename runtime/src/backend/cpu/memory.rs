@@ -1,6 +1,7 @@
 //! The CPU device's memory, which is the host's.
 
 use std::alloc::{self, Layout};
+use std::mem::MaybeUninit;
 use std::ptr::{self, with_exposed_provenance, with_exposed_provenance_mut};
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -79,11 +80,11 @@ impl Memory for Cpu {
         })
     }
 
-    unsafe fn fill(&self, _: Lane, to: Access, pattern: *const u8, size: usize) -> Result<()> {
+    unsafe fn fill(&self, _: Lane, to: Access, pattern: &[MaybeUninit<u8>]) -> Result<()> {
         // SAFETY: each range is within the pattern or the destination.
         self.exclusively(&[to], || unsafe {
-            start(to).copy_from_nonoverlapping(pattern, size);
-            let mut filled = size;
+            start(to).copy_from_nonoverlapping(pattern.as_ptr().cast(), pattern.len());
+            let mut filled = pattern.len();
             while filled < to.bytes {
                 let more = filled.min(to.bytes - filled);
                 start(to).add(filled).copy_from_nonoverlapping(start(to), more);

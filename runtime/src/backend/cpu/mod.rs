@@ -4,8 +4,8 @@ mod checker;
 mod constants;
 mod cores;
 mod current;
-pub mod intrinsics;
-mod lanes;
+mod intrinsics;
+
 pub mod looping;
 mod memory;
 pub mod options;
@@ -28,17 +28,19 @@ use std::sync::atomic::Ordering::Relaxed;
 use kernite_abi::MAX_BLOCK_THREADS;
 use parking_lot::{Mutex, MutexGuard};
 
+use crate::backend::gpu::graph::Executable;
+use crate::backend::{Lanes, Memory, Node, Uses};
+use crate::{DeviceInfo, DeviceKind, Error, ErrorKind, Resources, Result};
+
 use self::constants::Constants;
 use self::options::CpuOptions;
 use self::process::ForkCheck;
-use super::gpu::Gpu;
-use super::library::Handle;
-use super::{Access, Backend, Call, EntryPoint, Lane, Loaded};
-use crate::host::masters::Masters;
-use crate::host::print;
-use crate::host::registry::Compiled;
+use super::{Backend, Call, EntryPoint, Lane, Loaded};
+use crate::image::print;
+use crate::image::registry::Compiled;
 use crate::kernel::mailbox::Mailbox;
-use crate::{DeviceInfo, DeviceKind, Error, ErrorKind, Resources, Result};
+
+use super::library::Handle;
 
 /// More than any GPU gives a block, so that what runs on one runs here.
 const MAX_SHARED_BYTES: usize = 256 << 10;
@@ -98,13 +100,11 @@ fn empty_mailbox() -> Box<Mailbox> {
     unsafe { Box::new_zeroed().assume_init() }
 }
 
+impl Lanes for Cpu {}
+
 impl Backend for Cpu {
     fn info(&self) -> &DeviceInfo {
         &self.info
-    }
-
-    fn gpu(&self) -> Option<&Gpu> {
-        None
     }
 
     fn load(&self, _: &'static str, compiled: Option<&'static Compiled>) -> Result<Loaded> {
@@ -118,13 +118,7 @@ impl Backend for Cpu {
         Ok(Loaded { entry, proved: None, tag: 0, constant_copies: Vec::new() })
     }
 
-    unsafe fn launch(
-        &self,
-        _: Lane,
-        call: &Call<'_>,
-        accesses: &[Access],
-        masters: &Masters,
-    ) -> Result<()> {
+    unsafe fn launch(&self, _: Lane, call: &Call<'_>, (accesses, masters): Uses<'_>) -> Result<()> {
         let Call::Rust(launch) = call else { unreachable!("only a GPU loads a `Program`") };
         if current::is_in_kernel() {
             return Err(Error::new(ErrorKind::Unsupported, "a kernel cannot launch another"));
@@ -136,7 +130,7 @@ impl Backend for Cpu {
         // No build has looked at the code of a kernel that has no images.
         if outcome.is_err() || launch.compiled.is_none() {
             self.constants.lock().expose();
-            let bindings = masters.iter().flat_map(|(_, master)| &master.bindings);
+            let bindings = masters.values().flat_map(|master| &master.bindings);
             self.exposed.lock().extend(bindings.map(|binding| binding.access.ledger));
         }
 
@@ -144,5 +138,24 @@ impl Backend for Cpu {
         let lines = mailbox.lines.iter().take(claimed as usize);
         print::flush(&lines.map(|word| word.swap(0, Relaxed)).collect::<Vec<_>>(), claimed);
         outcome
+    }
+
+    unsafe fn launch_graph<'a>(
+        &self,
+        lane: Lane,
+        nodes: &mut dyn FnMut() -> Result<Vec<Node<'a>>>,
+        _: &mut Vec<Executable>,
+        uses: Uses<'_>,
+    ) -> Result<()> {
+        // SAFETY: the caller vouches for each node.
+        let outcomes = nodes()?.into_iter().map(|node| unsafe {
+            match node {
+                Node::Launch(call) => self.launch(lane, &call, uses),
+                Node::Fill { to, pattern } => self.fill(lane, to, pattern),
+                Node::Copy { to, from } => self.copy(lane, to, from),
+            }
+        });
+        // As on a GPU, the launches after a fault still run.
+        outcomes.collect::<Vec<_>>().into_iter().collect()
     }
 }

@@ -9,6 +9,10 @@ use kernite_abi::IdBytes;
 use kernite_abi::atomics::WATCHED;
 use parking_lot::Mutex;
 
+use crate::backend::ConstantValues;
+use crate::backend::{Access, Launch};
+use crate::{Dim3, Error, Result};
+
 use super::checker::footprint::Footprints;
 use super::checker::image::{self, Entry};
 use super::checker::snapshot::Snapshot;
@@ -16,10 +20,7 @@ use super::options::CpuOptions;
 use super::signals::Unblocked;
 use super::worker::Worker;
 use super::{cores, overflow, panics, preemption};
-use crate::backend::{Access, Launch};
-use crate::host::masters::Masters;
 use crate::kernel::mailbox::Mailbox;
-use crate::{Dim3, Error, Result};
 
 /// What the blocks of one launch share.
 pub struct Running<'a> {
@@ -57,7 +58,7 @@ pub fn run(
     accesses: &[Access],
     mailbox: &Mailbox,
     options: CpuOptions,
-    masters: &Masters,
+    masters: &ConstantValues,
     constants: &[(IdBytes, usize)],
 ) -> Result<()> {
     let blocks = Dim3::from_u32(launch.shape.blocks).volume();
@@ -71,7 +72,7 @@ pub fn run(
             is_preemptive.then(|| preemption::SIGNAL.claim()),
             cfg!(panic = "abort").then(|| panics::ABORT.claim()),
         ];
-        let bindings = masters.iter().flat_map(|(_, master)| &master.bindings);
+        let bindings = masters.values().flat_map(|master| &master.bindings);
         let of_atomics = bindings.filter(|it| it.holds_atomics).map(|it| it.access);
         let running = Running {
             launch,

@@ -21,7 +21,7 @@ use super::schedule::{Fiber, MAX_LANES, Meeting, Stop, Waiting};
 use super::shared::SharedMemory;
 use super::stacks::{self, Stacks};
 use super::{looping, overflow, panics};
-use crate::backend::Shape;
+use crate::dim::Shape;
 use crate::{Dim3, Error, Fault, Result};
 
 /// How long a thread runs before it is first taken to spin.

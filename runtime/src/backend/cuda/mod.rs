@@ -1,8 +1,7 @@
 //! NVIDIA GPUs, through the [driver API](https://docs.nvidia.com/cuda/cuda-driver-api/).
 
-mod api;
-#[cfg(feature = "cudarc-0_19")]
-pub mod interop;
+pub mod api;
+
 mod nvrtc;
 mod versions;
 
@@ -18,14 +17,16 @@ use cudarc::driver::{CudaContext, CudaStream};
 use parking_lot::Mutex;
 
 use self::api::{CopyNode, End, FillNode, LaunchNode, api, call, extra};
-use super::gpu::absence::Gateway;
+use super::EntryPoint;
 use super::gpu::api::Api;
 use super::gpu::compiler::Compiler;
+use super::gpu::device_node::Gateway;
 use super::gpu::transfer::Transfer;
 use super::gpu::vendor::{Platform, Vendor, downcast};
 use super::library::{Handle, text};
-use super::{EntryPoint, Shape};
-use crate::host::registry::Image;
+use crate::backend::gpu::vendor::GraphNode;
+use crate::dim::Shape;
+use crate::image::registry::Image;
 use crate::{CachePreference, DeviceInfo, DeviceKind, Error, Result};
 
 const DEFAULT_STACK_BYTES: usize = 1024;
@@ -245,54 +246,44 @@ impl Vendor for Cuda {
         unsafe { call!(cuFuncSetCacheConfig(entry.handle.0.cast(), setting)) }
     }
 
-    unsafe fn add_launch(
-        &self,
-        graph: Handle,
-        after: &[Handle],
-        function: Handle,
-        Shape { blocks, threads, shared_bytes }: Shape,
-        parameters: *const *const u8,
-    ) -> Result<Handle> {
-        let (shared_bytes, unused) = (shared_bytes as u32, [Handle::NULL; 3]);
-        let launch = LaunchNode { function, blocks, threads, shared_bytes, parameters, unused };
+    unsafe fn add_node(&self, graph: Handle, after: &[Handle], node: GraphNode) -> Result<Handle> {
+        // The driver refuses an empty list of dependencies that is not null.
+        let (nodes, after) =
+            (after.len(), after.first().map_or(std::ptr::null(), |_| after.as_ptr()));
+        let (mut added, context) = (Handle::NULL, Handle(self.context.cu_ctx().cast()));
         // SAFETY: the caller's contract is the same.
-        add_node(after, |node, after, count| unsafe {
-            extra!(add_launch(node, graph, after, count, &launch))
-        })
-    }
-
-    unsafe fn add_transfer(
-        &self,
-        graph: Handle,
-        after: &[Handle],
-        transfer: Transfer,
-    ) -> Result<Handle> {
-        let context = Handle(self.context.cu_ctx().cast());
-        // SAFETY: the caller's contract is the same.
-        add_node(after, |node, after, nodes| unsafe {
-            match transfer {
-                Transfer::Fill { to, word, width, count } => {
-                    let fill = FillNode { to, pitch: 0, word, width: width as u32, count, rows: 1 };
-                    extra!(add_fill(node, graph, after, nodes, &fill, context))
+        unsafe {
+            match node {
+                GraphNode::Launch(
+                    function,
+                    Shape { blocks, threads, shared_bytes },
+                    parameters,
+                ) => {
+                    let (shared_bytes, unused) = (shared_bytes as u32, [Handle::NULL; 3]);
+                    let launch =
+                        LaunchNode { function, blocks, threads, shared_bytes, parameters, unused };
+                    extra!(add_launch(&mut added, graph, after, nodes, &launch))?
                 }
-                Transfer::Copy { to, from, bytes } => {
+                GraphNode::Transfer(Transfer::Fill { to, word, width, count }) => {
+                    let fill = FillNode { to, pitch: 0, word, width: width as u32, count, rows: 1 };
+                    extra!(add_fill(&mut added, graph, after, nodes, &fill, context))?
+                }
+                GraphNode::Transfer(Transfer::Copy { to, from, bytes }) => {
                     let copy =
                         CopyNode { from: End::at(from), to: End::at(to), sides: [bytes, 1, 1] };
-                    extra!(add_copy(node, graph, after, nodes, &copy, context))
+                    extra!(add_copy(&mut added, graph, after, nodes, &copy, context))?
                 }
             }
-        })
+        }
+        Ok(added)
     }
 }
 
-/// The driver refuses an empty list of dependencies that is not null.
-fn add_node(
-    after: &[Handle],
-    add: impl FnOnce(*mut Handle, *const Handle, usize) -> Result<()>,
-) -> Result<Handle> {
-    let mut node = Handle::NULL;
-    let first = after.first().map_or(std::ptr::null(), |_| after.as_ptr());
-    add(&mut node, first, after.len()).map(|()| node)
+/// cudarc's form of the stream `handle`, if `vendor` is NVIDIA's.
+#[cfg(feature = "cudarc-0_19")]
+pub fn cudarc_stream(vendor: &dyn Vendor, handle: Handle) -> Option<Arc<CudaStream>> {
+    let streams = downcast::<Cuda>(vendor)?.streams.lock();
+    streams.iter().find(|stream| stream.cu_stream() == handle.0.cast()).cloned()
 }
 
 impl Drop for Cuda {

@@ -1,7 +1,7 @@
 //! Finds the GPU that a program uses when it names none.
 
 use super::{Gpu, Platform};
-use crate::host::registry;
+use crate::image::registry;
 use crate::{Error, ErrorKind, Result};
 
 impl Gpu {

@@ -5,10 +5,12 @@
 
 use std::sync::Arc;
 
-use super::driver::{Driver, call};
+use super::context::{Driver, call};
 use super::transfer::Transfer;
-use super::{Gpu, with_parameters};
+use super::with_parameters;
 use crate::Result;
+use crate::backend::gpu::mailbox::DeviceMailbox;
+use crate::backend::gpu::vendor::GraphNode;
 use crate::backend::library::Handle;
 use crate::backend::{Access, Lane, Node};
 
@@ -16,63 +18,54 @@ use crate::backend::{Access, Lane, Node};
 pub struct Executable {
     driver: Arc<Driver>,
     pub lane: Lane,
-    stack_bytes: usize,
+    pub stack_bytes: usize,
     graph: Handle,
-    handle: Handle,
+    pub handle: Handle,
 }
 
-impl Gpu {
+/// The limit on stacks that the launches among `nodes` need.
+pub fn stack_bytes(nodes: &[Node<'_>]) -> usize {
+    let needed =
+        |node: &Node<'_>| if let Node::Launch(call) = node { call.stack_bytes() } else { 0 };
+    nodes.iter().map(needed).max().unwrap_or(0)
+}
+
+impl Executable {
     /// # Safety
     ///
     /// Each launch's arguments must suit its kernel, and each range must be live.
-    pub unsafe fn instantiate(&self, lane: Lane, nodes: &[Node<'_>]) -> Result<Executable> {
-        let stacks = nodes.iter().map(|node| match node {
-            Node::Launch(call) => call.stack_bytes(),
-            _ => 0,
-        });
-        let (stack_bytes, driver) = (stacks.max().unwrap_or(0), self.driver.clone());
+    pub unsafe fn new(
+        driver: &Arc<Driver>,
+        lane: Lane,
+        mailbox: DeviceMailbox,
+        nodes: &[Node<'_>],
+    ) -> Result<Self> {
+        let (vendor, stack_bytes, null) = (driver.entered()?, stack_bytes(nodes), Handle::NULL);
         let mut made =
-            Executable { driver, lane, stack_bytes, graph: Handle::NULL, handle: Handle::NULL };
-        // A driver may read the limit now, so no wait must lower it meanwhile.
-        let (mut timeline, vendor) = (self.timeline.lock(), self.driver.entered()?);
-        if stack_bytes > 0 {
-            timeline.stack.raise(&self.driver, stack_bytes)?;
-        }
-        let mailbox = timeline.lanes[lane].mailbox.address;
+            Self { driver: driver.clone(), lane, stack_bytes, graph: null, handle: null };
         // SAFETY: the caller vouches for the ranges and the parameters, which the driver copies.
         unsafe {
-            call!(self.driver, graph_create(&mut made.graph, 0))?;
-            let add = |after: Option<Handle>, transfer| {
-                vendor.add_transfer(made.graph, after.as_slice(), transfer).map(Some)
+            call!(driver, graph_create(&mut made.graph, 0))?;
+            let add = |after: Option<Handle>, node| {
+                vendor.add_node(made.graph, after.as_slice(), node).map(Some)
             };
+            let transfer = |after, transfer| add(after, GraphNode::Transfer(transfer));
             nodes.iter().try_fold(None, |after, node| match *node {
                 Node::Launch(ref call) => {
-                    with_parameters(call, mailbox, |function, shape, parameters| {
-                        vendor
-                            .add_launch(made.graph, after.as_slice(), function, shape, parameters)
-                            .map(Some)
+                    with_parameters(call, mailbox.address, |function, shape, parameters| {
+                        add(after, GraphNode::Launch(function, shape, parameters))
                     })
                 }
-                Node::Fill { to, pattern } => Transfer::repeats(to, pattern).try_fold(after, add),
-                Node::Copy { to, from } => add(
-                    after,
-                    Transfer::Copy { to: to.address, from: from.address, bytes: to.bytes },
-                ),
+                Node::Fill { to, pattern } => {
+                    Transfer::repeats(to, pattern).try_fold(after, transfer)
+                }
+                Node::Copy { to: Access { address: to, bytes, .. }, from } => {
+                    transfer(after, Transfer::Copy { to, from: from.address, bytes })
+                }
             })?;
-            call!(self.driver, graph_instantiate(&mut made.handle, made.graph, 0))?;
+            call!(driver, graph_instantiate(&mut made.handle, made.graph, 0))?;
         }
         Ok(made)
-    }
-
-    /// # Safety
-    ///
-    /// The graph must use only `accesses`, which must be live.
-    pub unsafe fn replay(&self, executable: &Executable, accesses: &[Access]) -> Result<()> {
-        let Executable { lane, stack_bytes, .. } = *executable;
-        self.timeline.lock().launch(&self.driver, (lane, stack_bytes), accesses, |state| {
-            // SAFETY: the caller vouches for the memory.
-            unsafe { call!(self.driver, graph_launch(executable.handle, state.stream)) }
-        })
     }
 }
 

@@ -3,10 +3,10 @@
 use std::mem::{MaybeUninit, offset_of};
 use std::sync::atomic::AtomicU32;
 
-use super::driver::{Driver, call};
+use super::context::{Driver, call};
 use crate::backend::library::Handle;
-use crate::host::print;
-use crate::host::registry::Site;
+use crate::image::print;
+use crate::image::registry::Site;
 use crate::kernel::mailbox::{Header, Mailbox, PRINT_WORDS};
 use crate::{Dim3, Error, ErrorKind, Fault, Result};
 

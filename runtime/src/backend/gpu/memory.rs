@@ -1,12 +1,15 @@
 //! A GPU's allocations and copies.
 
+use std::any::Any;
+use std::mem::MaybeUninit;
 use std::ptr;
 
 use super::Gpu;
 use super::api::{PINNED_MAPPED, PINNED_PORTABLE, POOL_RELEASE_THRESHOLD};
-use super::driver::call;
+use super::context::call;
 use super::stacks::Release;
 use super::transfer::Transfer;
+use crate::backend::Lanes;
 use crate::backend::library::Handle;
 use crate::backend::{Access, Block, Lane, MAIN_LANE, Memory, Placement, out_of_memory};
 use crate::{ErrorKind, Result};
@@ -50,7 +53,7 @@ impl Gpu {
                 Placement::Tracked(address) => return Ok(address),
                 Placement::Device => call!(self.driver, allocate(&mut address, bytes))?,
                 Placement::Pool(lane) => {
-                    call!(self.driver, allocate_async(&mut address, bytes, self.stream(lane)))?
+                    call!(self.driver, allocate_async(&mut address, bytes, self.handle(lane)))?
                 }
                 Placement::Pinned => {
                     let flags = PINNED_PORTABLE | PINNED_MAPPED | self.driver.vendor.pinned_flags();
@@ -85,30 +88,6 @@ impl Gpu {
 
         self.timeline.lock().settle_if_quiet(lane, tick);
         Ok(())
-    }
-
-    /// Copies from another GPU of the same vendor, and waits.
-    ///
-    /// # Safety
-    ///
-    /// The ranges must be live and have one size.
-    pub unsafe fn copy_from_peer(&self, to: Access, source: &Self, from: Access) -> Result<()> {
-        // Locked by address, as another thread may copy the other way.
-        let (mut ours, mut theirs);
-        if ptr::from_ref(self) < ptr::from_ref(source) {
-            (ours, theirs) = (self.timeline.lock(), source.timeline.lock());
-        } else {
-            (theirs, ours) = (source.timeline.lock(), self.timeline.lock());
-        }
-        let lane = theirs.nearest_lane(from);
-        theirs.submit(&source.driver, lane, &[from], |it| source.driver.synchronize(it.stream))?;
-        let (lane, source) = (ours.nearest_lane(to), (&*source.driver.vendor, from.address));
-        ours.submit(&self.driver, lane, &[to], |state| {
-            let vendor = self.driver.entered()?;
-            // SAFETY: the caller vouches for the ranges, which outlast the wait.
-            unsafe { vendor.copy_from_peer(to.address, source, to.bytes, state.stream)? };
-            self.driver.synchronize(state.stream)
-        })
     }
 }
 
@@ -167,7 +146,7 @@ impl Memory for Gpu {
             Ok(())
         } else {
             // The main lane's launches may have had the address as a raw pointer.
-            let idle = self.finish_conflicts(all).and(self.finish(MAIN_LANE));
+            let idle = self.finish_conflicts(all).and(self.synchronize(MAIN_LANE));
             // SAFETY: no work uses the block any more.
             idle.and_then(|()| unsafe {
                 match block.placement {
@@ -198,10 +177,31 @@ impl Memory for Gpu {
         })
     }
 
-    unsafe fn fill(&self, lane: Lane, to: Access, pattern: *const u8, size: usize) -> Result<()> {
+    unsafe fn copy_from_peer(&self, to: Access, source: &dyn Any, from: Access) -> Result<bool> {
+        let source = source.downcast_ref::<Self>().filter(|it| it.info.kind == self.info.kind);
+        let Some(source) = source else { return Ok(false) };
+        // Locked by address, as another thread may copy the other way.
+        let (mut ours, mut theirs);
+        if ptr::from_ref(self) < ptr::from_ref(source) {
+            (ours, theirs) = (self.timeline.lock(), source.timeline.lock());
+        } else {
+            (theirs, ours) = (source.timeline.lock(), self.timeline.lock());
+        }
+        let lane = theirs.nearest_lane(from);
+        theirs.submit(&source.driver, lane, &[from], |it| source.driver.synchronize(it.stream))?;
+        let (lane, source) = (ours.nearest_lane(to), (&*source.driver.vendor, from.address));
+        ours.submit(&self.driver, lane, &[to], |state| {
+            let vendor = self.driver.entered()?;
+            // SAFETY: the caller vouches for the ranges, which outlast the wait.
+            unsafe { vendor.copy_from_peer(to.address, source, to.bytes, state.stream)? };
+            self.driver.synchronize(state.stream).map(|()| true)
+        })
+    }
+
+    unsafe fn fill(&self, lane: Lane, to: Access, pattern: &[MaybeUninit<u8>]) -> Result<()> {
         // SAFETY: the caller vouches for the ranges, and `free` comes after the fill.
         self.timeline.lock().submit(&self.driver, lane, &[to], |state| unsafe {
-            Transfer::repeats(to, std::slice::from_raw_parts(pattern.cast(), size))
+            Transfer::repeats(to, pattern)
                 .try_for_each(|transfer| transfer.start(&self.driver, state.stream))
         })
     }

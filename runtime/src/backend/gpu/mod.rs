@@ -1,24 +1,24 @@
 //! What every GPU does alike. A vendor supplies the rest through [`Platform`].
 
-pub mod absence;
 pub mod api;
 mod choice;
 pub mod compiler;
-mod driver;
+mod context;
+pub mod device_node;
 pub mod graph;
 #[cfg(test)]
 pub mod headers;
-mod lanes;
-mod ledger;
+mod history;
 mod mailbox;
 mod memory;
 pub mod module;
 mod stacks;
+mod streams;
 mod timeline;
 pub mod transfer;
 pub mod vendor;
 
-use std::ffi::CString;
+use std::ffi::{CString, c_int};
 use std::mem::MaybeUninit;
 use std::sync::{Arc, OnceLock};
 
@@ -26,17 +26,22 @@ use kernite_abi::proof::SYMBOL_SUFFIX;
 use kernite_abi::{CONSTANT_SYMBOL_PREFIX, SMALL_PARAMETER_BYTES};
 use parking_lot::Mutex;
 
-use self::driver::Driver;
+use crate::CachePreference;
+use crate::backend::gpu::context::call;
+use crate::backend::gpu::graph::Executable;
+use crate::dim::Shape;
+use crate::image::proof::Proof;
+use crate::{DeviceInfo, Error, ErrorKind, Result};
+
+use self::context::Driver;
 use self::module::Module;
 use self::stacks::Claim;
 use self::timeline::Timeline;
 use self::vendor::Entered;
 pub use self::vendor::Platform;
 use super::library::Handle;
-use super::{Access, Backend, Call, Lane, Lanes, Loaded, Shape};
-use crate::host::masters::Masters;
-use crate::host::registry::{Compiled, Site};
-use crate::{DeviceInfo, Error, ErrorKind, Result};
+use super::{Backend, Call, EntryPoint, Lane, Lanes, Loaded, Node, Uses};
+use crate::image::registry::{Compiled, Site};
 
 /// A GPU of any vendor.
 pub struct Gpu {
@@ -80,10 +85,6 @@ impl Gpu {
         Ok(gpu)
     }
 
-    pub fn entered(&self) -> Result<Entered<'_>> {
-        self.driver.entered()
-    }
-
     fn no_image(&self, kernel: &str, reason: &str) -> Error {
         let message = format!("kernel `{kernel}` has no image for {}: {reason}", self.info.name);
         Error::new(ErrorKind::NoImage, message)
@@ -95,8 +96,8 @@ impl Backend for Gpu {
         &self.info
     }
 
-    fn gpu(&self) -> Option<&Gpu> {
-        Some(self)
+    fn entered(&self) -> Result<Option<Entered<'_>>> {
+        self.driver.entered().map(Some)
     }
 
     fn load(&self, name: &'static str, compiled: Option<&'static Compiled>) -> Result<Loaded> {
@@ -116,10 +117,9 @@ impl Backend for Gpu {
         let entry = module.entry_point(&symbol(compiled.symbol.into()), Some(compiled));
         let entry = entry.map_err(|error| error.context(format_args!("cannot load `{name}`")))?;
         let proved = image.proof.map(|proof| -> Result<_> {
-            Ok((
-                module.entry_point(&symbol(format!("{}{SYMBOL_SUFFIX}", compiled.symbol)), None)?,
-                proof,
-            ))
+            let symbol = symbol(format!("{}{SYMBOL_SUFFIX}", compiled.symbol));
+            let entry = module.entry_point(&symbol, None)?;
+            Ok((entry, Proof::new(proof, entry.resources.max_block_threads)))
         });
         let proved = proved.transpose()?;
         let constant_copies = (0..compiled.constants.len())
@@ -132,18 +132,49 @@ impl Backend for Gpu {
         Ok(Loaded { entry, proved, tag: senders.len() as u32, constant_copies })
     }
 
-    unsafe fn launch(
-        &self,
-        lane: Lane,
-        call: &Call<'_>,
-        accesses: &[Access],
-        _: &Masters,
-    ) -> Result<()> {
+    unsafe fn load_module(&self, code: &[u8]) -> Result<Module> {
+        // SAFETY: the caller's contract is the same.
+        unsafe { Module::load(self, code) }
+    }
+
+    fn active_blocks(&self, entry: &EntryPoint, threads: usize, shared: usize) -> Result<usize> {
+        let (mut blocks, threads) = (0, threads as c_int);
+        // SAFETY: the function is loaded, and the pointer is valid.
+        unsafe { call!(self.driver, resident_blocks(&mut blocks, entry.handle, threads, shared))? };
+        Ok(blocks as usize)
+    }
+
+    fn prefer_cache(&self, entry: &EntryPoint, preference: CachePreference) -> Result<()> {
+        self.driver.entered()?.prefer_cache(entry, preference)
+    }
+
+    unsafe fn launch(&self, lane: Lane, call: &Call<'_>, (accesses, _): Uses<'_>) -> Result<()> {
         self.timeline.lock().launch(&self.driver, (lane, call.stack_bytes()), accesses, |state| {
             with_parameters(call, state.mailbox.address, |function, shape, parameters| {
                 // SAFETY: the caller vouches for the arguments.
                 unsafe { self.driver.launch(function, shape, state.stream, parameters) }
             })
+        })
+    }
+
+    unsafe fn launch_graph<'a>(
+        &self,
+        lane: Lane,
+        nodes: &mut dyn FnMut() -> Result<Vec<Node<'a>>>,
+        made: &mut Vec<Executable>,
+        (accesses, _): Uses<'_>,
+    ) -> Result<()> {
+        let known = made.iter().position(|it| it.lane == lane);
+        let nodes = if known.is_none() { nodes()? } else { Vec::new() };
+        let stack_bytes = known.map_or_else(|| graph::stack_bytes(&nodes), |n| made[n].stack_bytes);
+        // A driver may read the stack limit as it instantiates, so that is a part of the launch.
+        // SAFETY: the caller vouches for the nodes and the memory.
+        self.timeline.lock().launch(&self.driver, (lane, stack_bytes), accesses, |state| unsafe {
+            let executable = match known {
+                Some(n) => &made[n],
+                None => made.push_mut(Executable::new(&self.driver, lane, state.mailbox, &nodes)?),
+            };
+            call!(self.driver, graph_launch(executable.handle, state.stream))
         })
     }
 }

@@ -1,17 +1,17 @@
 //! An image that a GPU has loaded.
 
-use std::ffi::{CStr, c_int};
+use std::ffi::CStr;
 use std::sync::Arc;
 
 use super::Gpu;
 use super::api::{
     FUNCTION_LOCAL_BYTES, FUNCTION_MAX_THREADS, FUNCTION_REGISTERS, FUNCTION_SHARED_BYTES,
 };
-use super::driver::{Driver, call};
+use super::context::{Driver, call};
 use crate::backend::EntryPoint;
 use crate::backend::library::Handle;
-use crate::host::registry::Compiled;
-use crate::{CachePreference, Resources, Result};
+use crate::image::registry::Compiled;
+use crate::{Resources, Result};
 
 /// Dropping it unloads it, so its work must be done by then.
 pub struct Module {
@@ -22,43 +22,19 @@ pub struct Module {
     _code: Vec<u8>,
 }
 
-impl Gpu {
+impl Module {
     /// # Safety
     ///
     /// `code` must be a whole ELF file or end with a NUL.
-    pub unsafe fn load_module(&self, code: &[u8]) -> Result<Module> {
+    pub unsafe fn load(gpu: &Gpu, code: &[u8]) -> Result<Self> {
         // Given an address in the program, HIP opens its file, and fails if the path has a space.
         let code = code.to_vec();
         // SAFETY: the caller vouches for the code, which the module keeps.
-        let handle = unsafe { self.driver.entered()?.load(&code)? };
-        let (driver, max_shared_bytes) = (self.driver.clone(), self.info.max_shared_bytes);
-        Ok(Module { driver, handle, max_shared_bytes, _code: code })
+        let handle = unsafe { gpu.driver.entered()?.load(&code)? };
+        let (driver, max_shared_bytes) = (gpu.driver.clone(), gpu.info.max_shared_bytes);
+        Ok(Self { driver, handle, max_shared_bytes, _code: code })
     }
 
-    /// How many blocks of `threads` a multiprocessor holds at once.
-    pub fn resident_blocks(
-        &self,
-        entry: &EntryPoint,
-        threads: usize,
-        shared: usize,
-    ) -> Result<usize> {
-        let mut blocks = 0;
-        // SAFETY: the function is loaded, and the pointer is valid.
-        unsafe {
-            call!(
-                self.driver,
-                resident_blocks(&mut blocks, entry.handle, threads as c_int, shared)
-            )?
-        };
-        Ok(blocks as usize)
-    }
-
-    pub fn prefer_cache(&self, entry: &EntryPoint, preference: CachePreference) -> Result<()> {
-        self.driver.entered()?.prefer_cache(entry, preference)
-    }
-}
-
-impl Module {
     /// Only the code generator knows the stack of a kernel that recurses.
     pub fn entry_point(&self, symbol: &CStr, compiled: Option<&Compiled>) -> Result<EntryPoint> {
         let mut handle = Handle::NULL;

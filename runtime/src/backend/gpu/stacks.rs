@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 
 use super::Gpu;
 use super::api::LIMIT_STACK_SIZE;
-use super::driver::{Driver, call};
+use super::context::{Driver, call};
 use crate::{DeviceInfo, Result};
 
 /// A change takes milliseconds, so a stack that is needed more often than this is kept.

@@ -10,8 +10,8 @@ use std::collections::VecDeque;
 use smallvec::SmallVec;
 
 use super::api::EVENT_DISABLE_TIMING;
-use super::driver::{Driver, call};
-use super::ledger::{Ledger, Use};
+use super::context::{Driver, call};
+use super::history::{Ledger, Use};
 use super::mailbox::DeviceMailbox;
 use super::stacks::Claim;
 use crate::Result;

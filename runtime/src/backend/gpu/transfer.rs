@@ -2,7 +2,7 @@
 
 use std::mem::MaybeUninit;
 
-use super::driver::{Driver, call};
+use super::context::{Driver, call};
 use crate::Result;
 use crate::backend::Access;
 use crate::backend::library::Handle;

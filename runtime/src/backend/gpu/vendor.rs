@@ -4,13 +4,14 @@ use std::any::Any;
 use std::ffi::c_int;
 use std::ops::Deref;
 
-use super::absence::Gateway;
 use super::api::{Api, ERROR_NOT_FOUND, ERROR_OUT_OF_MEMORY};
 use super::compiler::Compiler;
+use super::device_node::Gateway;
 use super::transfer::Transfer;
+use crate::backend::EntryPoint;
 use crate::backend::library::Handle;
-use crate::backend::{EntryPoint, Shape};
-use crate::host::registry::Image;
+use crate::dim::Shape;
+use crate::image::registry::Image;
 use crate::{CachePreference, DeviceInfo, DeviceKind, Error, ErrorKind, Result};
 
 /// A vendor's software on this machine.
@@ -100,36 +101,28 @@ pub trait Vendor: Any + Send + Sync {
     /// The limit on stacks that a kernel whose stack has `bytes` must hold while it runs, or 0.
     fn stack_limit(&self, bytes: usize, recurses: bool) -> Result<usize>;
 
-    /// Lets a loaded function have up to `bytes` of dynamic shared memory.
-    fn allow_dynamic_shared(&self, entry: &EntryPoint, bytes: usize) -> Result<()>;
+    /// Lets a loaded function have up to `bytes` of dynamic shared memory, if it must ask.
+    fn allow_dynamic_shared(&self, _: &EntryPoint, _bytes: usize) -> Result<()> {
+        Ok(())
+    }
 
-    fn prefer_cache(&self, entry: &EntryPoint, preference: CachePreference) -> Result<()>;
+    fn prefer_cache(&self, _: &EntryPoint, _: CachePreference) -> Result<()> {
+        Ok(())
+    }
 
-    /// Adds a launch to `graph`, after the nodes `after`, and returns its node.
+    /// Adds `node` to `graph`, after the nodes `after`.
     ///
     /// # Safety
     ///
-    /// The handles must be live, and `parameters` must suit the function.
-    unsafe fn add_launch(
-        &self,
-        graph: Handle,
-        after: &[Handle],
-        function: Handle,
-        shape: Shape,
-        parameters: *const *const u8,
-    ) -> Result<Handle>;
+    /// The handles must be live, and the node valid whenever the graph runs.
+    unsafe fn add_node(&self, graph: Handle, after: &[Handle], node: GraphNode) -> Result<Handle>;
+}
 
-    /// Likewise, for a fill or a copy.
-    ///
-    /// # Safety
-    ///
-    /// The handles must be live, and the ranges whenever the graph runs.
-    unsafe fn add_transfer(
-        &self,
-        graph: Handle,
-        after: &[Handle],
-        transfer: Transfer,
-    ) -> Result<Handle>;
+/// A node in the forms that drivers have.
+pub enum GraphNode {
+    /// A function, and the address of each of its parameters.
+    Launch(Handle, Shape, *const *const u8),
+    Transfer(Transfer),
 }
 
 /// A vendor that is ready for calls from this thread. Other libraries get the thread back afterwards.

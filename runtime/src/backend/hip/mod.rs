@@ -2,22 +2,23 @@
 
 mod api;
 mod hiprtc;
-mod siblings;
 
 use std::ffi::c_int;
 
 use parking_lot::Mutex;
 
 use self::api::{FillNode, HipApi, LaunchNode, Properties, api, call};
-use super::gpu::absence::Gateway;
+use crate::backend::gpu::vendor::GraphNode;
+use crate::dim::Shape;
+use crate::image::registry::Image;
+use crate::{DeviceInfo, DeviceKind, Error, ErrorKind, Result};
+
 use super::gpu::api::Api;
 use super::gpu::compiler::Compiler;
+use super::gpu::device_node::Gateway;
 use super::gpu::transfer::Transfer;
 use super::gpu::vendor::{Entered, Platform, Vendor, downcast};
 use super::library::{Handle, Location, text};
-use super::{EntryPoint, Shape};
-use crate::host::registry::Image;
-use crate::{CachePreference, DeviceInfo, DeviceKind, Error, ErrorKind, Result};
 
 /// Where ROCm keeps the library that has one of `names`.
 fn in_rocm(names: &'static [&'static str]) -> Location {
@@ -228,57 +229,32 @@ impl Vendor for Hip {
         }
     }
 
-    /// A block can have all of the shared memory without asking.
-    fn allow_dynamic_shared(&self, _: &EntryPoint, _: usize) -> Result<()> {
-        Ok(())
-    }
-
-    /// Shared memory and the cache are separate hardware.
-    fn prefer_cache(&self, _: &EntryPoint, _: CachePreference) -> Result<()> {
-        Ok(())
-    }
-
-    unsafe fn add_launch(
-        &self,
-        graph: Handle,
-        after: &[Handle],
-        function: Handle,
-        Shape { blocks, threads, shared_bytes }: Shape,
-        parameters: *const *const u8,
-    ) -> Result<Handle> {
-        let (mut node, extra, shared_bytes) = (Handle::NULL, std::ptr::null(), shared_bytes as u32);
-        let launch = LaunchNode { threads, extra, function, blocks, parameters, shared_bytes };
+    unsafe fn add_node(&self, graph: Handle, after: &[Handle], node: GraphNode) -> Result<Handle> {
+        let (api, mut added, nodes, after) = (self.api, Handle::NULL, after.len(), after.as_ptr());
         // SAFETY: the caller's contract is the same.
         unsafe {
-            call!(self.api, add_launch(&mut node, graph, after.as_ptr(), after.len(), &launch))?
-        };
-        Ok(node)
-    }
-
-    unsafe fn add_transfer(
-        &self,
-        graph: Handle,
-        after: &[Handle],
-        transfer: Transfer,
-    ) -> Result<Handle> {
-        let (mut node, nodes, after) = (Handle::NULL, after.len(), after.as_ptr());
-        // SAFETY: the caller's contract is the same.
-        unsafe {
-            match transfer {
-                Transfer::Fill { to, word, width, count } => {
-                    let fill = FillNode { to, width: width as u32, rows: 1, pitch: 0, word, count };
-                    call!(self.api, add_fill(&mut node, graph, after, nodes, &fill))?
+            match node {
+                GraphNode::Launch(
+                    function,
+                    Shape { blocks, threads, shared_bytes },
+                    parameters,
+                ) => {
+                    let (extra, shared_bytes) = (std::ptr::null(), shared_bytes as u32);
+                    let launch =
+                        LaunchNode { threads, extra, function, blocks, parameters, shared_bytes };
+                    call!(api, add_launch(&mut added, graph, after, nodes, &launch))?
                 }
-                Transfer::Copy { to, from, bytes } => {
+                GraphNode::Transfer(Transfer::Fill { to, word, width, count }) => {
+                    let fill = FillNode { to, width: width as u32, rows: 1, pitch: 0, word, count };
+                    call!(api, add_fill(&mut added, graph, after, nodes, &fill))?
+                }
+                GraphNode::Transfer(Transfer::Copy { to, from, bytes }) => {
                     let kind = api::COPY_ANY_DIRECTION;
-                    call!(
-                        self.api,
-                        add_copy(&mut node, graph, after, nodes, to, from, bytes, kind)
-                    )?
+                    call!(api, add_copy(&mut added, graph, after, nodes, to, from, bytes, kind))?
                 }
             }
         }
-        Ok(node)
+        Ok(added)
     }
 }
 

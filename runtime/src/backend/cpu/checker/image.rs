@@ -7,14 +7,15 @@ use std::os::fd::{AsRawFd, FromRawFd};
 use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 
+use kernite_abi::Intrinsics;
 use kernite_abi::host_image::{CALLS, ENTRY};
 use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_LOCAL, RTLD_NOW};
 use parking_lot::Mutex;
 
 use super::hooks;
-use crate::backend::cpu::intrinsics;
 use crate::backend::cpu::process::PerProcess;
-use crate::host::registry::{Compiled, IdMap};
+use crate::image::registry::{Compiled, IdMap};
+use crate::kernel::intrinsics::OnCpu;
 use crate::{ErrorKind, Result};
 
 /// Runs one thread, given the packed arguments.
@@ -86,7 +87,7 @@ macro_rules! define_calls {
         fn calls() -> Vec<*const ()> {
             $(unsafe extern "C-unwind" fn $name($($parameter: $type),*) -> $result {
                 // SAFETY: the image calls it as the native function would.
-                unsafe { intrinsics::$name($($parameter),*) }
+                unsafe { OnCpu::$name($($parameter),*) }
             })*
             vec![hooks::atomic as *const (), hooks::fault as *const (), $($name as *const ()),*]
         }

@@ -1,0 +1,118 @@
+//! Calls to one GPU's driver, which fail with an error that names the call.
+
+use std::ffi::c_uint;
+
+use super::api::{Api, ERROR_NOT_READY};
+use super::vendor::{Entered, Vendor};
+use crate::Result;
+use crate::backend::library::Handle;
+use crate::dim::Shape;
+
+pub struct Driver {
+    pub api: &'static Api,
+    pub vendor: Box<dyn Vendor>,
+    checks_launches: bool,
+}
+
+/// Calls a function of the [`Api`] on a [`Driver`]'s GPU.
+macro_rules! call {
+    ($driver:expr, $function:ident($($argument:expr),* $(,)?)) => {{
+        let driver: &$crate::backend::gpu::context::Driver = &$driver;
+        let symbol = &driver.api.$function;
+        driver.entered().and_then(|vendor| match (symbol.function)($($argument),*) {
+            0 => Ok(()),
+            status => Err(vendor.error(symbol.name, status)),
+        })
+    }};
+}
+pub(super) use call;
+
+/// Streams last as long as the driver, and each event's owner keeps it live while it is used.
+impl Driver {
+    pub fn new(vendor: Box<dyn Vendor>) -> Self {
+        Self { api: vendor.api(), checks_launches: vendor.checks_launches(), vendor }
+    }
+
+    /// # Safety
+    ///
+    /// The function must be loaded, and `parameters` must suit it.
+    #[inline]
+    pub unsafe fn launch(
+        &self,
+        function: Handle,
+        shape: Shape,
+        stream: Handle,
+        parameters: *const *const u8,
+    ) -> Result<()> {
+        let ([bx, by, bz], [tx, ty, tz]) = (shape.blocks, shape.threads);
+        let (shared, extra) = (shape.shared_bytes as u32, std::ptr::null());
+        // SAFETY: the caller's contract is the same.
+        let launch = || unsafe {
+            (self.api.launch.function)(
+                function, bx, by, bz, tx, ty, tz, shared, stream, parameters, extra,
+            )
+        };
+        // The thread has usually entered already, and a launch that is refused does nothing.
+        if self.checks_launches && launch() == 0 {
+            return Ok(());
+        }
+        let vendor = self.entered()?;
+        match launch() {
+            0 => Ok(()),
+            status => Err(vendor.error(self.api.launch.name, status)),
+        }
+    }
+
+    pub fn entered(&self) -> Result<Entered<'_>> {
+        Entered::new(&*self.vendor)
+    }
+
+    pub fn synchronize(&self, stream: Handle) -> Result<()> {
+        // SAFETY: the stream is live.
+        unsafe { call!(self, stream_synchronize(stream)) }
+    }
+
+    pub fn create_event(&self, flags: c_uint) -> Result<Handle> {
+        let (mut event, flags) = (Handle::NULL, flags | self.vendor.event_flags());
+        // SAFETY: the pointer is valid.
+        unsafe { call!(self, event_create(&mut event, flags))? };
+        Ok(event)
+    }
+
+    pub fn record(&self, event: Handle, stream: Handle) -> Result<()> {
+        // SAFETY: both are live.
+        unsafe { call!(self, event_record(event, stream)) }
+    }
+
+    pub fn wait_on_stream(&self, stream: Handle, event: Handle) -> Result<()> {
+        // SAFETY: both are live.
+        unsafe { call!(self, stream_wait_event(stream, event, 0)) }
+    }
+
+    pub fn wait_on_host(&self, event: Handle) -> Result<()> {
+        // SAFETY: the event is live.
+        unsafe { call!(self, event_synchronize(event)) }
+    }
+
+    pub fn has_happened(&self, event: Handle) -> Result<bool> {
+        let (vendor, query) = (self.entered()?, &self.api.event_query);
+        // SAFETY: the event is live.
+        match unsafe { (query.function)(event) } {
+            0 => Ok(true),
+            ERROR_NOT_READY => Ok(false),
+            status => Err(vendor.error(query.name, status)),
+        }
+    }
+
+    /// Copies to the host, and waits.
+    ///
+    /// # Safety
+    ///
+    /// `from` must be the address of as many bytes as `to` has, which make a valid `T`.
+    pub unsafe fn read<T: ?Sized>(&self, to: &mut T, from: usize, stream: Handle) -> Result<()> {
+        let (bytes, to) = (size_of_val(to), std::ptr::from_mut(to).expose_provenance());
+        // SAFETY: the caller vouches for the ranges, which outlast the wait.
+        unsafe { self.entered()?.copy(to, from, bytes, stream)? };
+        self.synchronize(stream)
+    }
+}

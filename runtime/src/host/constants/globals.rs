@@ -1,0 +1,229 @@
+//! Constants that hold buffers, and are updated field by field.
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::ops::Deref;
+use std::ptr;
+
+use kernite_abi::id_bytes;
+
+use crate::backend::{Access, Binding};
+use crate::host::launch::packer::Packer;
+use crate::host::launch::param::borrow;
+use crate::host::launch::param::{Arg, PackedSlice, Param};
+use crate::kernel::intrinsics;
+use crate::{Constant, Device, DeviceCopy, Error, ErrorKind, Result};
+
+/// A type that a [`#[constant]`](macro@crate::constant) can have: a [`DeviceCopy`] type, a
+/// [`Resident`], or a struct of such that [derives](macro@crate::Globals) it.
+///
+/// # Safety
+///
+/// The type must hold no pointer but those of its `Resident`s, and no cell.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be copied to a device",
+    label = "not `DeviceCopy` or `Globals`",
+    note = "a device cannot follow the host's pointers: hold a buffer in a `Resident<T>`",
+    note = "a struct of plain values derives `DeviceCopy`, and one with `Resident`s `Globals`"
+)]
+pub unsafe trait Globals: Sync + 'static {}
+
+// SAFETY: the type holds no pointer, and a `Copy` type no cell.
+#[diagnostic::do_not_recommend]
+unsafe impl<T: DeviceCopy> Globals for T {}
+
+// SAFETY: this is the pointer that is allowed.
+#[diagnostic::do_not_recommend]
+unsafe impl<T: 'static> Globals for Resident<T> {}
+
+/// Compiles only for a field that is [`Globals`].
+pub const fn require_globals<T: Globals>() {}
+
+/// A buffer in a constant, which a kernel uses as a `[T]`. The host [binds](Constant::bind) it.
+///
+/// `T` is what a slice parameter can hold: a `DeviceCopy` value, a `Slot` or an atomic.
+///
+/// ```
+/// # use kernite::prelude::*;
+/// # let device = Device::cpu();
+/// use kernite::{Globals, Resident, field};
+///
+/// #[derive(Globals)]
+/// struct Scene {
+///     palette: Resident<u32>,
+/// }
+///
+/// #[constant]
+/// static SCENE: Scene = Scene { palette: Resident::EMPTY };
+///
+/// #[kernel]
+/// fn paint(pixels: Disjoint<u32>) {
+///     for (_, pixel) in pixels {
+///         *pixel = SCENE.palette[*pixel as usize];
+///     }
+/// }
+///
+/// SCENE.bind(&device, field!(Scene, palette), &device.upload(&[7, 9])?)?;
+/// let mut pixels = device.upload(&[1, 0, 1])?;
+/// paint::launch(&device, Grid::cover(3), &mut pixels)?;
+/// assert_eq!(pixels.to_vec()?, [9, 7, 9]);
+/// # Ok::<(), kernite::Error>(())
+/// ```
+#[repr(C)]
+pub struct Resident<T> {
+    start: *const T,
+    len: usize,
+}
+
+// SAFETY: only kernels see one that is not empty, and their threads may share a slice parameter.
+unsafe impl<T> Sync for Resident<T> {}
+
+impl<T> Resident<T> {
+    /// No elements: the value for the static's initialiser.
+    pub const EMPTY: Self = Self { start: ptr::dangling(), len: 0 };
+}
+
+impl<T> Deref for Resident<T> {
+    type Target = [T];
+
+    #[inline(always)]
+    fn deref(&self) -> &[T] {
+        // SAFETY: the constant keeps the buffer alive, and a launch refuses a conflicting use.
+        unsafe { borrow(intrinsics::in_buffer(self.start.cast()).cast(), self.len) }
+    }
+}
+
+impl<T> fmt::Debug for Resident<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Resident").field("len", &self.len).finish_non_exhaustive()
+    }
+}
+
+/// Names a [`Field`] of a struct, or of a struct within it: `field!(Scene, camera.origin)`.
+#[macro_export]
+macro_rules! field {
+    ($type:ty, $($path:tt).+ $(,)?) => {{
+        let offset = ::core::mem::offset_of!($type, $($path).+);
+        // A reference, so that a field of a union or a packed struct does not compile.
+        let witness = $crate::__private::field_type(|whole: &$type| ::core::ptr::from_ref(&whole.$($path).+));
+        unsafe { $crate::__private::new_field(offset, witness) }
+    }};
+}
+
+/// A field of type `F` in the struct `S`, made by [`field!`](crate::field).
+pub struct Field<S, F> {
+    offset: usize,
+    types: Witness<S, F>,
+}
+
+type Witness<S, F> = PhantomData<fn(S, F) -> (S, F)>;
+
+/// Has rustc infer a field's type.
+pub const fn field_type<S, F>(_: fn(&S) -> *const F) -> Witness<S, F> {
+    PhantomData
+}
+
+/// The field at `offset`.
+///
+/// # Safety
+///
+/// Every `S` must have an `F` there.
+pub const unsafe fn new_field<S, F>(offset: usize, types: Witness<S, F>) -> Field<S, F> {
+    Field { offset, types }
+}
+
+impl<S, F> Clone for Field<S, F> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<S, F> Copy for Field<S, F> {}
+
+impl<S, F> fmt::Debug for Field<S, F> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Field").field("offset", &self.offset).finish()
+    }
+}
+
+impl<S: Globals> Constant<S> {
+    /// Replaces one field on `device`. The rest stay as they were.
+    pub fn set_field<F: DeviceCopy>(
+        &self,
+        device: &Device,
+        field: Field<S, F>,
+        value: &F,
+    ) -> Result<()> {
+        // SAFETY: there is an `F` at the offset.
+        unsafe { self.upload(device, field.offset, value) }
+    }
+
+    /// Like [`read`](Self::read), for one field.
+    pub fn read_field<F: DeviceCopy>(&self, device: &Device, field: Field<S, F>) -> Result<F> {
+        // SAFETY: there is an `F` at the offset.
+        unsafe { self.download(device, field.offset) }
+    }
+
+    /// Makes a [`Resident`] field hold `buffer`, which is passed as for a parameter of type `&[T]`.
+    ///
+    /// The constant keeps the memory alive until the field is bound again or the device closes. The
+    /// host can still read and write the buffer, in order with the kernels that use the constant.
+    /// Such a kernel cannot also get it as an argument or through another field, unless both only
+    /// read.
+    pub fn bind<T: 'static>(
+        &self,
+        device: &Device,
+        field: Field<S, Resident<T>>,
+        buffer: impl Arg<&'static [T]>,
+    ) -> Result<()>
+    where
+        &'static [T]: Param<Packed = PackedSlice>,
+    {
+        let mut packer = Packer { kept: Some(Vec::new()), ..Packer::new(device) };
+        let PackedSlice { address, len } = buffer.pack(&mut packer)?;
+        let access = Access { retained: true, ..packer.accesses[0] };
+        let (holds_atomics, _owner) = (<&[T]>::HOLDS_ATOMICS, Box::new(packer.kept));
+        let binding = Binding { offset: field.offset, access, holds_atomics, _owner };
+        let value = Resident::<T> { start: ptr::with_exposed_provenance(address), len };
+        self.rebind(device, field, &value, Some(binding))
+    }
+
+    /// Makes a [`Resident`] field empty, and lets go of its buffer.
+    pub fn unbind<T>(&self, device: &Device, field: Field<S, Resident<T>>) -> Result<()> {
+        self.rebind(device, field, &Resident::EMPTY, None)
+    }
+
+    fn rebind<T>(
+        &self,
+        device: &Device,
+        Field { offset, .. }: Field<S, Resident<T>>,
+        value: &Resident<T>,
+        mut binding: Option<Binding>,
+    ) -> Result<()> {
+        let id = id_bytes(self.header.allocation.id);
+        // The old binding leaves through `binding`, so that it is freed without the lock.
+        device.with_contents(|contents| {
+            for (&other_id, other) in &contents.masters.0 {
+                let mut others =
+                    other.bindings.iter().filter(|it| (other_id, it.offset) != (id, offset));
+                if others.any(|it| {
+                    binding.as_ref().is_some_and(|new| new.access.conflicts_with(&it.access))
+                }) {
+                    let message = format!(
+                        "cannot bind the buffer in `{}`: it overlaps one that `{}` holds, and one \
+                         of the two is written",
+                        self.name, other.name
+                    );
+                    return Err(Error::new(ErrorKind::InvalidArguments, message));
+                }
+            }
+            let master = contents.masters.get(id, device.connection())?;
+            // SAFETY: there is a `Resident<T>` at the offset, and the binding keeps it valid.
+            unsafe { master.upload(device, offset, value)? };
+            let old = master.bindings.iter().position(|it| it.offset == offset);
+            let old = old.map(|index| master.bindings.swap_remove(index));
+            master.bindings.extend(std::mem::replace(&mut binding, old));
+            Ok(())
+        })
+    }
+}

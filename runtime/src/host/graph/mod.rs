@@ -1,0 +1,195 @@
+//! Work that is recorded once, and replayed at the cost of one launch.
+
+pub mod capture;
+pub mod step;
+
+use std::collections::HashSet;
+use std::fmt;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+use self::capture::{Bypass, CaptureId};
+use self::step::{Operation, Step};
+use super::launch::loaded::Contents;
+use super::launch::packer::Accesses;
+use super::stream::queue;
+use crate::backend::gpu::graph::Executable;
+use crate::backend::{Access, Lane};
+use crate::image::registry;
+use crate::{Device, Error, ErrorKind, Queue, Result};
+
+/// Keeps the work that is sent to it, for a [`Graph`]. Made by [`Device::capture`].
+pub struct Recorder {
+    pub(crate) device: Device,
+    pub(crate) capture: CaptureId,
+}
+
+/// A sequence of launches, fills and copies, made by [`Device::capture`].
+///
+/// It keeps its buffers alive, and each replay sees their contents and the constants as they are
+/// then. The buffers stay usable: a replay is ordered with other work on them like any launch.
+/// Dropping a graph waits for its replays.
+///
+/// ```
+/// # use kernite::prelude::*;
+/// # let device = Device::cpu();
+/// #[kernel]
+/// fn double(values: Disjoint<u32>) {
+///     for (_, value) in values {
+///         *value *= 2;
+///     }
+/// }
+///
+/// let mut values = device.upload(&[1])?;
+/// let graph = device.capture(|graph| {
+///     (0..3).try_for_each(|_| double::launch(graph, Grid::cover(1), &mut values))
+/// })?;
+/// graph.launch(&device)?;
+/// graph.launch(&device)?;
+/// assert_eq!(values.to_vec()?, [64]);
+/// # Ok::<(), kernite::Error>(())
+/// ```
+pub struct Graph {
+    device: Device,
+    steps: Vec<Arc<Step>>,
+    /// The steps that read constants, but for repeats.
+    constant_readers: Vec<Arc<Step>>,
+    /// What the arguments of all steps use.
+    accesses: Vec<Access>,
+    executables: Mutex<Vec<Executable>>,
+}
+
+impl Device {
+    /// Calls `record`, and makes a graph of the launches that it sends to the recorder, and of all
+    /// fills and copies that it starts on this device.
+    ///
+    /// They are checked now, and do not run until [`Graph::launch`]. A buffer that `record` makes and
+    /// the graph writes gets its first contents again at each replay. Any other call takes effect at
+    /// once, so it is an error if it uses the graph's buffers or writes its constants. The host may
+    /// read what the graph has not written yet.
+    pub fn capture(&self, record: impl FnOnce(&Recorder) -> Result<()>) -> Result<Graph> {
+        let connection = self.connection();
+        let recorder = Recorder { device: self.clone(), capture: connection.captures.open() };
+        record(&recorder)?;
+        let capture = connection.captures.close(recorder.capture).expect("it was open");
+        let steps = connection.hear(capture.into_steps(self))?;
+
+        let mut seen = HashSet::new();
+        let mut constant_readers = steps.clone();
+        constant_readers.retain(|step| match step.operation {
+            Operation::Rust(descriptor, ..) => {
+                let compiled = registry::find(descriptor.id);
+                compiled.is_none_or(|compiled| !compiled.constants.is_empty())
+                    && seen.insert((descriptor.id, step.accesses.clone()))
+            }
+            _ => false,
+        });
+        let accesses: HashSet<_> = steps.iter().flat_map(|step| &step.accesses).copied().collect();
+        let (accesses, executables) = (accesses.into_iter().collect(), Mutex::default());
+        Ok(Graph { device: self.clone(), steps, constant_readers, accesses, executables })
+    }
+}
+
+impl Recorder {
+    /// The device that the graph is for.
+    pub fn device(&self) -> &Device {
+        &self.device
+    }
+
+    /// Adds `steps`, which also reach `indirect` through constants.
+    pub(crate) fn add(&self, steps: &[Arc<Step>], indirect: &[Access]) -> Result<()> {
+        self.device.connection().captures.record(self.capture, steps, indirect)
+    }
+}
+
+impl Drop for Recorder {
+    fn drop(&mut self) {
+        self.device.connection().captures.close(self.capture);
+    }
+}
+
+impl Graph {
+    /// Replays the work in order on a device or a stream, or adds them to another graph.
+    pub fn launch(&self, queue: &(impl Queue + ?Sized)) -> Result<()> {
+        let target = queue::target(queue);
+        self.device.connection().hear(if *target.device != self.device {
+            let message = format!(
+                "a graph of another device ({}) was launched on {}",
+                self.device, target.device
+            );
+            Err(Error::new(ErrorKind::WrongDevice, message))
+        } else if let Some(recorder) = target.recorder {
+            self.reach().and_then(|indirect| recorder.add(&self.steps, &indirect))
+        } else {
+            self.replay(target.lane)
+        })
+    }
+
+    /// The number of launches, fills and copies, not counting empty ones.
+    pub fn len(&self) -> usize {
+        self.steps.len()
+    }
+
+    /// Whether a replay does nothing.
+    pub fn is_empty(&self) -> bool {
+        self.steps.is_empty()
+    }
+
+    /// What the launches now reach through constants.
+    fn reach(&self) -> Result<Vec<Access>> {
+        self.device.with_contents(|Contents { kernels, masters }| {
+            let mut accesses = Vec::new();
+            for step in &self.constant_readers {
+                let Operation::Rust(descriptor, ..) = step.operation else { continue };
+                accesses
+                    .extend(kernels.get(&self.device, descriptor)?.reach(&self.device, masters)?);
+            }
+            Ok(accesses)
+        })
+    }
+
+    fn replay(&self, lane: Lane) -> Result<()> {
+        let (device, guard) = (&self.device, self.device.lock_constants());
+        let Contents { kernels, masters } = &mut *guard.contents();
+        let mut accesses = Accesses::from_slice(&self.accesses);
+        for step in &self.constant_readers {
+            let Operation::Rust(descriptor, ..) = step.operation else { continue };
+            let mut own = Accesses::from_slice(&step.accesses);
+            kernels.get(device, descriptor)?.gather_constants(device, lane, masters, &mut own)?;
+            accesses.extend_from_slice(&own[step.accesses.len()..]);
+        }
+
+        device.connection().captures.admit(Bypass::Launch, &accesses)?;
+
+        if self.is_empty() {
+            return Ok(());
+        }
+        let nodes = &mut || self.steps.iter().map(|step| step.node(device, kernels)).collect();
+        let (made, uses) = (&mut self.executables.lock(), (&*accesses, &masters.0));
+        // SAFETY: the steps were checked when they were recorded, and keep their memory alive.
+        unsafe { device.backend().launch_graph(lane, nodes, made, uses) }
+    }
+}
+
+impl Drop for Graph {
+    fn drop(&mut self) {
+        for executable in self.executables.get_mut() {
+            let _ =
+                self.device.connection().hear(self.device.backend().synchronize(executable.lane));
+        }
+        self.executables.get_mut().clear();
+    }
+}
+
+impl fmt::Debug for Graph {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "graph of {} steps on {}", self.len(), self.device)
+    }
+}
+
+impl fmt::Debug for Recorder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "recorder for {}", self.device)
+    }
+}

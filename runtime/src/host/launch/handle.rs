@@ -1,0 +1,178 @@
+//! A kernel as a value.
+
+use std::fmt;
+use std::hash::{Hash, Hasher};
+
+use kernite_abi::Descriptor;
+
+use super::args::Kind;
+use super::launch_erased;
+use super::occupancy::Runnable;
+use super::packer::{PackedBytes, Packer};
+use super::param::Param;
+use crate::image::registry;
+use crate::{
+    Args, CachePreference, Device, Error, ErrorKind, Grid, KernelInfo, Occupancy, Queue, Resources,
+    Result,
+};
+
+/// One instance of a kernel, whatever its signature: `saxpy::kernel()`, `interp::<7, 8>::kernel()`.
+///
+/// Every kernel that takes no closure and no `impl Trait` has one. For an `unsafe fn`, getting it is
+/// unsafe, and vouches for each launch through it.
+///
+/// ```
+/// # use kernite::prelude::*;
+/// # let device = Device::cpu();
+/// #[kernel]
+/// fn double(values: Disjoint<u32>) {
+///     for (_, value) in values {
+///         *value *= 2;
+///     }
+/// }
+///
+/// let (kernel, mut values) = (double::kernel(), device.upload(&[21_u32])?);
+/// println!("{:?}", kernel.resources(&device)?);
+/// kernel.launch(&device, Grid::cover(1), kernite::args![&mut values])?;
+/// assert_eq!(values.to_vec()?, [42]);
+/// # Ok::<(), kernite::Error>(())
+/// ```
+#[derive(Clone, Copy)]
+pub struct Kernel {
+    descriptor: &'static Descriptor,
+    parameters: &'static [Parameter],
+}
+
+/// One parameter of a kernel.
+pub struct Parameter {
+    name: &'static str,
+    kind: Kind,
+    /// Its place among the packed arguments.
+    offset: usize,
+}
+
+/// Describes the parameter `name`, of type `P`.
+pub const fn parameter<P: Param>(name: &'static str, offset: usize) -> Parameter {
+    Parameter { name, kind: P::KIND, offset }
+}
+
+/// The handle of an instance.
+///
+/// # Safety
+///
+/// `parameters` must be all of that instance's.
+pub const unsafe fn handle(
+    descriptor: &'static Descriptor,
+    parameters: &'static [Parameter],
+) -> Kernel {
+    Kernel { descriptor, parameters }
+}
+
+impl Kernel {
+    /// The kernel's path, with its generic arguments.
+    pub fn name(self) -> &'static str {
+        (self.descriptor.name)()
+    }
+
+    /// The kernel's images and source, or `None` if it was not compiled for GPUs.
+    pub fn info(self) -> Option<KernelInfo> {
+        registry::find(self.descriptor.id).map(KernelInfo)
+    }
+
+    /// Loads the kernel now, which its first launch would otherwise do.
+    pub fn load(self, device: &Device) -> Result<()> {
+        self.with_runnable(device, |_| Ok(()))
+    }
+
+    /// The registers and memory that the kernel uses on `device`.
+    pub fn resources(self, device: &Device) -> Result<Resources> {
+        self.with_runnable(device, |runnable| Ok(runnable.entry.resources))
+    }
+
+    /// The block size that keeps the most threads running on `device`, and the grid that fills it.
+    ///
+    /// `shared_bytes` gives the dynamic shared memory of a block of so many threads: `|_| 0` for none.
+    pub fn occupancy(
+        self,
+        device: &Device,
+        shared_bytes: impl Fn(usize) -> usize,
+    ) -> Result<Occupancy> {
+        // A copy, so that the caller's function runs without the device's lock.
+        let runnable = self.with_runnable(device, |runnable| Ok(runnable.fresh_copy()))?;
+        device.connection().hear(runnable.occupancy(device, &shared_bytes))
+    }
+
+    /// Sets how `device` divides its fast memory for this kernel's launches.
+    pub fn prefer_cache(self, device: &Device, preference: CachePreference) -> Result<()> {
+        self.with_runnable(device, |runnable| runnable.prefer_cache(device, preference))
+    }
+
+    /// Like the kernel's own `launch`, but checks the number and types of `arguments` at run time.
+    pub fn launch(
+        self,
+        queue: &(impl Queue + ?Sized),
+        grid: Grid,
+        arguments: Args<'_>,
+    ) -> Result<()> {
+        let mut packer = Packer::new(queue);
+        packer.target.device.connection().hear(self.check(&arguments))?;
+        let packed =
+            PackedBytes::new(self.descriptor.argument_bytes, self.descriptor.argument_align);
+        for (argument, parameter) in arguments.0.into_iter().zip(self.parameters) {
+            (argument.pack)(&mut packer, packed.start().wrapping_add(parameter.offset))?;
+        }
+        // SAFETY: each parameter has an argument of its kind, whose borrow outlasts this call.
+        unsafe { launch_erased(&mut packer, grid, self.descriptor, packed.start()) }
+    }
+
+    /// Whether the two take the same arguments.
+    pub(crate) fn has_signature_of(self, other: Self) -> bool {
+        let kinds = |kernel: Self| kernel.parameters.iter().map(|parameter| parameter.kind);
+        kinds(self).eq(kinds(other))
+    }
+
+    fn check(self, arguments: &Args<'_>) -> Result<()> {
+        let mut pairs = self.parameters.iter().zip(&arguments.0);
+        let reason = if arguments.0.len() != self.parameters.len() {
+            format!("it takes {} arguments, not {}", self.parameters.len(), arguments.0.len())
+        } else if let Some((wanted, given)) = pairs.find(|(it, given)| !it.kind.accepts(given.kind))
+        {
+            format!("`{}` takes `{}`, not `{}`", wanted.name, wanted.kind, given.kind)
+        } else {
+            return Ok(());
+        };
+        Err(Error::new(ErrorKind::InvalidArguments, format!("cannot launch `{self:?}`: {reason}")))
+    }
+
+    fn with_runnable<R>(
+        self,
+        device: &Device,
+        read: impl FnOnce(&Runnable) -> Result<R>,
+    ) -> Result<R> {
+        device.with_contents(|contents| {
+            read(&contents.kernels.get(device, self.descriptor)?.runnable)
+        })
+    }
+}
+
+impl PartialEq for Kernel {
+    fn eq(&self, other: &Self) -> bool {
+        self.descriptor.id == other.descriptor.id
+    }
+}
+
+impl Eq for Kernel {}
+
+impl Hash for Kernel {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.descriptor.id.hash(state);
+    }
+}
+
+/// Shows the name and what the host passes.
+impl fmt::Debug for Kernel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let parameters = self.parameters.iter().map(|it| format!("{}: {}", it.name, it.kind));
+        write!(f, "{}({})", self.name(), parameters.collect::<Vec<_>>().join(", "))
+    }
+}

@@ -1,0 +1,179 @@
+//! The kernels that a device has loaded, and the constants that they read.
+
+use std::borrow::Cow;
+use std::collections::hash_map::Entry;
+
+use kernite_abi::{Descriptor, IdBytes, id_bytes};
+
+use crate::backend::{Access, Lane, Launch, Placement};
+use crate::dim::Shape;
+use crate::host::constants::ConstantEntry;
+use crate::host::constants::values::Masters;
+use crate::host::memory::allocation::{Allocation, Role};
+use crate::image::declarations;
+use crate::{Device, Error, ErrorKind, Grid, Result};
+
+use super::occupancy::Runnable;
+use super::packer::Accesses;
+use crate::image::registry::{self, Compiled, IdMap};
+
+/// What a device's constant lock guards.
+#[derive(Default)]
+pub(crate) struct Contents {
+    pub kernels: Kernels,
+    pub masters: Masters,
+}
+
+#[derive(Default)]
+pub(crate) struct Kernels(IdMap<Prepared>);
+
+/// A Rust kernel that is ready to launch on one device.
+pub(crate) struct Prepared {
+    pub runnable: Runnable,
+    name: &'static str,
+    descriptor: &'static Descriptor,
+    compiled: Option<&'static Compiled>,
+    tag: u32,
+    copies: Vec<ConstantCopy>,
+    /// Most launches repeat the grid before, which then needs no checks.
+    last_grid: Option<(Grid, Option<Shape>)>,
+}
+
+/// An image's own copy of a constant.
+struct ConstantCopy {
+    allocation: Allocation,
+    /// The version of the master copy that it equals, or 0.
+    version: u64,
+}
+
+impl Kernels {
+    /// The kernel that `descriptor` describes, which is loaded at its first use.
+    #[inline]
+    pub fn get(
+        &mut self,
+        device: &Device,
+        descriptor: &'static Descriptor,
+    ) -> Result<&mut Prepared> {
+        match self.0.entry(id_bytes(descriptor.id)) {
+            Entry::Occupied(entry) => Ok(entry.into_mut()),
+            Entry::Vacant(entry) => Ok(entry.insert(Prepared::load(device, descriptor)?)),
+        }
+    }
+}
+
+impl Prepared {
+    #[cold]
+    fn load(device: &Device, descriptor: &'static Descriptor) -> Result<Self> {
+        let (name, compiled) = ((descriptor.name)(), registry::find(descriptor.id));
+        // Refused on the CPU too, so that the mistake does not wait for a machine with a GPU.
+        if compiled.is_none() && !registry::has_uncompiled_crate() {
+            let message = format!(
+                "cannot launch `{name}`: this instance was not compiled; \
+                 add `kernite::embed_kernels!();` to the crate that instantiates it"
+            );
+            return Err(Error::new(ErrorKind::NoImage, message));
+        }
+        compiled.map_or(Ok(()), |compiled| declarations::check(descriptor, compiled))?;
+        let loaded = device.backend().load(name, compiled)?;
+        let ids = compiled.iter().flat_map(|compiled| compiled.constants);
+        let copies = ids.zip(loaded.constant_copies).map(|(&id, address)| {
+            let bytes = ConstantEntry::find(id).allocation().size;
+            let allocation =
+                Allocation::new(device.connection(), Placement::Tracked(address), bytes)?;
+            Ok(ConstantCopy { allocation: allocation.with_role(Role::Constant), version: 0 })
+        });
+        let [x, y, z] = descriptor.options.block;
+        let mut runnable =
+            Runnable::new(name.into(), loaded.entry, (x > 0).then(|| (x, y, z).into()));
+        runnable.proved = loaded.proved;
+        let copies = copies.collect::<Result<_>>()?;
+        Ok(Self { runnable, name, descriptor, compiled, tag: loaded.tag, copies, last_grid: None })
+    }
+
+    /// The shape of `grid`, or `None` if it is empty.
+    #[inline]
+    pub fn shape(&mut self, device: &Device, grid: &Grid) -> Result<Option<Shape>> {
+        match &self.last_grid {
+            Some((last, shape)) if last == grid => Ok(*shape),
+            _ => Ok(self.last_grid.insert((*grid, self.runnable.shape(device, *grid)?)).1),
+        }
+    }
+
+    /// # Safety
+    ///
+    /// `arguments` must be the kernel's, packed.
+    #[inline]
+    pub unsafe fn launch(&mut self, shape: Shape, arguments: *const u8) -> Launch {
+        let Self { name, descriptor, compiled, tag, .. } = *self;
+        let mut entry = &self.runnable.entry;
+        if let Some((proved, proof)) = &mut self.runnable.proved
+            // SAFETY: the caller's contract is the same.
+            && unsafe { proof.accepts(shape, arguments) }
+        {
+            entry = proved;
+        }
+        let (function, stack_bytes) = (entry.handle, entry.stack_bytes);
+        Launch { name, descriptor, compiled, function, stack_bytes, tag, shape, arguments }
+    }
+
+    /// The constants that the kernel may read.
+    #[inline]
+    fn constants(&self, masters: &Masters) -> Cow<'static, [IdBytes]> {
+        match self.compiled {
+            Some(compiled) => compiled.constants.into(),
+            None => masters.0.keys().copied().collect(),
+        }
+    }
+
+    /// The master copies of the kernel's constants, and the buffers that they now hold.
+    pub fn reach(&self, device: &Device, masters: &mut Masters) -> Result<Vec<Access>> {
+        let mut accesses = Vec::new();
+        for &id in self.constants(masters).iter() {
+            let master = masters.get(id, device.connection())?;
+            accesses.push(master.memory);
+            accesses.extend(master.bindings.iter().map(|binding| binding.access));
+        }
+        Ok(accesses)
+    }
+
+    /// Brings the kernel's constants up to date on `lane`, and adds them and the buffers that they
+    /// hold to `accesses`, which has those of the arguments.
+    #[inline]
+    pub fn gather_constants(
+        &mut self,
+        device: &Device,
+        lane: Lane,
+        masters: &mut Masters,
+        accesses: &mut Accesses,
+    ) -> Result<()> {
+        let arguments = accesses.len();
+        for (n, &id) in self.constants(masters).iter().enumerate() {
+            let master = masters.get(id, device.connection())?;
+            if let Some(copy) = self.copies.get_mut(n) {
+                let to = copy.allocation.whole(true);
+                if copy.version != master.version && to.bytes > 0 {
+                    // SAFETY: the image's variable has the constant's size.
+                    unsafe { device.backend().copy(lane, to, master.part(0, to.bytes, false))? };
+                    copy.version = master.version;
+                }
+                accesses.push(copy.allocation.whole(false));
+            }
+            for binding in &master.bindings {
+                if accesses[..arguments].iter().any(|other| other.conflicts_with(&binding.access)) {
+                    return Err(overlap(self.name, master.name));
+                }
+                accesses.push(binding.access);
+            }
+        }
+        Ok(())
+    }
+}
+
+#[cold]
+fn overlap(kernel: &str, constant: &str) -> Error {
+    let message = format!(
+        "cannot launch `{kernel}`: an argument overlaps a buffer that it reaches through \
+         `{constant}`, and one of the two is written; use the buffer in one way only"
+    );
+    Error::new(ErrorKind::InvalidArguments, message)
+}

@@ -1,0 +1,141 @@
+//! What a kernel needs of a device, and the launch shapes that follow from it.
+
+use std::borrow::Cow;
+
+use parking_lot::Mutex;
+
+use super::grid::DynamicShared;
+use crate::CachePreference;
+use crate::Resources;
+use crate::backend::EntryPoint;
+use crate::dim::Shape;
+use crate::image::proof::Proof;
+use crate::{Device, Dim3, Error, ErrorKind, Grid, Result};
+
+/// Of the blocks that fill a multiprocessor equally well, the nearest to this wins. Larger ones
+/// leave more of it idle while their last threads finish.
+const FAVOURITE_BLOCK_THREADS: usize = 256;
+
+const MAX_REMEMBERED_BLOCKS: usize = 16;
+
+/// The launch shape that keeps the most threads of a kernel running at once.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Occupancy {
+    /// The threads of a block. [`Grid::cover`] uses this.
+    pub block_threads: usize,
+    /// The fewest such blocks that fill the device.
+    pub min_blocks: usize,
+}
+
+/// What Rust kernels and a `Program`'s have in common on one device.
+pub(crate) struct Runnable {
+    pub name: Cow<'static, str>,
+    pub entry: EntryPoint,
+    /// A faster entry point, for some launches.
+    pub proved: Option<(EntryPoint, Proof)>,
+    /// The only block that the kernel accepts.
+    required: Option<Dim3>,
+    best_blocks: Mutex<Vec<(DynamicShared, usize)>>,
+}
+
+impl Runnable {
+    pub fn new(name: Cow<'static, str>, entry: EntryPoint, required: Option<Dim3>) -> Self {
+        Self { name, entry, proved: None, required, best_blocks: Mutex::new(Vec::with_capacity(1)) }
+    }
+
+    pub fn fresh_copy(&self) -> Self {
+        let proved = self.proved.clone();
+        Self { proved, ..Self::new(self.name.clone(), self.entry, self.required) }
+    }
+
+    /// The shape of `grid` for this kernel, or `None` if it is empty.
+    pub fn shape(&self, device: &Device, grid: Grid) -> Result<Option<Shape>> {
+        let choose = || match self.required {
+            Some(block) => Ok(block),
+            None => self.best_block(device, grid.shared).map(Dim3::from),
+        };
+        let (blocks, threads) = grid.divide(choose, |why| self.refuse(why))?;
+        if blocks.is_empty() || threads.is_empty() {
+            return Ok(None);
+        }
+        if let Some(required) = self.required.filter(|&required| required != threads) {
+            return Err(
+                self.refuse(format!("it needs blocks of {required} threads, not {threads}"))
+            );
+        }
+        let info = device.info();
+        let shape = grid.shape(blocks, threads, info).map_err(|why| self.refuse(why))?;
+        let Resources { max_block_threads, shared_bytes: fixed, .. } = self.entry.resources;
+        if threads.volume() > max_block_threads {
+            return Err(self.refuse(format!(
+                "its registers or bounds allow {max_block_threads} threads in a block, not {}; \
+                 use a smaller block, or declare this one with `#[kernel(block = …)]`",
+                threads.volume()
+            )));
+        }
+        if fixed.saturating_add(shape.shared_bytes) > info.max_shared_bytes {
+            return Err(self.too_much_shared(device, shape.shared_bytes));
+        }
+        Ok(Some(shape))
+    }
+
+    fn best_block(&self, device: &Device, shared: DynamicShared) -> Result<usize> {
+        let mut known = self.best_blocks.lock();
+        if let Some(&(_, threads)) = known.iter().find(|(key, _)| *key == shared) {
+            return Ok(threads);
+        }
+        let threads = self.occupancy(device, &|threads| shared.for_block(threads))?.block_threads;
+        known.truncate(MAX_REMEMBERED_BLOCKS - 1);
+        known.insert(0, (shared, threads));
+        Ok(threads)
+    }
+
+    /// `shared` gives the dynamic shared memory of a block of so many threads.
+    pub fn occupancy(&self, device: &Device, shared: &dyn Fn(usize) -> usize) -> Result<Occupancy> {
+        let (info, resources) = (device.info(), self.entry.resources);
+        let (smallest, largest) = match self.required.map(Dim3::volume) {
+            Some(threads) => (threads, threads),
+            None => (info.warp_size.min(resources.max_block_threads), resources.max_block_threads),
+        };
+        let mut candidates = Vec::new();
+        for threads in (smallest..=largest).step_by(info.warp_size) {
+            let bytes = shared(threads);
+            if resources.shared_bytes.saturating_add(bytes) <= info.max_shared_bytes {
+                // A launch may get either entry point, and may count on its blocks all being resident.
+                let blocks = self.entries().try_fold(usize::MAX, |fewest, entry| {
+                    device.backend().active_blocks(entry, threads, bytes).map(|own| own.min(fewest))
+                })?;
+                candidates.push((blocks * threads, threads, blocks.max(1)));
+            }
+        }
+        let best = candidates.into_iter().max_by_key(|&(busy, threads, _)| {
+            (busy, usize::MAX - threads.abs_diff(FAVOURITE_BLOCK_THREADS))
+        });
+        let (_, block_threads, blocks) =
+            best.ok_or_else(|| self.too_much_shared(device, shared(smallest)))?;
+        Ok(Occupancy { block_threads, min_blocks: blocks * info.multiprocessors })
+    }
+
+    pub fn prefer_cache(&self, device: &Device, preference: CachePreference) -> Result<()> {
+        self.entries().try_for_each(|entry| device.backend().prefer_cache(entry, preference))
+    }
+
+    fn entries(&self) -> impl Iterator<Item = &EntryPoint> {
+        self.proved.iter().map(|(entry, _)| entry).chain([&self.entry])
+    }
+
+    #[cold]
+    fn too_much_shared(&self, device: &Device, dynamic: usize) -> Error {
+        let (fixed, limit) = (self.entry.resources.shared_bytes, device.info().max_shared_bytes());
+        self.refuse(format!(
+            "it needs {fixed} bytes of static and {dynamic} of dynamic shared memory, \
+             and {device} gives a block {limit}"
+        ))
+    }
+
+    #[cold]
+    fn refuse(&self, reason: String) -> Error {
+        Error::new(ErrorKind::InvalidLaunch, format!("cannot launch `{}`: {reason}", self.name))
+    }
+}

@@ -1,0 +1,10 @@
+//! A device's memory: buffers, their views, and copies between them.
+
+pub mod allocation;
+pub mod buffer;
+pub mod pinned;
+pub mod pointer;
+pub mod reshape;
+pub mod slice;
+pub mod transfer;
+pub mod view;

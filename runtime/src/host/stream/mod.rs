@@ -1,0 +1,136 @@
+//! Queues of work that can run beside each other.
+
+pub mod event;
+pub mod queue;
+
+use std::ffi::c_void;
+use std::fmt;
+
+use super::graph::step::pattern_of;
+use super::memory::transfer;
+use crate::backend::{Lane, MAIN_LANE, Placement, Work};
+use crate::{Buffer, Device, DeviceCopy, DeviceSlice, Event, Pod, Queue, Result};
+
+/// A queue of work on a device, made by [`Device::new_stream`]. A kernel's `launch` takes one.
+///
+/// Work on one stream runs in order, and work on different streams may overlap. Where two streams
+/// use the same elements or the same constant, and one of them writes, Kernite keeps the order of
+/// the calls. On the CPU each operation is done when its call returns.
+///
+/// Dropping a stream waits for its work. The device's next wait or read returns a fault from then.
+///
+/// ```
+/// # use kernite::prelude::*;
+/// # let device = Device::cpu();
+/// let (first, second) = (device.new_stream()?, device.new_stream()?);
+/// let ones = first.filled(3, 1_u32)?;
+/// let copy = second.copy_of(&ones)?; // comes after the fill
+/// assert_eq!(copy.to_vec()?, [1, 1, 1]);
+/// # Ok::<(), kernite::Error>(())
+/// ```
+pub struct Stream {
+    pub(crate) device: Device,
+    pub(crate) lane: Lane,
+}
+
+impl Device {
+    /// Makes a stream.
+    pub fn new_stream(&self) -> Result<Stream> {
+        let lane = self.connection().hear(self.backend().open_lane())?;
+        Ok(Stream { device: self.clone(), lane })
+    }
+
+    /// The stream that work goes to when it is given to the device itself.
+    pub fn default_stream(&self) -> Stream {
+        Stream { device: self.clone(), lane: MAIN_LANE }
+    }
+}
+
+impl Stream {
+    /// The device that runs the work.
+    pub fn device(&self) -> &Device {
+        &self.device
+    }
+
+    /// Waits for this stream's work.
+    ///
+    /// This returns a fault of the stream, or of one whose results it used, once.
+    pub fn wait(&self) -> Result<()> {
+        self.device.connection().wait(Work::Lane(self.lane))
+    }
+
+    /// Marks the point after the work given so far.
+    pub fn record(&self) -> Result<Event> {
+        Event::record(&self.device, self.lane, false)
+    }
+
+    /// Makes later work start after `event`. For another device's event, the host waits.
+    pub fn wait_for(&self, event: &Event) -> Result<()> {
+        if event.device != self.device {
+            return event.wait();
+        }
+        self.device.connection().hear(self.device.backend().follow(self.lane, &event.mark))
+    }
+
+    /// Copies between buffers, [`Pinned`](crate::Pinned) arrays or views of one length, without
+    /// waiting.
+    pub fn copy<T: Copy>(&self, from: &DeviceSlice<T>, to: &mut DeviceSlice<T>) -> Result<()> {
+        Queue::copy(self, from, to)
+    }
+
+    /// Sets every element to `value`, without waiting.
+    pub fn fill<T: Copy>(&self, elements: &mut DeviceSlice<T>, value: T) -> Result<()> {
+        Queue::fill(self, elements, value)
+    }
+
+    /// Sets every byte to zero, without waiting.
+    pub fn zero<T: Pod>(&self, elements: &mut DeviceSlice<T>) -> Result<()> {
+        Queue::zero(self, elements)
+    }
+
+    /// Makes a buffer of `len` zeros from the device's pool, in stream order.
+    ///
+    /// Neither making nor dropping such a buffer waits, so it suits temporaries.
+    pub fn zeroed<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
+        // SAFETY: zeros are a valid `Pod`.
+        unsafe {
+            transfer::filled(&self.device, Placement::Pool(self.lane), len, pattern_of(&0_u8))
+        }
+    }
+
+    /// Like [`zeroed`](Self::zeroed), with `value` in each element.
+    pub fn filled<T: DeviceCopy>(&self, len: usize, value: T) -> Result<Buffer<T>> {
+        // SAFETY: the pattern is an element.
+        unsafe {
+            transfer::filled(&self.device, Placement::Pool(self.lane), len, pattern_of(&value))
+        }
+    }
+
+    /// Like [`zeroed`](Self::zeroed), with a copy of a buffer, a pinned array or a view.
+    pub fn copy_of<T: DeviceCopy>(&self, source: &DeviceSlice<T>) -> Result<Buffer<T>> {
+        transfer::copy_of(&self.device, Placement::Pool(self.lane), source)
+    }
+
+    /// The `CUstream` or `hipStream_t`, which lasts as long as this stream. Null on the CPU.
+    ///
+    /// Work that another library gives it gets at buffers through [`lend`](Self::lend).
+    pub fn as_raw(&self) -> *mut c_void {
+        self.device.backend().handle(self.lane).0
+    }
+}
+
+impl Drop for Stream {
+    fn drop(&mut self) {
+        if self.lane != MAIN_LANE {
+            // The lane's next owner must not inherit a fault.
+            self.device.connection().drain(Work::Lane(self.lane));
+            self.device.backend().close_lane(self.lane);
+        }
+    }
+}
+
+impl fmt::Debug for Stream {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "stream {} of {}", self.lane, self.device)
+    }
+}

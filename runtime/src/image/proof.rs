@@ -1,0 +1,124 @@
+//! Decides whether a launch may use a kernel's proved entry point.
+
+use std::mem::MaybeUninit;
+
+use kernite_abi::proof::{self, Interval, Operation, Step};
+use smallvec::SmallVec;
+
+use crate::dim::Shape;
+
+/// Most launches repeat the sizes of the one before, which then need only comparing.
+#[derive(Clone)]
+pub(crate) struct Proof {
+    /// The proved entry point can need more registers than the one that a shape is checked against.
+    max_block_threads: usize,
+    /// The last launch's shape, and whether the proof held.
+    verdict: Option<(Shape, bool)>,
+    /// What the proof reads of the arguments, as the last launch had it.
+    arguments: SmallVec<[Argument; 8]>,
+    steps: Vec<Step>,
+    bounds: Vec<Interval>,
+}
+
+#[derive(Clone)]
+struct Argument {
+    /// Its offset and its bytes.
+    place: [u32; 2],
+    value: u64,
+}
+
+impl Proof {
+    pub fn new(proof: &[u8], max_block_threads: usize) -> Self {
+        let steps: Vec<_> = proof.as_chunks().0.iter().copied().map(Step::from_bytes).collect();
+        let reads = steps.iter().filter(|step| step.operation == Operation::Argument);
+        let arguments = reads.map(|step| Argument { place: step.fields, value: 0 }).collect();
+        let bounds = vec![Interval::ANY; steps.len()];
+        Self { max_block_threads, verdict: None, arguments, bounds, steps }
+    }
+
+    /// # Safety
+    ///
+    /// `packed` must be the kernel's arguments.
+    #[inline]
+    pub unsafe fn accepts(&mut self, shape: Shape, packed: *const u8) -> bool {
+        let mut is_same = true;
+        for Argument { place: [offset, bytes], value } in &mut self.arguments {
+            // SAFETY: the code generator names only bytes that are among the arguments.
+            let own = unsafe { read(packed.add(*offset as usize), *bytes as usize) };
+            is_same &= std::mem::replace(value, own) == own;
+        }
+        match self.verdict {
+            Some((last, verdict)) if is_same && last == shape => verdict,
+            _ => self.decide(shape),
+        }
+    }
+
+    fn decide(&mut self, shape: Shape) -> bool {
+        let input = |Step { operation, fields }| match operation {
+            Operation::BlockDim => shape.threads[fields[0] as usize].into(),
+            Operation::GridDim => shape.blocks[fields[0] as usize].into(),
+            Operation::SharedBytes => shape.shared_bytes as u64,
+            _ => {
+                self.arguments.iter().find(|it| it.place == fields).expect("each was listed").value
+            }
+        };
+        proof::evaluate(&self.steps, input, &mut self.bounds);
+        let threads = shape.threads.iter().product::<u32>() as usize;
+        let verdict = threads <= self.max_block_threads && proof::holds(&self.steps, &self.bounds);
+        self.verdict = Some((shape, verdict));
+        verdict
+    }
+}
+
+/// The integer in up to 8 `bytes`, which need not be initialised: they may be another variant's.
+///
+/// # Safety
+///
+/// The bytes must be readable.
+#[inline]
+unsafe fn read(start: *const u8, bytes: usize) -> u64 {
+    let mut word = MaybeUninit::<u64>::zeroed();
+    // SAFETY: both places hold that many bytes. For all that Rust knows, the assembly writes `word`.
+    unsafe {
+        if bytes == size_of::<u64>() {
+            word = start.cast::<MaybeUninit<u64>>().read_unaligned();
+        } else {
+            word.as_mut_ptr().cast::<u8>().copy_from_nonoverlapping(start, bytes);
+        }
+        std::arch::asm!("/* {} */", in(reg) word.as_mut_ptr(), options(nostack, preserves_flags));
+        word.assume_init()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_verdict_lasts_only_as_long_as_what_it_read() {
+        use Operation::*;
+        // The blocks are from 1 to the `u16` at offset 2.
+        let steps = [
+            (GridDim, [0, 0]),
+            (Constant, [1, 0]),
+            (Argument, [2, 2]),
+            (Either, [1, 2]),
+            (Claim, [0, 3]),
+        ];
+        let proof = steps.map(|(operation, fields)| Step { operation, fields }.to_bytes());
+        let mut proved = Proof::new(proof.as_flattened(), 64);
+        let launches = [
+            (5, 64, 5, true),
+            (5, 64, 4, false),
+            (5, 64, 5, true),
+            (6, 64, 5, false),
+            (5, 65, 5, false),
+        ];
+        for (blocks, threads, limit, expected) in launches.into_iter().flat_map(|it| [it; 2]) {
+            let shape = Shape { blocks: [blocks, 1, 1], threads: [threads, 1, 1], shared_bytes: 0 };
+            let packed = [u16::MAX, limit, u16::MAX];
+            // SAFETY: the proof reads the second of these numbers.
+            assert_eq!(unsafe { proved.accepts(shape, packed.as_ptr().cast()) }, expected);
+        }
+    }
+}
