@@ -14,8 +14,8 @@ pub struct Error(Box<Report>);
 #[derive(Clone)]
 struct Report {
     cause: Cause,
-    /// Whether the device's listener has had its turn.
-    is_heard: bool,
+    /// Whether the device's listener has been called with it.
+    is_reported: bool,
 }
 
 #[derive(Clone)]
@@ -64,7 +64,7 @@ impl Error {
     }
 
     fn of(cause: Cause) -> Self {
-        Self(Box::new(Report { cause, is_heard: false }))
+        Self(Box::new(Report { cause, is_reported: false }))
     }
 
     /// The same error, after what was being attempted.
@@ -73,8 +73,8 @@ impl Error {
     }
 
     /// Returns true the first time.
-    pub(crate) fn mark_heard(&mut self) -> bool {
-        !std::mem::replace(&mut self.0.is_heard, true)
+    pub(crate) fn mark_reported(&mut self) -> bool {
+        !std::mem::replace(&mut self.0.is_reported, true)
     }
 
     /// The class of this error.

@@ -22,7 +22,7 @@ use crate::{DeviceInfo, Error, ErrorKind, Resources, Result};
 use self::gpu::Platform;
 use self::gpu::graph::Executable;
 use self::gpu::module::Module;
-use self::gpu::vendor::Entered;
+use self::gpu::vendor::Current;
 use self::library::Handle;
 use crate::image::registry::Compiled;
 
@@ -32,11 +32,11 @@ pub const PLATFORMS: [&dyn Platform; 2] = [&cuda::CudaPlatform, &hip::HipPlatfor
 /// The alignment of every allocation, on every device.
 pub const MEMORY_ALIGN: usize = 256;
 
-/// The number of one of a device's queues. A closed lane's number is given out again.
-pub type Lane = usize;
+/// The number of one of a device's streams. A closed stream's number is given out again.
+pub type StreamId = usize;
 
-/// The lane that a device opens with.
-pub const MAIN_LANE: Lane = 0;
+/// The stream that a device opens with.
+pub const DEFAULT_STREAM: StreamId = 0;
 
 /// An entry point that is ready to launch.
 #[derive(Clone, Copy)]
@@ -48,7 +48,7 @@ pub struct EntryPoint {
 }
 
 /// A Rust kernel on one device, where it stays until the device closes.
-pub struct Loaded {
+pub struct LoadedImage {
     pub entry: EntryPoint,
     /// A faster entry point, and the proof that a launch of it needs.
     pub proved: Option<(EntryPoint, Proof)>,
@@ -89,7 +89,7 @@ impl Call<'_> {
 }
 
 /// A device's current value of one constant, from which kernels' own copies are refreshed.
-pub struct Master {
+pub struct ConstantValue {
     pub name: &'static str,
     /// A read of all of it.
     pub memory: Access,
@@ -100,7 +100,7 @@ pub struct Master {
 }
 
 /// The constants that have been used on a device. The others have their initial value.
-pub type ConstantValues = IdMap<Master>;
+pub type ConstantValues = IdMap<ConstantValue>;
 
 /// A buffer that a field of a constant holds.
 pub struct Binding {
@@ -122,33 +122,34 @@ pub enum Node<'a> {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Placement {
     Device,
-    /// The device's pool, in the order of a lane.
-    Pool(Lane),
+    /// The device's pool, in the order of a stream.
+    Pool(StreamId),
     /// Page-locked memory of the host.
     Pinned,
     /// Nowhere: someone else owns the memory at this address, and only its use is tracked.
     Tracked(usize),
 }
 
-/// An allocation.
-pub struct Block {
+/// An allocation, which its holder must free.
+pub struct RawAllocation {
     pub address: usize,
     pub bytes: usize,
     pub placement: Placement,
-    /// Names the record of which lanes use it.
-    pub ledger: usize,
+    /// Tells it from the other live allocations of its device.
+    pub id: usize,
 }
 
-/// One operation's use of a part of a [`Block`].
+/// One operation's use of a part of a [`RawAllocation`].
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Access {
-    pub ledger: usize,
+    /// The `id` of the allocation.
+    pub allocation: usize,
     pub address: usize,
     pub bytes: usize,
     pub writes: bool,
-    /// Whether a graph or a constant can use the block without borrowing it.
+    /// Whether a graph or a constant can use the allocation without borrowing it.
     pub retained: bool,
-    /// Whether the block is a buffer. Only there does an operation inherit the fault of a writer.
+    /// Whether the allocation is a buffer. Only there does an operation inherit the fault of a writer.
     pub is_buffer: bool,
 }
 
@@ -158,16 +159,16 @@ impl Access {
     pub fn conflicts_with(&self, other: &Self) -> bool {
         let end = |access: &Self| access.address + access.bytes;
         (self.writes || other.writes)
-            && self.ledger == other.ledger
+            && self.allocation == other.allocation
             && self.address.max(other.address) < end(self).min(end(other))
     }
 }
 
-/// A point in a lane's work.
-pub struct Mark {
-    pub event: Handle,
-    pub lane: Lane,
-    /// For each lane, how many of its operations come before the point.
+/// An event, which its holder must destroy.
+pub struct RawEvent {
+    pub handle: Handle,
+    pub stream: StreamId,
+    /// For each stream, how many of its operations come before the point.
     pub clock: Vec<u64>,
     pub made: Instant,
 }
@@ -176,8 +177,8 @@ pub struct Mark {
 #[derive(Clone, Copy)]
 pub enum Work<'a> {
     All,
-    Lane(Lane),
-    Before(&'a Mark),
+    Stream(StreamId),
+    Before(&'a RawEvent),
     /// The work that conflicts with an access.
     Touching(Access),
 }
@@ -188,11 +189,11 @@ pub enum Work<'a> {
 pub trait Memory: Send + Sync {
     fn free_bytes(&self) -> Result<usize>;
 
-    /// Allocates `bytes` with arbitrary contents. Only a tracked block can have none.
-    fn allocate(&self, placement: Placement, bytes: usize) -> Result<Block>;
+    /// Allocates `bytes` with arbitrary contents. Only a tracked allocation can have none.
+    fn allocate(&self, placement: Placement, bytes: usize) -> Result<RawAllocation>;
 
-    /// Frees a block after the work that uses it. For a tracked one, waits for that work.
-    unsafe fn free(&self, block: &Block) -> Result<()>;
+    /// Frees an allocation after the work that uses it. For a tracked one, waits for that work.
+    unsafe fn free(&self, raw: &RawAllocation) -> Result<()>;
 
     /// Copies from the host, whose bytes may be reused on return.
     unsafe fn upload(&self, to: Access, from: *const u8) -> Result<()>;
@@ -200,8 +201,8 @@ pub trait Memory: Send + Sync {
     /// Copies to the host, whose bytes are there on return.
     unsafe fn download(&self, to: *mut u8, from: Access) -> Result<()>;
 
-    /// Copies between two blocks.
-    unsafe fn copy(&self, lane: Lane, to: Access, from: Access) -> Result<()>;
+    /// Copies between two allocations.
+    unsafe fn copy(&self, stream: StreamId, to: Access, from: Access) -> Result<()>;
 
     /// Copies from `source` and waits, or returns false if the two devices cannot do that directly.
     unsafe fn copy_from_peer(&self, _to: Access, _source: &dyn Any, _from: Access) -> Result<bool> {
@@ -209,25 +210,25 @@ pub trait Memory: Send + Sync {
     }
 
     /// Repeats `pattern`, which may have padding.
-    unsafe fn fill(&self, lane: Lane, to: Access, pattern: &[MaybeUninit<u8>]) -> Result<()>;
+    unsafe fn fill(&self, stream: StreamId, to: Access, pattern: &[MaybeUninit<u8>]) -> Result<()>;
 }
 
 /// A device's streams and events. The defaults suit one whose work is done when each call returns.
-pub trait Lanes: Send + Sync {
-    fn open_lane(&self) -> Result<Lane> {
-        Ok(MAIN_LANE)
+pub trait Streams: Send + Sync {
+    fn create_stream(&self) -> Result<StreamId> {
+        Ok(DEFAULT_STREAM)
     }
 
-    /// Gives up a lane that has been waited for.
-    fn close_lane(&self, _: Lane) {}
+    /// Gives up a stream that has been waited for.
+    fn destroy_stream(&self, _: StreamId) {}
 
     /// The vendor's own stream.
-    fn handle(&self, _: Lane) -> Handle {
+    fn handle(&self, _: StreamId) -> Handle {
         Handle::NULL
     }
 
     /// Counts as an operation of the stream whatever another library gave it or will give it.
-    fn note_external(&self, _: Lane, _: &[Access]) -> Result<()> {
+    fn note_external(&self, _: StreamId, _: &[Access]) -> Result<()> {
         Ok(())
     }
 
@@ -237,31 +238,31 @@ pub trait Lanes: Send + Sync {
     }
 
     /// Waits for a stream, and leaves its fault and its printed lines for a later `wait`.
-    fn synchronize(&self, _: Lane) -> Result<()> {
+    fn synchronize(&self, _: StreamId) -> Result<()> {
         Ok(())
     }
 
-    /// Records an event after `lane`'s work so far, or after every lane's.
-    fn mark(&self, lane: Lane, _after_all: bool) -> Result<Mark> {
-        Ok(Mark { event: Handle::NULL, lane, clock: Vec::new(), made: Instant::now() })
+    /// Records an event after `stream`'s work so far, or after every stream's.
+    fn record_event(&self, stream: StreamId, _after_all: bool) -> Result<RawEvent> {
+        Ok(RawEvent { handle: Handle::NULL, stream, clock: Vec::new(), made: Instant::now() })
     }
 
-    /// Puts the lane's later work after the event.
-    fn follow(&self, _: Lane, _: &Mark) -> Result<()> {
+    /// Puts the stream's later work after the event.
+    fn wait_event(&self, _: StreamId, _: &RawEvent) -> Result<()> {
         Ok(())
     }
 
-    fn has_reached(&self, _: &Mark) -> Result<bool> {
+    fn query_event(&self, _: &RawEvent) -> Result<bool> {
         Ok(true)
     }
 
     /// The time between two completed events, or 0 if `end` came first.
-    fn between(&self, start: &Mark, end: &Mark) -> Result<Duration> {
+    fn elapsed_time(&self, start: &RawEvent, end: &RawEvent) -> Result<Duration> {
         Ok(end.made.saturating_duration_since(start.made))
     }
 
     /// The event must not be used again.
-    unsafe fn forget(&self, _: &Mark) -> Result<()> {
+    unsafe fn destroy_event(&self, _: &RawEvent) -> Result<()> {
         Ok(())
     }
 }
@@ -270,15 +271,15 @@ pub trait Lanes: Send + Sync {
 pub type Uses<'a> = (&'a [Access], &'a ConstantValues);
 
 /// A device, as the host API sees it. The default methods are for one that has no context or image.
-pub trait Backend: Memory + Lanes + Any {
+pub trait Driver: Memory + Streams + Any {
     fn info(&self) -> &DeviceInfo;
 
     /// Has this thread's calls to the vendor's libraries go to the device, if it is a GPU.
-    fn entered(&self) -> Result<Option<Entered<'_>>> {
+    fn current(&self) -> Result<Option<Current<'_>>> {
         Ok(None)
     }
 
-    fn load(&self, name: &'static str, compiled: Option<&'static Compiled>) -> Result<Loaded>;
+    fn load(&self, name: &'static str, compiled: Option<&'static Compiled>) -> Result<LoadedImage>;
 
     /// Loads code that is not Rust's. It must be a whole ELF file or end with a NUL.
     unsafe fn load_module(&self, _code: &[u8]) -> Result<Module> {
@@ -295,12 +296,12 @@ pub trait Backend: Memory + Lanes + Any {
     }
 
     /// Starts a kernel, whose arguments must be its own, packed for this device.
-    unsafe fn launch(&self, lane: Lane, call: &Call<'_>, uses: Uses<'_>) -> Result<()>;
+    unsafe fn launch(&self, stream: StreamId, call: &Call<'_>, uses: Uses<'_>) -> Result<()>;
 
     /// Runs a graph's `nodes` in order. A GPU instantiates them once for each stream, in `made`.
     unsafe fn launch_graph<'a>(
         &self,
-        lane: Lane,
+        stream: StreamId,
         nodes: &mut dyn FnMut() -> Result<Vec<Node<'a>>>,
         made: &mut Vec<Executable>,
         uses: Uses<'_>,

@@ -15,19 +15,19 @@ use kernite_abi::IdBytes;
 use crate::Result;
 use crate::backend::Access;
 use crate::backend::ConstantValues;
-use crate::backend::{Block, MEMORY_ALIGN, Master, out_of_memory};
+use crate::backend::{ConstantValue, MEMORY_ALIGN, RawAllocation, out_of_memory};
 
 use super::stacks::PAGE_BYTES;
 
 /// The exposed buffers that a process keeps whole after they are freed.
 const MAX_KEPT_BYTES: usize = 16 << 20;
 
-/// A copy of each constant that has a master copy. The others have their initial value.
+/// A copy of each constant that has a value on the device. The others have their initial value.
 #[derive(Default)]
-pub struct Constants(HashMap<IdBytes, Value>);
+pub struct Constants(HashMap<IdBytes, Version>);
 
 /// One version of a constant, which is never written again.
-struct Value {
+struct Version {
     address: usize,
     layout: Layout,
     version: u64,
@@ -36,14 +36,14 @@ struct Value {
 
 impl Constants {
     /// Brings the copies up to date, and returns their addresses.
-    pub fn refresh(&mut self, masters: &ConstantValues) -> Result<Vec<(IdBytes, usize)>> {
-        let refresh = |(&id, master): (&IdBytes, &Master)| {
-            if self.0.get(&id).is_none_or(|value| value.version != master.version) {
-                self.0.insert(id, Value::of(master)?);
+    pub fn refresh(&mut self, values: &ConstantValues) -> Result<Vec<(IdBytes, usize)>> {
+        let refresh = |(&id, value): (&IdBytes, &ConstantValue)| {
+            if self.0.get(&id).is_none_or(|own| own.version != value.version) {
+                self.0.insert(id, Version::of(value)?);
             }
             Ok((id, self.0[&id].address))
         };
-        masters.iter().map(refresh).collect()
+        values.iter().map(refresh).collect()
     }
 
     pub fn expose(&mut self) {
@@ -51,10 +51,10 @@ impl Constants {
     }
 }
 
-impl Value {
-    fn of(master: &Master) -> Result<Self> {
-        let Access { address, bytes, .. } = master.memory;
-        // SAFETY: the master copy has this layout, which is not empty.
+impl Version {
+    fn of(value: &ConstantValue) -> Result<Self> {
+        let Access { address, bytes, .. } = value.memory;
+        // SAFETY: the device's value has this layout, which is not empty.
         unsafe {
             let layout = Layout::from_size_align_unchecked(bytes, MEMORY_ALIGN);
             let start = alloc::alloc(layout);
@@ -63,12 +63,12 @@ impl Value {
             }
             start.copy_from_nonoverlapping(with_exposed_provenance(address), bytes);
             let address = start.expose_provenance();
-            Ok(Self { address, layout, version: master.version, is_exposed: false })
+            Ok(Self { address, layout, version: value.version, is_exposed: false })
         }
     }
 }
 
-impl Drop for Value {
+impl Drop for Version {
     fn drop(&mut self) {
         if !self.is_exposed {
             // SAFETY: `of` allocated it, and only launches that have ended have seen it.
@@ -78,7 +78,7 @@ impl Drop for Value {
 }
 
 /// Frees an exposed buffer as far as is safe: past a limit, its pages go back and read as zeros.
-pub fn retire(&Block { address, bytes, .. }: &Block) {
+pub fn retire(&RawAllocation { address, bytes, .. }: &RawAllocation) {
     static KEPT_BYTES: AtomicUsize = AtomicUsize::new(0);
     let keep = |kept: usize| Some(kept + bytes).filter(|&kept| kept <= MAX_KEPT_BYTES);
     if KEPT_BYTES.try_update(Relaxed, Relaxed, keep).is_err() {

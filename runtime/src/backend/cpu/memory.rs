@@ -7,7 +7,9 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::{Cpu, constants};
 use crate::Result;
-use crate::backend::{Access, Block, Lane, MEMORY_ALIGN, Memory, Placement, out_of_memory};
+use crate::backend::{
+    Access, MEMORY_ALIGN, Memory, Placement, RawAllocation, StreamId, out_of_memory,
+};
 
 /// The bytes in the pages that the system counts under `name`.
 pub fn system_bytes(name: libc::c_int) -> usize {
@@ -31,7 +33,7 @@ impl Memory for Cpu {
         Ok(system_bytes(libc::_SC_AVPHYS_PAGES))
     }
 
-    fn allocate(&self, placement: Placement, bytes: usize) -> Result<Block> {
+    fn allocate(&self, placement: Placement, bytes: usize) -> Result<RawAllocation> {
         let address = match (placement, Layout::from_size_align(bytes, MEMORY_ALIGN)) {
             (Placement::Tracked(address), _) => Some(address),
             (_, Ok(layout)) => {
@@ -41,21 +43,21 @@ impl Memory for Cpu {
             (_, Err(_)) => None,
         };
         let address = address.ok_or_else(|| out_of_memory("the CPU", bytes as u128))?;
-        Ok(Block { address, bytes, placement, ledger: self.allocations.fetch_add(1, Relaxed) })
+        Ok(RawAllocation { address, bytes, placement, id: self.allocations.fetch_add(1, Relaxed) })
     }
 
-    unsafe fn free(&self, block: &Block) -> Result<()> {
-        let is_exposed = self.exposed.lock().remove(&block.ledger);
-        if matches!(block.placement, Placement::Tracked(_)) {
+    unsafe fn free(&self, raw: &RawAllocation) -> Result<()> {
+        let is_exposed = self.exposed.lock().remove(&raw.id);
+        if matches!(raw.placement, Placement::Tracked(_)) {
             return Ok(());
         } else if is_exposed {
-            constants::retire(block);
+            constants::retire(raw);
         } else {
-            // SAFETY: `allocate` made the block with this layout, and launches here are done when
+            // SAFETY: `allocate` made the allocation with this layout, and launches here are done when
             // they return.
             unsafe {
-                let layout = Layout::from_size_align_unchecked(block.bytes, MEMORY_ALIGN);
-                alloc::dealloc(with_exposed_provenance_mut(block.address), layout);
+                let layout = Layout::from_size_align_unchecked(raw.bytes, MEMORY_ALIGN);
+                alloc::dealloc(with_exposed_provenance_mut(raw.address), layout);
             }
         }
         Ok(())
@@ -73,14 +75,14 @@ impl Memory for Cpu {
         })
     }
 
-    unsafe fn copy(&self, _: Lane, to: Access, from: Access) -> Result<()> {
+    unsafe fn copy(&self, _: StreamId, to: Access, from: Access) -> Result<()> {
         // SAFETY: the caller vouches for the ranges.
         self.exclusively(&[to, from], || unsafe {
             ptr::copy_nonoverlapping(with_exposed_provenance(from.address), start(to), to.bytes);
         })
     }
 
-    unsafe fn fill(&self, _: Lane, to: Access, pattern: &[MaybeUninit<u8>]) -> Result<()> {
+    unsafe fn fill(&self, _: StreamId, to: Access, pattern: &[MaybeUninit<u8>]) -> Result<()> {
         // SAFETY: each range is within the pattern or the destination.
         self.exclusively(&[to], || unsafe {
             start(to).copy_from_nonoverlapping(pattern.as_ptr().cast(), pattern.len());

@@ -29,13 +29,13 @@ use kernite_abi::MAX_BLOCK_THREADS;
 use parking_lot::{Mutex, MutexGuard};
 
 use crate::backend::gpu::graph::Executable;
-use crate::backend::{Lanes, Memory, Node, Uses};
+use crate::backend::{Memory, Node, Streams, Uses};
 use crate::{DeviceInfo, DeviceKind, Error, ErrorKind, Resources, Result};
 
 use self::constants::Constants;
 use self::options::CpuOptions;
 use self::process::ForkCheck;
-use super::{Backend, Call, EntryPoint, Lane, Loaded};
+use super::{Call, Driver, EntryPoint, LoadedImage, StreamId};
 use crate::image::print;
 use crate::image::registry::Compiled;
 use crate::kernel::mailbox::Mailbox;
@@ -100,14 +100,14 @@ fn empty_mailbox() -> Box<Mailbox> {
     unsafe { Box::new_zeroed().assume_init() }
 }
 
-impl Lanes for Cpu {}
+impl Streams for Cpu {}
 
-impl Backend for Cpu {
+impl Driver for Cpu {
     fn info(&self) -> &DeviceInfo {
         &self.info
     }
 
-    fn load(&self, _: &'static str, compiled: Option<&'static Compiled>) -> Result<Loaded> {
+    fn load(&self, _: &'static str, compiled: Option<&'static Compiled>) -> Result<LoadedImage> {
         let resources = Resources {
             registers: 0,
             shared_bytes: compiled.map_or(0, |compiled| compiled.shared_bytes),
@@ -115,23 +115,28 @@ impl Backend for Cpu {
             max_block_threads: MAX_BLOCK_THREADS,
         };
         let entry = EntryPoint { handle: Handle::NULL, resources, stack_bytes: 0 };
-        Ok(Loaded { entry, proved: None, tag: 0, constant_copies: Vec::new() })
+        Ok(LoadedImage { entry, proved: None, tag: 0, constant_copies: Vec::new() })
     }
 
-    unsafe fn launch(&self, _: Lane, call: &Call<'_>, (accesses, masters): Uses<'_>) -> Result<()> {
+    unsafe fn launch(
+        &self,
+        _: StreamId,
+        call: &Call<'_>,
+        (accesses, values): Uses<'_>,
+    ) -> Result<()> {
         let Call::Rust(launch) = call else { unreachable!("only a GPU loads a `Program`") };
         if current::is_in_kernel() {
             return Err(Error::new(ErrorKind::Unsupported, "a kernel cannot launch another"));
         }
         panics::install_hook();
         let mailbox = self.lock()?;
-        let constants = self.constants.lock().refresh(masters)?;
-        let outcome = running::run(launch, accesses, &mailbox, self.options, masters, &constants);
+        let constants = self.constants.lock().refresh(values)?;
+        let outcome = running::run(launch, accesses, &mailbox, self.options, values, &constants);
         // No build has looked at the code of a kernel that has no images.
         if outcome.is_err() || launch.compiled.is_none() {
             self.constants.lock().expose();
-            let bindings = masters.values().flat_map(|master| &master.bindings);
-            self.exposed.lock().extend(bindings.map(|binding| binding.access.ledger));
+            let bindings = values.values().flat_map(|value| &value.bindings);
+            self.exposed.lock().extend(bindings.map(|binding| binding.access.allocation));
         }
 
         let claimed = mailbox.header.printed_words.swap(0, Relaxed);
@@ -142,7 +147,7 @@ impl Backend for Cpu {
 
     unsafe fn launch_graph<'a>(
         &self,
-        lane: Lane,
+        stream: StreamId,
         nodes: &mut dyn FnMut() -> Result<Vec<Node<'a>>>,
         _: &mut Vec<Executable>,
         uses: Uses<'_>,
@@ -150,9 +155,9 @@ impl Backend for Cpu {
         // SAFETY: the caller vouches for each node.
         let outcomes = nodes()?.into_iter().map(|node| unsafe {
             match node {
-                Node::Launch(call) => self.launch(lane, &call, uses),
-                Node::Fill { to, pattern } => self.fill(lane, to, pattern),
-                Node::Copy { to, from } => self.copy(lane, to, from),
+                Node::Launch(call) => self.launch(stream, &call, uses),
+                Node::Fill { to, pattern } => self.fill(stream, to, pattern),
+                Node::Copy { to, from } => self.copy(stream, to, from),
             }
         });
         // As on a GPU, the launches after a fault still run.

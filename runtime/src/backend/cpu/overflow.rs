@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 use libc::{siginfo_t, ucontext_t};
 
 use super::current::{is_interruptible, running_worker, with_worker};
-use super::signals::{self, Claim, Signal};
+use super::signals::{self, Installed, Signal};
 use super::stacks::{self, STACK_BYTES};
 use super::worker::Worker;
 use crate::backend::Launch;
@@ -25,9 +25,9 @@ const SIGNAL_FRAME_BYTES: usize = 32 << 10;
 
 /// Has a handler in place for `launch`. Making sure of that costs more than a small launch, so an
 /// optimised kernel that does not recurse, and so fits a GPU's far smaller stack, takes it on trust.
-pub fn guard(launch: &Launch) -> Option<Claim> {
+pub fn guard(launch: &Launch) -> Option<Installed> {
     static IS_LASTING: LazyLock<bool> = LazyLock::new(|| LASTING.keep());
-    (!*IS_LASTING || cfg!(debug_assertions) || may_recurse(launch)).then(|| PASSING.claim())
+    (!*IS_LASTING || cfg!(debug_assertions) || may_recurse(launch)).then(|| PASSING.install())
 }
 
 pub fn may_recurse(launch: &Launch) -> bool {

@@ -40,7 +40,7 @@ pub struct Running<'a> {
     pub resident_atomics: Vec<Access>,
     /// What the blocks that have ended used, if several cores check them.
     pub footprints: Option<Mutex<Footprints>>,
-    /// The constants that have a master copy. The others have their initial value.
+    /// The constants that have a value on the device. The others have their initial value.
     pub constants: &'a [(IdBytes, usize)],
     pub blocks: usize,
     workers: usize,
@@ -58,7 +58,7 @@ pub fn run(
     accesses: &[Access],
     mailbox: &Mailbox,
     options: CpuOptions,
-    masters: &ConstantValues,
+    values: &ConstantValues,
     constants: &[(IdBytes, usize)],
 ) -> Result<()> {
     let blocks = Dim3::from_u32(launch.shape.blocks).volume();
@@ -69,10 +69,10 @@ pub fn run(
         let is_preemptive = atomics & WATCHED != 0 && image.is_none();
         let signals = [
             overflow::guard(launch),
-            is_preemptive.then(|| preemption::SIGNAL.claim()),
-            cfg!(panic = "abort").then(|| panics::ABORT.claim()),
+            is_preemptive.then(|| preemption::SIGNAL.install()),
+            cfg!(panic = "abort").then(|| panics::ABORT.install()),
         ];
-        let bindings = masters.values().flat_map(|master| &master.bindings);
+        let bindings = values.values().flat_map(|value| &value.bindings);
         let of_atomics = bindings.filter(|it| it.holds_atomics).map(|it| it.access);
         let running = Running {
             launch,

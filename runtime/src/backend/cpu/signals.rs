@@ -22,8 +22,8 @@ pub struct Signal {
     number: c_int,
     flags: c_int,
     handler: Handler,
-    /// How many claims there are, and the program's action from before the first.
-    claims: PerProcess<Mutex<(usize, Option<sigaction>)>>,
+    /// How many `Installed` there are, and the program's action from before the first.
+    installs: PerProcess<Mutex<(usize, Option<sigaction>)>>,
     /// That action's function, which a handler can read without a lock.
     previous: AtomicUsize,
     /// Whether the function is for one signal only.
@@ -31,16 +31,16 @@ pub struct Signal {
 }
 
 /// Keeps Kernite's handler of a signal in place.
-pub struct Claim(&'static Signal);
+pub struct Installed(&'static Signal);
 
 impl Signal {
     pub const fn new(number: c_int, flags: c_int, handler: Handler) -> Self {
         let (previous, is_one_shot) = (AtomicUsize::new(libc::SIG_DFL), AtomicBool::new(false));
-        Self { number, flags, handler, claims: PerProcess::new(), previous, is_one_shot }
+        Self { number, flags, handler, installs: PerProcess::new(), previous, is_one_shot }
     }
 
-    pub fn claim(&'static self) -> Claim {
-        let (count, saved) = &mut *self.claims.get().lock();
+    pub fn install(&'static self) -> Installed {
+        let (count, saved) = &mut *self.installs.get().lock();
         if *count == 0 {
             let mut old = self.replace(&self.action(self.handler as usize));
             // The process was forked during a launch, or the program has put back what it found.
@@ -52,16 +52,16 @@ impl Signal {
             *saved = Some(old);
         }
         *count += 1;
-        Claim(self)
+        Installed(self)
     }
 
-    /// Claims the signal for good, unless the program's handler would then get another stack.
+    /// Installs the handler for good, unless the program's handler would then get another stack.
     pub fn keep(&'static self) -> bool {
-        let claim = self.claim();
-        let is_harmless = self.claims.get().lock().1.is_some_and(|saved| {
+        let installed = self.install();
+        let is_harmless = self.installs.get().lock().1.is_some_and(|saved| {
             saved.sa_sigaction == libc::SIG_DFL || saved.sa_flags & libc::SA_ONSTACK != 0
         });
-        is_harmless.then(|| mem::forget(claim)).is_some()
+        is_harmless.then(|| mem::forget(installed)).is_some()
     }
 
     /// Does what the program would have done with a signal that is not Kernite's.
@@ -111,9 +111,9 @@ impl Signal {
     }
 }
 
-impl Drop for Claim {
+impl Drop for Installed {
     fn drop(&mut self) {
-        let (count, saved) = &mut *self.0.claims.get().lock();
+        let (count, saved) = &mut *self.0.installs.get().lock();
         *count -= 1;
         if let Some(saved) = saved.take_if(|_| *count == 0) {
             let meanwhile = self.0.replace(&saved);
@@ -128,9 +128,9 @@ impl Drop for Claim {
 pub struct Unblocked(Option<sigset_t>);
 
 impl Unblocked {
-    pub fn new(claims: &[Option<Claim>]) -> Result<Self> {
+    pub fn new(installs: &[Option<Installed>]) -> Result<Self> {
         provide_signal_stack()?;
-        let mut numbers = claims.iter().flatten().map(|claim| claim.0.number).peekable();
+        let mut numbers = installs.iter().flatten().map(|installed| installed.0.number).peekable();
         if numbers.peek().is_none() {
             return Ok(Self(None));
         }

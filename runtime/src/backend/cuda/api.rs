@@ -201,7 +201,7 @@ pub unsafe fn fill(resolve: Resolver<'_>) -> Result<(Api, Extras), String> {
                 module_function: cuModuleGetFunction,
                 module_variable: cuModuleGetGlobal_v2,
                 function_attribute: cuFuncGetAttribute,
-                resident_blocks: cuOccupancyMaxActiveBlocksPerMultiprocessor,
+                active_blocks: cuOccupancyMaxActiveBlocksPerMultiprocessor,
                 limit: cuCtxGetLimit,
                 set_limit: cuCtxSetLimit,
                 launch: cuLaunchKernel,

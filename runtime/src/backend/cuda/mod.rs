@@ -20,9 +20,9 @@ use self::api::{CopyNode, End, FillNode, LaunchNode, api, call, extra};
 use super::EntryPoint;
 use super::gpu::api::Api;
 use super::gpu::compiler::Compiler;
-use super::gpu::device_node::Gateway;
+use super::gpu::device_node::DeviceNode;
 use super::gpu::transfer::Transfer;
-use super::gpu::vendor::{Platform, Vendor, downcast};
+use super::gpu::vendor::{Platform, VendorContext, downcast};
 use super::library::{Handle, text};
 use crate::backend::gpu::vendor::GraphNode;
 use crate::dim::Shape;
@@ -48,13 +48,13 @@ impl Platform for CudaPlatform {
     }
 
     fn suspects_gpu(&self) -> bool {
-        api::answers_for_gpu() || self.gateway().shows_gpu()
+        api::answers_for_gpu() || self.device_node().shows_gpu()
     }
 
-    fn gateway(&self) -> Gateway<'static> {
-        Gateway {
+    fn device_node(&self) -> DeviceNode<'static> {
+        DeviceNode {
             variables: &["CUDA_VISIBLE_DEVICES"],
-            node: "/dev/nvidiactl",
+            path: "/dev/nvidiactl",
             remedy: "load the nvidia kernel module, or start a container with `--gpus all`",
             wsl_remedy: "install NVIDIA's driver for Windows, and none inside Linux",
         }
@@ -87,7 +87,7 @@ impl Platform for CudaPlatform {
         })
     }
 
-    fn open(&self, info: &DeviceInfo) -> Result<Box<dyn Vendor>> {
+    fn open(&self, info: &DeviceInfo) -> Result<Box<dyn VendorContext>> {
         let (api, displaced) = (api()?, current_context()?);
         let context = CudaContext::new(info.ordinal);
         displaced.into_iter().for_each(restore_context);
@@ -139,13 +139,13 @@ struct Cuda {
     streams: Mutex<Vec<Arc<CudaStream>>>,
 }
 
-impl Vendor for Cuda {
+impl VendorContext for Cuda {
     fn api(&self) -> &'static Api {
         self.api
     }
 
     /// A thread that had no context keeps this one, which spares its later launches a switch.
-    fn enter(&self) -> Result<Option<usize>> {
+    fn make_current(&self) -> Result<Option<usize>> {
         let (current, own) = (current_context()?, self.context.cu_ctx());
         if current == Some(own.addr()) {
             return Ok(None);
@@ -154,7 +154,7 @@ impl Vendor for Cuda {
         unsafe { call!(cuCtxSetCurrent(own)) }.map(|()| current)
     }
 
-    fn leave(&self, displaced: usize) {
+    fn restore(&self, displaced: usize) {
         restore_context(displaced);
     }
 
@@ -186,7 +186,7 @@ impl Vendor for Cuda {
     unsafe fn copy_from_peer(
         &self,
         to: usize,
-        (source, from): (&dyn Vendor, usize),
+        (source, from): (&dyn VendorContext, usize),
         bytes: usize,
         stream: Handle,
     ) -> Result<()> {
@@ -281,7 +281,7 @@ impl Vendor for Cuda {
 
 /// cudarc's form of the stream `handle`, if `vendor` is NVIDIA's.
 #[cfg(feature = "cudarc-0_19")]
-pub fn cudarc_stream(vendor: &dyn Vendor, handle: Handle) -> Option<Arc<CudaStream>> {
+pub fn cudarc_stream(vendor: &dyn VendorContext, handle: Handle) -> Option<Arc<CudaStream>> {
     let streams = downcast::<Cuda>(vendor)?.streams.lock();
     streams.iter().find(|stream| stream.cu_stream() == handle.0.cast()).cloned()
 }
@@ -289,7 +289,7 @@ pub fn cudarc_stream(vendor: &dyn Vendor, handle: Handle) -> Option<Arc<CudaStre
 impl Drop for Cuda {
     /// cudarc makes the context current whenever it drops something of it.
     fn drop(&mut self) {
-        let displaced = self.enter();
+        let displaced = self.make_current();
         self.streams.get_mut().clear();
         // SAFETY: the field is not used again.
         unsafe { ManuallyDrop::drop(&mut self.context) };

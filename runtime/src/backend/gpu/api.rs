@@ -35,7 +35,7 @@ table! {
         module_function(*mut Handle, Handle, *const c_char),
         module_variable(*mut usize, *mut usize, Handle, *const c_char),
         function_attribute(*mut c_int, c_int, Handle),
-        resident_blocks(*mut c_int, Handle, c_int, usize),
+        active_blocks(*mut c_int, Handle, c_int, usize),
         limit(*mut usize, c_int),
         set_limit(c_int, usize),
         launch(

@@ -11,7 +11,7 @@ impl Gpu {
         for &platform in platforms {
             let count = match platform.count() {
                 // Opening the first says why.
-                Ok(0) => usize::from(platform.gateway().is_locked()),
+                Ok(0) => usize::from(platform.device_node().is_locked()),
                 Ok(count) => count,
                 Err(_) => usize::from(platform.suspects_gpu()),
             };
@@ -35,7 +35,7 @@ impl Gpu {
     /// A program that has no kernel in Rust can use any GPU.
     fn with_images(self) -> Result<Self> {
         let Some(first) = registry::all().next() else { return Ok(self) };
-        if registry::all().any(|it| self.driver.vendor.choose(it.images).is_some()) {
+        if registry::all().any(|it| self.context.vendor.choose(it.images).is_some()) {
             return Ok(self);
         }
         let (name, reason) = (&self.info.name, first.explain_absence(&self.info.target));

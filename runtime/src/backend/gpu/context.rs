@@ -1,25 +1,25 @@
-//! Calls to one GPU's driver, which fail with an error that names the call.
+//! Driver calls in one GPU's context, which fail with an error that names the call.
 
 use std::ffi::c_uint;
 
 use super::api::{Api, ERROR_NOT_READY};
-use super::vendor::{Entered, Vendor};
+use super::vendor::{Current, VendorContext};
 use crate::Result;
 use crate::backend::library::Handle;
 use crate::dim::Shape;
 
-pub struct Driver {
+pub struct Context {
     pub api: &'static Api,
-    pub vendor: Box<dyn Vendor>,
+    pub vendor: Box<dyn VendorContext>,
     checks_launches: bool,
 }
 
-/// Calls a function of the [`Api`] on a [`Driver`]'s GPU.
+/// Calls a function of the [`Api`] on a [`Context`]'s GPU.
 macro_rules! call {
-    ($driver:expr, $function:ident($($argument:expr),* $(,)?)) => {{
-        let driver: &$crate::backend::gpu::context::Driver = &$driver;
-        let symbol = &driver.api.$function;
-        driver.entered().and_then(|vendor| match (symbol.function)($($argument),*) {
+    ($context:expr, $function:ident($($argument:expr),* $(,)?)) => {{
+        let context: &$crate::backend::gpu::context::Context = &$context;
+        let symbol = &context.api.$function;
+        context.current().and_then(|vendor| match (symbol.function)($($argument),*) {
             0 => Ok(()),
             status => Err(vendor.error(symbol.name, status)),
         })
@@ -27,9 +27,9 @@ macro_rules! call {
 }
 pub(super) use call;
 
-/// Streams last as long as the driver, and each event's owner keeps it live while it is used.
-impl Driver {
-    pub fn new(vendor: Box<dyn Vendor>) -> Self {
+/// Streams last as long as the context, and each event's owner keeps it live while it is used.
+impl Context {
+    pub fn new(vendor: Box<dyn VendorContext>) -> Self {
         Self { api: vendor.api(), checks_launches: vendor.checks_launches(), vendor }
     }
 
@@ -52,19 +52,19 @@ impl Driver {
                 function, bx, by, bz, tx, ty, tz, shared, stream, parameters, extra,
             )
         };
-        // The thread has usually entered already, and a launch that is refused does nothing.
+        // The context is usually current already, and a launch that is refused does nothing.
         if self.checks_launches && launch() == 0 {
             return Ok(());
         }
-        let vendor = self.entered()?;
+        let vendor = self.current()?;
         match launch() {
             0 => Ok(()),
             status => Err(vendor.error(self.api.launch.name, status)),
         }
     }
 
-    pub fn entered(&self) -> Result<Entered<'_>> {
-        Entered::new(&*self.vendor)
+    pub fn current(&self) -> Result<Current<'_>> {
+        Current::new(&*self.vendor)
     }
 
     pub fn synchronize(&self, stream: Handle) -> Result<()> {
@@ -94,8 +94,8 @@ impl Driver {
         unsafe { call!(self, event_synchronize(event)) }
     }
 
-    pub fn has_happened(&self, event: Handle) -> Result<bool> {
-        let (vendor, query) = (self.entered()?, &self.api.event_query);
+    pub fn query_event(&self, event: Handle) -> Result<bool> {
+        let (vendor, query) = (self.current()?, &self.api.event_query);
         // SAFETY: the event is live.
         match unsafe { (query.function)(event) } {
             0 => Ok(true),
@@ -112,7 +112,7 @@ impl Driver {
     pub unsafe fn read<T: ?Sized>(&self, to: &mut T, from: usize, stream: Handle) -> Result<()> {
         let (bytes, to) = (size_of_val(to), std::ptr::from_mut(to).expose_provenance());
         // SAFETY: the caller vouches for the ranges, which outlast the wait.
-        unsafe { self.entered()?.copy(to, from, bytes, stream)? };
+        unsafe { self.current()?.copy(to, from, bytes, stream)? };
         self.synchronize(stream)
     }
 }

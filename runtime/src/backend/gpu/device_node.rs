@@ -8,23 +8,23 @@ use std::path::Path;
 /// Under WSL2 every GPU is behind this file, and Linux has no driver of the vendor's.
 const WSL_NODE: &str = "/dev/dxg";
 
-/// What stands between a vendor's library and its GPUs.
-pub struct Gateway<'a> {
+/// The file under `/dev` through which a vendor's library reaches the kernel's driver.
+pub struct DeviceNode<'a> {
     /// The variables that hide GPUs from a program.
     pub variables: &'a [&'a str],
-    /// The file through which the library reaches the kernel's driver.
-    pub node: &'a str,
+
+    pub path: &'a str,
     /// What to do if that file is missing.
     pub remedy: &'a str,
     /// What to do instead under WSL2.
     pub wsl_remedy: &'a str,
 }
 
-impl Gateway<'_> {
+impl DeviceNode<'_> {
     /// Whether the kernel has the vendor's driver, and the user has not hidden its GPUs.
     pub fn shows_gpu(&self) -> bool {
         let hides_all = |value: OsString| value.is_empty() || value == "-1";
-        Path::new(self.node).exists()
+        Path::new(self.path).exists()
             && !self.variables.iter().filter_map(std::env::var_os).any(hides_all)
     }
 
@@ -39,12 +39,12 @@ impl Gateway<'_> {
     }
 
     fn diagnose_with(&self, variable: impl Fn(&str) -> Option<OsString>, is_wsl: bool) -> String {
-        let Self { variables, node, remedy, wsl_remedy } = self;
+        let Self { variables, path, remedy, wsl_remedy } = self;
         let filter = variables.iter().find_map(|name| Some((name, variable(name)?)));
         match (self.failure().filter(|_| !is_wsl), filter) {
-            (Some(ErrorKind::NotFound), _) => format!("{node} is missing; {remedy}"),
+            (Some(ErrorKind::NotFound), _) => format!("{path} is missing; {remedy}"),
             (Some(ErrorKind::PermissionDenied), _) => {
-                format!("this user cannot open {node}; join the group that owns it")
+                format!("this user cannot open {path}; join the group that owns it")
             }
             (_, Some((name, value))) => format!("{name} is {value:?}, which hides GPUs; unset it"),
             (_, None) if is_wsl => format!("under WSL2, {wsl_remedy}"),
@@ -53,7 +53,7 @@ impl Gateway<'_> {
     }
 
     fn failure(&self) -> Option<ErrorKind> {
-        OpenOptions::new().read(true).write(true).open(self.node).err().map(|error| error.kind())
+        OpenOptions::new().read(true).write(true).open(self.path).err().map(|error| error.kind())
     }
 }
 
@@ -61,18 +61,21 @@ impl Gateway<'_> {
 fn the_cause_is_named() {
     let node = tempfile::NamedTempFile::new().unwrap();
     let path = node.path().to_str().unwrap().to_owned();
-    let gateway = Gateway {
+    let device_node = DeviceNode {
         variables: &["FIRST", "SECOND"],
-        node: &path,
+        path: &path,
         remedy: "load it",
         wsl_remedy: "ask Windows",
     };
-    assert!(gateway.shows_gpu() && !gateway.is_locked());
-    assert!(gateway.diagnose_with(|_| None, false).contains("supports the GPU"));
+    assert!(device_node.shows_gpu() && !device_node.is_locked());
+    assert!(device_node.diagnose_with(|_| None, false).contains("supports the GPU"));
     let hidden = |name: &str| (name == "SECOND").then(OsString::new);
-    assert_eq!(gateway.diagnose_with(hidden, false), "SECOND is \"\", which hides GPUs; unset it");
+    assert_eq!(
+        device_node.diagnose_with(hidden, false),
+        "SECOND is \"\", which hides GPUs; unset it"
+    );
     drop(node);
-    assert!(!gateway.shows_gpu());
-    assert_eq!(gateway.diagnose_with(hidden, false), format!("{path} is missing; load it"));
-    assert_eq!(gateway.diagnose_with(|_| None, true), "under WSL2, ask Windows");
+    assert!(!device_node.shows_gpu());
+    assert_eq!(device_node.diagnose_with(hidden, false), format!("{path} is missing; load it"));
+    assert_eq!(device_node.diagnose_with(|_| None, true), "under WSL2, ask Windows");
 }

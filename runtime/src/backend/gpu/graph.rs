@@ -5,19 +5,19 @@
 
 use std::sync::Arc;
 
-use super::context::{Driver, call};
+use super::context::{Context, call};
 use super::transfer::Transfer;
 use super::with_parameters;
 use crate::Result;
 use crate::backend::gpu::mailbox::DeviceMailbox;
 use crate::backend::gpu::vendor::GraphNode;
 use crate::backend::library::Handle;
-use crate::backend::{Access, Lane, Node};
+use crate::backend::{Access, Node, StreamId};
 
-/// A graph for one lane, whose mailbox its launches name. Its work must be done when it is dropped.
+/// A graph for one stream, whose mailbox its launches name. Its work must be done when it is dropped.
 pub struct Executable {
-    driver: Arc<Driver>,
-    pub lane: Lane,
+    context: Arc<Context>,
+    pub stream: StreamId,
     pub stack_bytes: usize,
     graph: Handle,
     pub handle: Handle,
@@ -35,17 +35,17 @@ impl Executable {
     ///
     /// Each launch's arguments must suit its kernel, and each range must be live.
     pub unsafe fn new(
-        driver: &Arc<Driver>,
-        lane: Lane,
+        context: &Arc<Context>,
+        stream: StreamId,
         mailbox: DeviceMailbox,
         nodes: &[Node<'_>],
     ) -> Result<Self> {
-        let (vendor, stack_bytes, null) = (driver.entered()?, stack_bytes(nodes), Handle::NULL);
+        let (vendor, stack_bytes, null) = (context.current()?, stack_bytes(nodes), Handle::NULL);
         let mut made =
-            Self { driver: driver.clone(), lane, stack_bytes, graph: null, handle: null };
+            Self { context: context.clone(), stream, stack_bytes, graph: null, handle: null };
         // SAFETY: the caller vouches for the ranges and the parameters, which the driver copies.
         unsafe {
-            call!(driver, graph_create(&mut made.graph, 0))?;
+            call!(context, graph_create(&mut made.graph, 0))?;
             let add = |after: Option<Handle>, node| {
                 vendor.add_node(made.graph, after.as_slice(), node).map(Some)
             };
@@ -63,7 +63,7 @@ impl Executable {
                     transfer(after, Transfer::Copy { to, from: from.address, bytes })
                 }
             })?;
-            call!(driver, graph_instantiate(&mut made.handle, made.graph, 0))?;
+            call!(context, graph_instantiate(&mut made.handle, made.graph, 0))?;
         }
         Ok(made)
     }
@@ -74,10 +74,10 @@ impl Drop for Executable {
         // SAFETY: neither is used again. A failure means a broken context.
         unsafe {
             if self.handle != Handle::NULL {
-                let _ = call!(self.driver, executable_destroy(self.handle));
+                let _ = call!(self.context, executable_destroy(self.handle));
             }
             if self.graph != Handle::NULL {
-                let _ = call!(self.driver, graph_destroy(self.graph));
+                let _ = call!(self.context, graph_destroy(self.graph));
             }
         }
     }

@@ -1,28 +1,28 @@
-//! Which lanes have used which parts of one allocation.
+//! Which streams have used which parts of one allocation.
 
-use crate::backend::{Access, Lane};
+use crate::backend::{Access, StreamId};
 
-/// Past this many uses, those of one lane merge, which can only add waits.
+/// Past this many uses, those of one stream merge, which can only add waits.
 const MAX_USES: usize = 64;
 
-/// How many operations after a handover between lanes are expected to lead to another.
+/// How many operations after a handover between streams are expected to lead to another.
 const HANDOVER_MEMORY: u8 = 8;
 
 #[derive(Clone, Copy)]
 pub struct Use {
     pub access: Access,
-    pub lane: Lane,
-    /// The operation's number in its lane.
+    pub stream: StreamId,
+    /// The operation's number in its stream.
     pub tick: u64,
 }
 
 /// The uses that a new one may have to wait for, the latest last.
-pub struct Ledger {
+pub struct History {
     uses: Vec<Use>,
     handover_countdown: u8,
 }
 
-impl Ledger {
+impl History {
     pub fn new() -> Self {
         Self { uses: Vec::with_capacity(4), handover_countdown: 0 }
     }
@@ -42,16 +42,16 @@ impl Ledger {
         &self.uses
     }
 
-    /// Notes that one lane had to wait for another.
+    /// Notes that one stream had to wait for another.
     pub fn note_handover(&mut self) {
         self.handover_countdown = HANDOVER_MEMORY;
     }
 
-    /// Adds a use that comes after its conflicts. Returns whether another lane may well need it.
+    /// Adds a use that comes after its conflicts. Returns whether another stream may well need it.
     #[inline]
     pub fn add(&mut self, new: Use) -> bool {
         match self.uses.last_mut() {
-            Some(last) if last.lane == new.lane && last.access == new.access => {
+            Some(last) if last.stream == new.stream && last.access == new.access => {
                 last.tick = new.tick
             }
             _ => self.insert(new),
@@ -63,9 +63,9 @@ impl Ledger {
     fn insert(&mut self, new: Use) {
         let end = |access: &Access| access.address + access.bytes;
         // Whatever would have to wait for a use that goes also waits for the new one.
-        self.uses.retain(|Use { access, lane, .. }| {
+        self.uses.retain(|Use { access, stream, .. }| {
             let covered = new.access.address <= access.address && end(access) <= end(&new.access);
-            !(covered && (new.access.writes || (!access.writes && *lane == new.lane)))
+            !(covered && (new.access.writes || (!access.writes && *stream == new.stream)))
         });
         if self.uses.len() >= MAX_USES {
             self.merge();
@@ -73,10 +73,10 @@ impl Ledger {
         self.uses.push(new);
     }
 
-    /// Leaves one read and one write for each lane.
+    /// Leaves one read and one write for each stream.
     #[cold]
     fn merge(&mut self) {
-        let group = |entry: &Use| (entry.lane, entry.access.writes);
+        let group = |entry: &Use| (entry.stream, entry.access.writes);
         self.uses.sort_unstable_by_key(group);
         self.uses.dedup_by(|gone, kept| {
             let merges = group(gone) == group(kept);
@@ -97,34 +97,34 @@ mod tests {
     use super::*;
 
     fn access(address: usize, bytes: usize, writes: bool) -> Access {
-        Access { ledger: 0, address, bytes, writes, retained: false, is_buffer: true }
+        Access { allocation: 0, address, bytes, writes, retained: false, is_buffer: true }
     }
 
-    fn blockers(ledger: &Ledger, access: Access) -> Vec<(Lane, u64)> {
-        ledger.conflicts(access).map(|earlier| (earlier.lane, earlier.tick)).collect()
+    fn blockers(history: &History, access: Access) -> Vec<(StreamId, u64)> {
+        history.conflicts(access).map(|earlier| (earlier.stream, earlier.tick)).collect()
     }
 
     #[test]
     fn a_write_waits_for_every_reader_and_a_read_for_the_writer() {
-        let mut ledger = Ledger::new();
-        for (lane, writes) in [(0, true), (1, false), (2, false), (0, false)] {
-            ledger.add(Use { access: access(0, 8, writes), lane, tick: 1 + u64::from(!writes) });
+        let mut history = History::new();
+        for (stream, writes) in [(0, true), (1, false), (2, false), (0, false)] {
+            history.add(Use { access: access(0, 8, writes), stream, tick: 1 + u64::from(!writes) });
         }
-        assert_eq!(blockers(&ledger, access(4, 1, false)), [(0, 1)]);
-        assert_eq!(blockers(&ledger, access(4, 1, true)), [(0, 1), (1, 2), (2, 2), (0, 2)]);
-        assert_eq!(blockers(&ledger, access(8, 8, true)), []);
+        assert_eq!(blockers(&history, access(4, 1, false)), [(0, 1)]);
+        assert_eq!(blockers(&history, access(4, 1, true)), [(0, 1), (1, 2), (2, 2), (0, 2)]);
+        assert_eq!(blockers(&history, access(8, 8, true)), []);
     }
 
     #[test]
     fn merging_forgets_no_use() {
-        let mut ledger = Ledger::new();
+        let mut history = History::new();
         for n in 0..1000 {
-            ledger.add(Use { access: access(n, 1, true), lane: n % 3, tick: n as u64 });
+            history.add(Use { access: access(n, 1, true), stream: n % 3, tick: n as u64 });
         }
-        assert!(ledger.uses.len() <= MAX_USES);
+        assert!(history.uses.len() <= MAX_USES);
         for n in 0..1000 {
-            let blockers = blockers(&ledger, access(n, 1, false));
-            assert!(blockers.iter().any(|&(lane, tick)| lane == n % 3 && tick >= n as u64));
+            let blockers = blockers(&history, access(n, 1, false));
+            assert!(blockers.iter().any(|&(stream, tick)| stream == n % 3 && tick >= n as u64));
         }
     }
 }

@@ -1,9 +1,9 @@
-//! The host's side of a lane's mailbox in GPU memory.
+//! The host's side of a stream's mailbox in GPU memory.
 
 use std::mem::{MaybeUninit, offset_of};
 use std::sync::atomic::AtomicU32;
 
-use super::context::{Driver, call};
+use super::context::{Context, call};
 use crate::backend::library::Handle;
 use crate::image::print;
 use crate::image::registry::Site;
@@ -19,33 +19,33 @@ pub struct DeviceMailbox {
 }
 
 impl DeviceMailbox {
-    pub fn new(driver: &Driver, stream: Handle) -> Result<Self> {
+    pub fn new(context: &Context, stream: Handle) -> Result<Self> {
         let mut mailbox = Self { address: 0 };
         // SAFETY: the pointer is valid.
-        unsafe { call!(driver, allocate(&mut mailbox.address, size_of::<Mailbox>()))? };
+        unsafe { call!(context, allocate(&mut mailbox.address, size_of::<Mailbox>()))? };
         mailbox
-            .clear(driver, stream, size_of::<Mailbox>())
-            .inspect_err(|_| mailbox.free(driver))?;
+            .clear(context, stream, size_of::<Mailbox>())
+            .inspect_err(|_| mailbox.free(context))?;
         Ok(mailbox)
     }
 
     /// Whether a kernel has left something. Kernels may be running meanwhile.
-    pub fn has_mail(self, driver: &Driver, stream: Handle) -> Result<bool> {
-        let header = self.header(driver, stream)?;
+    pub fn has_mail(self, context: &Context, stream: Handle) -> Result<bool> {
+        let header = self.header(context, stream)?;
         Ok(header.faulted.into_inner() != 0 || header.printed_words.into_inner() != 0)
     }
 
-    /// Empties the mailbox of an idle lane: prints its lines and returns its fault.
-    pub fn collect(self, driver: &Driver, stream: Handle, senders: &Senders) -> Result<()> {
-        let header = self.header(driver, stream)?;
+    /// Empties the mailbox of an idle stream: prints its lines and returns its fault.
+    pub fn collect(self, context: &Context, stream: Handle, senders: &Senders) -> Result<()> {
+        let header = self.header(context, stream)?;
         let (tag, claimed) = (header.faulted.into_inner(), header.printed_words.into_inner());
         let mut words = vec![0_u64; PRINT_WORDS.min(claimed as usize)];
         let start = offset_of!(Mailbox, lines);
         if !words.is_empty() {
             // SAFETY: the range is within the mailbox.
-            unsafe { driver.read(&mut *words, self.address + start, stream)? };
+            unsafe { context.read(&mut *words, self.address + start, stream)? };
         }
-        self.clear(driver, stream, start + size_of_val(&*words))?;
+        self.clear(context, stream, start + size_of_val(&*words))?;
         print::flush(&words, claimed);
 
         let Some(index) = tag.checked_sub(1) else { return Ok(()) };
@@ -68,23 +68,23 @@ impl DeviceMailbox {
         Err(fault.into())
     }
 
-    fn header(self, driver: &Driver, stream: Handle) -> Result<Header> {
+    fn header(self, context: &Context, stream: Handle) -> Result<Header> {
         let mut header = Header::default();
         // SAFETY: the mailbox opens with a header, for which any bits are valid.
-        unsafe { driver.read(&mut header, self.address, stream)? };
+        unsafe { context.read(&mut header, self.address, stream)? };
         Ok(header)
     }
 
     /// Waits, so that `has_mail` on another stream never sees what was cleared.
-    fn clear(self, driver: &Driver, stream: Handle, bytes: usize) -> Result<()> {
+    fn clear(self, context: &Context, stream: Handle, bytes: usize) -> Result<()> {
         // SAFETY: the range is within the mailbox.
-        unsafe { call!(driver, fill_8(self.address, MaybeUninit::new(0), bytes, stream))? };
-        driver.synchronize(stream)
+        unsafe { call!(context, fill_8(self.address, MaybeUninit::new(0), bytes, stream))? };
+        context.synchronize(stream)
     }
 
-    /// Frees the mailbox of a lane that is gone.
-    pub(super) fn free(self, driver: &Driver) {
+    /// Frees the mailbox of a stream that is gone.
+    pub(super) fn free(self, context: &Context) {
         // SAFETY: this is the allocation that `new` made. A failure means a broken context.
-        let _ = unsafe { call!(driver, free(self.address)) };
+        let _ = unsafe { call!(context, free(self.address)) };
     }
 }

@@ -9,9 +9,11 @@ use super::api::{PINNED_MAPPED, PINNED_PORTABLE, POOL_RELEASE_THRESHOLD};
 use super::context::call;
 use super::stacks::Release;
 use super::transfer::Transfer;
-use crate::backend::Lanes;
+use crate::backend::Streams;
 use crate::backend::library::Handle;
-use crate::backend::{Access, Block, Lane, MAIN_LANE, Memory, Placement, out_of_memory};
+use crate::backend::{
+    Access, DEFAULT_STREAM, Memory, Placement, RawAllocation, StreamId, out_of_memory,
+};
 use crate::{ErrorKind, Result};
 
 /// What the pool keeps at a wait. By default it gives all back, and must then ask the system again.
@@ -21,21 +23,21 @@ impl Gpu {
     /// Readies the pool at its first use, and tells whether there is one.
     fn has_pool(&self) -> Result<bool> {
         let prepare = || {
-            if !self.driver.entered()?.has_memory_pool()? {
+            if !self.context.current()?.has_memory_pool()? {
                 return Ok(false);
             }
             let (mut pool, mut kept) = (Handle::NULL, 0_u64);
             let kept = &raw mut kept;
             // SAFETY: the attribute is a `u64`, and the pointers are valid.
             unsafe {
-                call!(self.driver, default_pool(&mut pool, self.info.ordinal as i32))?;
+                call!(self.context, default_pool(&mut pool, self.info.ordinal as i32))?;
                 call!(
-                    self.driver,
+                    self.context,
                     pool_attribute(pool, POOL_RELEASE_THRESHOLD, Handle(kept.cast()))
                 )?;
                 *kept = POOL_RESERVE.max(*kept);
                 call!(
-                    self.driver,
+                    self.context,
                     set_pool_attribute(pool, POOL_RELEASE_THRESHOLD, Handle(kept.cast()))
                 )?;
             }
@@ -51,13 +53,14 @@ impl Gpu {
         unsafe {
             match placement {
                 Placement::Tracked(address) => return Ok(address),
-                Placement::Device => call!(self.driver, allocate(&mut address, bytes))?,
-                Placement::Pool(lane) => {
-                    call!(self.driver, allocate_async(&mut address, bytes, self.handle(lane)))?
+                Placement::Device => call!(self.context, allocate(&mut address, bytes))?,
+                Placement::Pool(stream) => {
+                    call!(self.context, allocate_async(&mut address, bytes, self.handle(stream)))?
                 }
                 Placement::Pinned => {
-                    let flags = PINNED_PORTABLE | PINNED_MAPPED | self.driver.vendor.pinned_flags();
-                    call!(self.driver, allocate_pinned(&mut address, bytes, flags))?
+                    let flags =
+                        PINNED_PORTABLE | PINNED_MAPPED | self.context.vendor.pinned_flags();
+                    call!(self.context, allocate_pinned(&mut address, bytes, flags))?
                 }
             }
         }
@@ -71,30 +74,30 @@ impl Gpu {
     /// One address must be that of `access`, and the other that of as many bytes of the host.
     unsafe fn exchange(&self, access: Access, to: usize, from: usize) -> Result<()> {
         let mut timeline = self.timeline.lock();
-        let lane = timeline.nearest_lane(access);
+        let stream = timeline.nearest_stream(access);
         // SAFETY: the caller vouches for the ranges, which outlast the wait.
-        let copy = |stream| unsafe { self.driver.entered()?.copy(to, from, access.bytes, stream) };
+        let copy = |handle| unsafe { self.context.current()?.copy(to, from, access.bytes, handle) };
         // The driver can block for the whole copy. Where the caller's borrow keeps others off the
         // memory, it does so without the lock.
-        let (stream, tick) = timeline.submit(&self.driver, lane, &[access], |state| {
-            access.retained.then(|| copy(state.stream)).transpose()?;
-            Ok((state.stream, state.clock[lane]))
+        let (handle, tick) = timeline.submit(&self.context, stream, &[access], |state| {
+            access.retained.then(|| copy(state.handle)).transpose()?;
+            Ok((state.handle, state.clock[stream]))
         })?;
         drop(timeline);
         if !access.retained {
-            copy(stream)?;
+            copy(handle)?;
         }
-        self.driver.synchronize(stream)?;
+        self.context.synchronize(handle)?;
 
-        self.timeline.lock().settle_if_quiet(lane, tick);
+        self.timeline.lock().settle_if_quiet(stream, tick);
         Ok(())
     }
 }
 
-/// A write of all of `block`.
-fn whole(block: &Block) -> Access {
-    let Block { ledger, address, bytes, .. } = *block;
-    Access { ledger, address, bytes, writes: true, retained: false, is_buffer: false }
+/// A write of all of `raw`.
+fn whole(raw: &RawAllocation) -> Access {
+    let RawAllocation { id: allocation, address, bytes, .. } = *raw;
+    Access { allocation, address, bytes, writes: true, retained: false, is_buffer: false }
 }
 
 impl Memory for Gpu {
@@ -102,11 +105,11 @@ impl Memory for Gpu {
         self.release_stack(Release::Idle)?;
         let (mut free, mut total) = (0, 0);
         // SAFETY: the pointers are valid.
-        unsafe { call!(self.driver, memory_info(&mut free, &mut total))? };
+        unsafe { call!(self.context, memory_info(&mut free, &mut total))? };
         Ok(free)
     }
 
-    fn allocate(&self, placement: Placement, bytes: usize) -> Result<Block> {
+    fn allocate(&self, placement: Placement, bytes: usize) -> Result<RawAllocation> {
         let placement = match placement {
             // A pool fills the device before it finds that a request is hopeless.
             Placement::Pool(_) if bytes > self.info.total_bytes || !self.has_pool()? => {
@@ -127,36 +130,36 @@ impl Memory for Gpu {
             _ => error,
         })?;
         let mut timeline = self.timeline.lock();
-        let block = Block { address, bytes, placement, ledger: timeline.open_ledger() };
-        if let Placement::Pool(lane) = placement {
-            timeline.submit(&self.driver, lane, &[whole(&block)], |_| Ok(()))?;
+        let raw = RawAllocation { address, bytes, placement, id: timeline.add_allocation() };
+        if let Placement::Pool(stream) = placement {
+            timeline.submit(&self.context, stream, &[whole(&raw)], |_| Ok(()))?;
         }
-        Ok(block)
+        Ok(raw)
     }
 
-    unsafe fn free(&self, block: &Block) -> Result<()> {
-        let (driver, all) = (&self.driver, whole(block));
-        let freed = if let Placement::Pool(home) = block.placement {
-            // The stream that made the block may get it again at once, so that one waits.
-            self.timeline.lock().submit(driver, home, &[all], |state| {
-                // SAFETY: the stream is after every use of the block.
-                unsafe { call!(driver, free_async(block.address, state.stream)) }
+    unsafe fn free(&self, raw: &RawAllocation) -> Result<()> {
+        let (context, all) = (&self.context, whole(raw));
+        let freed = if let Placement::Pool(home) = raw.placement {
+            // The stream that made the allocation may get it again at once, so that one waits.
+            self.timeline.lock().submit(context, home, &[all], |state| {
+                // SAFETY: the stream is after every use of the allocation.
+                unsafe { call!(context, free_async(raw.address, state.handle)) }
             })
-        } else if block.bytes == 0 {
+        } else if raw.bytes == 0 {
             Ok(())
         } else {
-            // The main lane's launches may have had the address as a raw pointer.
-            let idle = self.finish_conflicts(all).and(self.synchronize(MAIN_LANE));
-            // SAFETY: no work uses the block any more.
+            // The default stream's launches may have had the address as a raw pointer.
+            let idle = self.finish_conflicts(all).and(self.synchronize(DEFAULT_STREAM));
+            // SAFETY: no work uses the allocation any more.
             idle.and_then(|()| unsafe {
-                match block.placement {
-                    Placement::Device => call!(driver, free(block.address)),
-                    Placement::Pinned => call!(driver, free_pinned(block.address)),
+                match raw.placement {
+                    Placement::Device => call!(context, free(raw.address)),
+                    Placement::Pinned => call!(context, free_pinned(raw.address)),
                     Placement::Pool(_) | Placement::Tracked(_) => Ok(()),
                 }
             })
         };
-        self.timeline.lock().close_ledger(block.ledger);
+        self.timeline.lock().remove_allocation(raw.id);
         freed
     }
 
@@ -170,10 +173,12 @@ impl Memory for Gpu {
         unsafe { self.exchange(from, to.expose_provenance(), from.address) }
     }
 
-    unsafe fn copy(&self, lane: Lane, to: Access, from: Access) -> Result<()> {
-        self.timeline.lock().submit(&self.driver, lane, &[to, from], |state| {
+    unsafe fn copy(&self, stream: StreamId, to: Access, from: Access) -> Result<()> {
+        self.timeline.lock().submit(&self.context, stream, &[to, from], |state| {
             // SAFETY: the caller vouches for the ranges, and `free` comes after the copy.
-            unsafe { self.driver.entered()?.copy(to.address, from.address, to.bytes, state.stream) }
+            unsafe {
+                self.context.current()?.copy(to.address, from.address, to.bytes, state.handle)
+            }
         })
     }
 
@@ -187,22 +192,23 @@ impl Memory for Gpu {
         } else {
             (theirs, ours) = (source.timeline.lock(), self.timeline.lock());
         }
-        let lane = theirs.nearest_lane(from);
-        theirs.submit(&source.driver, lane, &[from], |it| source.driver.synchronize(it.stream))?;
-        let (lane, source) = (ours.nearest_lane(to), (&*source.driver.vendor, from.address));
-        ours.submit(&self.driver, lane, &[to], |state| {
-            let vendor = self.driver.entered()?;
+        let stream = theirs.nearest_stream(from);
+        theirs
+            .submit(&source.context, stream, &[from], |it| source.context.synchronize(it.handle))?;
+        let (stream, source) = (ours.nearest_stream(to), (&*source.context.vendor, from.address));
+        ours.submit(&self.context, stream, &[to], |state| {
+            let vendor = self.context.current()?;
             // SAFETY: the caller vouches for the ranges, which outlast the wait.
-            unsafe { vendor.copy_from_peer(to.address, source, to.bytes, state.stream)? };
-            self.driver.synchronize(state.stream).map(|()| true)
+            unsafe { vendor.copy_from_peer(to.address, source, to.bytes, state.handle)? };
+            self.context.synchronize(state.handle).map(|()| true)
         })
     }
 
-    unsafe fn fill(&self, lane: Lane, to: Access, pattern: &[MaybeUninit<u8>]) -> Result<()> {
+    unsafe fn fill(&self, stream: StreamId, to: Access, pattern: &[MaybeUninit<u8>]) -> Result<()> {
         // SAFETY: the caller vouches for the ranges, and `free` comes after the fill.
-        self.timeline.lock().submit(&self.driver, lane, &[to], |state| unsafe {
+        self.timeline.lock().submit(&self.context, stream, &[to], |state| unsafe {
             Transfer::repeats(to, pattern)
-                .try_for_each(|transfer| transfer.start(&self.driver, state.stream))
+                .try_for_each(|transfer| transfer.start(&self.context, state.handle))
         })
     }
 }

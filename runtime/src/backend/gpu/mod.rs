@@ -33,20 +33,20 @@ use crate::dim::Shape;
 use crate::image::proof::Proof;
 use crate::{DeviceInfo, Error, ErrorKind, Result};
 
-use self::context::Driver;
+use self::context::Context;
 use self::module::Module;
-use self::stacks::Claim;
+use self::stacks::StackReservation;
 use self::timeline::Timeline;
-use self::vendor::Entered;
+use self::vendor::Current;
 pub use self::vendor::Platform;
 use super::library::Handle;
-use super::{Backend, Call, EntryPoint, Lane, Lanes, Loaded, Node, Uses};
+use super::{Call, Driver, EntryPoint, LoadedImage, Node, StreamId, Streams, Uses};
 use crate::image::registry::{Compiled, Site};
 
 /// A GPU of any vendor.
 pub struct Gpu {
     info: DeviceInfo,
-    driver: Arc<Driver>,
+    context: Arc<Context>,
     timeline: Mutex<Timeline>,
     /// Has no lasting work, so that a look at a mailbox waits for nothing.
     spare_stream: Handle,
@@ -63,25 +63,25 @@ impl Gpu {
             let mut message =
                 format!("there is no {vendor} device {ordinal}; the machine has {count}");
             if count == 0 {
-                message += &format!(": {}", platform.gateway().diagnose());
+                message += &format!(": {}", platform.device_node().diagnose());
             }
             return Err(Error::new(ErrorKind::NoDevice, message));
         }
         let info = platform.describe(ordinal)?;
         let vendor = platform.open(&info)?;
-        let driver = Arc::new(Driver::new(vendor));
-        let spare_stream = driver.entered()?.create_stream()?;
+        let context = Arc::new(Context::new(vendor));
+        let spare_stream = context.current()?.create_stream()?;
         let gpu = Self {
-            timeline: Mutex::new(Timeline::new(Claim::new(&info))),
+            timeline: Mutex::new(Timeline::new(StackReservation::new(&info))),
             info,
             spare_stream,
-            driver,
+            context,
 
             has_pool: OnceLock::new(),
             modules: Mutex::default(),
             senders: Mutex::default(),
         };
-        gpu.open_lane()?;
+        gpu.create_stream()?;
         Ok(gpu)
     }
 
@@ -91,22 +91,22 @@ impl Gpu {
     }
 }
 
-impl Backend for Gpu {
+impl Driver for Gpu {
     fn info(&self) -> &DeviceInfo {
         &self.info
     }
 
-    fn entered(&self) -> Result<Option<Entered<'_>>> {
-        self.driver.entered().map(Some)
+    fn current(&self) -> Result<Option<Current<'_>>> {
+        self.context.current().map(Some)
     }
 
-    fn load(&self, name: &'static str, compiled: Option<&'static Compiled>) -> Result<Loaded> {
+    fn load(&self, name: &'static str, compiled: Option<&'static Compiled>) -> Result<LoadedImage> {
         let Some(compiled) = compiled else {
             let reason = "its crate was read from standard input, as doctests are, \
                           so it runs on the CPU only";
             return Err(self.no_image(name, reason));
         };
-        let Some(image) = self.driver.vendor.choose(compiled.images) else {
+        let Some(image) = self.context.vendor.choose(compiled.images) else {
             return Err(self.no_image(name, &compiled.explain_absence(&self.info.target)));
         };
         // SAFETY: the code generator made the image.
@@ -129,7 +129,7 @@ impl Backend for Gpu {
         self.modules.lock().push(module);
         let mut senders = self.senders.lock();
         senders.push((name, compiled.sites));
-        Ok(Loaded { entry, proved, tag: senders.len() as u32, constant_copies })
+        Ok(LoadedImage { entry, proved, tag: senders.len() as u32, constant_copies })
     }
 
     unsafe fn load_module(&self, code: &[u8]) -> Result<Module> {
@@ -140,42 +140,62 @@ impl Backend for Gpu {
     fn active_blocks(&self, entry: &EntryPoint, threads: usize, shared: usize) -> Result<usize> {
         let (mut blocks, threads) = (0, threads as c_int);
         // SAFETY: the function is loaded, and the pointer is valid.
-        unsafe { call!(self.driver, resident_blocks(&mut blocks, entry.handle, threads, shared))? };
+        unsafe { call!(self.context, active_blocks(&mut blocks, entry.handle, threads, shared))? };
         Ok(blocks as usize)
     }
 
     fn prefer_cache(&self, entry: &EntryPoint, preference: CachePreference) -> Result<()> {
-        self.driver.entered()?.prefer_cache(entry, preference)
+        self.context.current()?.prefer_cache(entry, preference)
     }
 
-    unsafe fn launch(&self, lane: Lane, call: &Call<'_>, (accesses, _): Uses<'_>) -> Result<()> {
-        self.timeline.lock().launch(&self.driver, (lane, call.stack_bytes()), accesses, |state| {
-            with_parameters(call, state.mailbox.address, |function, shape, parameters| {
-                // SAFETY: the caller vouches for the arguments.
-                unsafe { self.driver.launch(function, shape, state.stream, parameters) }
-            })
-        })
+    unsafe fn launch(
+        &self,
+        stream: StreamId,
+        call: &Call<'_>,
+        (accesses, _): Uses<'_>,
+    ) -> Result<()> {
+        self.timeline.lock().launch(
+            &self.context,
+            (stream, call.stack_bytes()),
+            accesses,
+            |state| {
+                with_parameters(call, state.mailbox.address, |function, shape, parameters| {
+                    // SAFETY: the caller vouches for the arguments.
+                    unsafe { self.context.launch(function, shape, state.handle, parameters) }
+                })
+            },
+        )
     }
 
     unsafe fn launch_graph<'a>(
         &self,
-        lane: Lane,
+        stream: StreamId,
         nodes: &mut dyn FnMut() -> Result<Vec<Node<'a>>>,
         made: &mut Vec<Executable>,
         (accesses, _): Uses<'_>,
     ) -> Result<()> {
-        let known = made.iter().position(|it| it.lane == lane);
+        let known = made.iter().position(|it| it.stream == stream);
         let nodes = if known.is_none() { nodes()? } else { Vec::new() };
         let stack_bytes = known.map_or_else(|| graph::stack_bytes(&nodes), |n| made[n].stack_bytes);
         // A driver may read the stack limit as it instantiates, so that is a part of the launch.
         // SAFETY: the caller vouches for the nodes and the memory.
-        self.timeline.lock().launch(&self.driver, (lane, stack_bytes), accesses, |state| unsafe {
-            let executable = match known {
-                Some(n) => &made[n],
-                None => made.push_mut(Executable::new(&self.driver, lane, state.mailbox, &nodes)?),
-            };
-            call!(self.driver, graph_launch(executable.handle, state.stream))
-        })
+        self.timeline.lock().launch(
+            &self.context,
+            (stream, stack_bytes),
+            accesses,
+            |state| unsafe {
+                let executable = match known {
+                    Some(n) => &made[n],
+                    None => made.push_mut(Executable::new(
+                        &self.context,
+                        stream,
+                        state.mailbox,
+                        &nodes,
+                    )?),
+                };
+                call!(self.context, graph_launch(executable.handle, state.handle))
+            },
+        )
     }
 }
 
@@ -226,9 +246,9 @@ fn with_parameters<R>(
 impl Drop for Gpu {
     fn drop(&mut self) {
         let timeline = self.timeline.get_mut();
-        for lane in &timeline.lanes {
-            let _ = self.driver.synchronize(lane.stream);
+        for stream in &timeline.streams {
+            let _ = self.context.synchronize(stream.handle);
         }
-        timeline.release(&self.driver);
+        timeline.release(&self.context);
     }
 }

@@ -7,7 +7,7 @@ use super::Gpu;
 use super::api::{
     FUNCTION_LOCAL_BYTES, FUNCTION_MAX_THREADS, FUNCTION_REGISTERS, FUNCTION_SHARED_BYTES,
 };
-use super::context::{Driver, call};
+use super::context::{Context, call};
 use crate::backend::EntryPoint;
 use crate::backend::library::Handle;
 use crate::image::registry::Compiled;
@@ -15,7 +15,7 @@ use crate::{Resources, Result};
 
 /// Dropping it unloads it, so its work must be done by then.
 pub struct Module {
-    driver: Arc<Driver>,
+    context: Arc<Context>,
     handle: Handle,
     max_shared_bytes: usize,
     /// HIP may read the image again after it has loaded it.
@@ -30,20 +30,20 @@ impl Module {
         // Given an address in the program, HIP opens its file, and fails if the path has a space.
         let code = code.to_vec();
         // SAFETY: the caller vouches for the code, which the module keeps.
-        let handle = unsafe { gpu.driver.entered()?.load(&code)? };
-        let (driver, max_shared_bytes) = (gpu.driver.clone(), gpu.info.max_shared_bytes);
-        Ok(Self { driver, handle, max_shared_bytes, _code: code })
+        let handle = unsafe { gpu.context.current()?.load(&code)? };
+        let (context, max_shared_bytes) = (gpu.context.clone(), gpu.info.max_shared_bytes);
+        Ok(Self { context, handle, max_shared_bytes, _code: code })
     }
 
     /// Only the code generator knows the stack of a kernel that recurses.
     pub fn entry_point(&self, symbol: &CStr, compiled: Option<&Compiled>) -> Result<EntryPoint> {
         let mut handle = Handle::NULL;
         // SAFETY: the module is loaded, and the pointers are valid.
-        unsafe { call!(self.driver, module_function(&mut handle, self.handle, symbol.as_ptr()))? };
+        unsafe { call!(self.context, module_function(&mut handle, self.handle, symbol.as_ptr()))? };
         let get = |attribute| {
             let mut value = 0;
             // SAFETY: the function is loaded, and the pointer is valid.
-            unsafe { call!(self.driver, function_attribute(&mut value, attribute, handle)) }
+            unsafe { call!(self.context, function_attribute(&mut value, attribute, handle)) }
                 .map(|()| value as usize)
         };
         let resources = Resources {
@@ -52,7 +52,7 @@ impl Module {
             local_bytes: get(FUNCTION_LOCAL_BYTES)?,
             max_block_threads: get(FUNCTION_MAX_THREADS)?,
         };
-        let vendor = self.driver.entered()?;
+        let vendor = self.context.current()?;
         // Only the driver knows the spills, and only some drivers count the frames of calls.
         let (whole, recursion) = compiled.map_or((0, 0), |it| (it.stack_bytes, it.recursion_bytes));
         let stack_bytes =
@@ -68,7 +68,7 @@ impl Module {
         let (mut address, mut bytes, name) = (0, 0, symbol.as_ptr());
         // SAFETY: the module is loaded, and the pointers are valid.
         unsafe {
-            call!(self.driver, module_variable(&mut address, &mut bytes, self.handle, name))?
+            call!(self.context, module_variable(&mut address, &mut bytes, self.handle, name))?
         };
         Ok((address, bytes))
     }
@@ -77,6 +77,6 @@ impl Module {
 impl Drop for Module {
     fn drop(&mut self) {
         // SAFETY: the module's work is done. A failure means a broken context.
-        let _ = unsafe { call!(self.driver, module_unload(self.handle)) };
+        let _ = unsafe { call!(self.context, module_unload(self.handle)) };
     }
 }

@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 
 use super::Gpu;
 use super::api::LIMIT_STACK_SIZE;
-use super::context::{Driver, call};
+use super::context::{Context, call};
 use crate::{DeviceInfo, Result};
 
 /// A change takes milliseconds, so a stack that is needed more often than this is kept.
@@ -26,7 +26,7 @@ pub enum Release {
 }
 
 /// One device's hold on the limit, which all devices and libraries on its GPU share.
-pub struct Claim {
+pub struct StackReservation {
     limit: Arc<Mutex<Limit>>,
     bytes: usize,
     last_use: Option<Instant>,
@@ -35,13 +35,13 @@ pub struct Claim {
 
 #[derive(Default)]
 struct Limit {
-    claims: Vec<usize>,
+    reserved: Vec<usize>,
     /// What Kernite last set, and what the limit was without that.
     own: usize,
     others: usize,
 }
 
-impl Claim {
+impl StackReservation {
     pub fn new(gpu: &DeviceInfo) -> Self {
         static LIMITS: Mutex<Vec<(String, Arc<Mutex<Limit>>)>> = Mutex::new(Vec::new());
         let (mut limits, id) = (LIMITS.lock(), gpu.id());
@@ -52,11 +52,11 @@ impl Claim {
         Self { limit: limits[known].1.clone(), bytes: 0, last_use: None, is_frequent: false }
     }
 
-    /// Has the limit be at least `bytes`, until the claim is released.
+    /// Has the limit be at least `bytes`, until the reservation is released.
     #[cold]
-    pub fn raise(&mut self, driver: &Driver, bytes: usize) -> Result<()> {
+    pub fn raise(&mut self, context: &Context, bytes: usize) -> Result<()> {
         self.is_frequent = self.last_use.is_some_and(|last| last.elapsed() < RARE);
-        let raised = self.change(driver, bytes.max(self.bytes));
+        let raised = self.change(context, bytes.max(self.bytes));
         self.last_use = Some(Instant::now());
         raised.map_err(|error| {
             error.context(format_args!(
@@ -66,30 +66,30 @@ impl Claim {
     }
 
     /// The launches that needed the stack must be done.
-    pub fn release(&mut self, driver: &Driver) -> Result<()> {
-        if self.bytes == 0 { Ok(()) } else { self.change(driver, 0) }
+    pub fn release(&mut self, context: &Context) -> Result<()> {
+        if self.bytes == 0 { Ok(()) } else { self.change(context, 0) }
     }
 
-    fn change(&mut self, driver: &Driver, bytes: usize) -> Result<()> {
+    fn change(&mut self, context: &Context, bytes: usize) -> Result<()> {
         let (mut limit, mut current) = (self.limit.lock(), 0);
         // SAFETY: the pointer is valid.
-        unsafe { call!(driver, limit(&mut current, LIMIT_STACK_SIZE))? };
+        unsafe { call!(context, limit(&mut current, LIMIT_STACK_SIZE))? };
         if current != limit.own {
             limit.others = current;
         }
-        let mut claims = limit.claims.clone();
-        claims.iter().position(|&it| it == self.bytes).map(|own| claims.swap_remove(own));
-        claims.extend((bytes > 0).then_some(bytes));
-        let wanted = claims.iter().copied().fold(limit.others, usize::max);
+        let mut reserved = limit.reserved.clone();
+        reserved.iter().position(|&it| it == self.bytes).map(|own| reserved.swap_remove(own));
+        reserved.extend((bytes > 0).then_some(bytes));
+        let wanted = reserved.iter().copied().fold(limit.others, usize::max);
         // The driver rounds the limit up.
         if wanted > current || bytes < self.bytes && wanted < current {
             // SAFETY: the pointer is valid.
             unsafe {
-                call!(driver, set_limit(LIMIT_STACK_SIZE, wanted))?;
-                call!(driver, limit(&mut current, LIMIT_STACK_SIZE))?;
+                call!(context, set_limit(LIMIT_STACK_SIZE, wanted))?;
+                call!(context, limit(&mut current, LIMIT_STACK_SIZE))?;
             }
         }
-        (limit.claims, limit.own, self.bytes) = (claims, current, bytes);
+        (limit.reserved, limit.own, self.bytes) = (reserved, current, bytes);
         Ok(())
     }
 }
@@ -98,9 +98,9 @@ impl Gpu {
     /// Gives back the stack that launches raised, and tells whether it did.
     pub(super) fn release_stack(&self, when: Release) -> Result<bool> {
         let mut timeline = self.timeline.lock();
-        let Claim { bytes, last_use, is_frequent, .. } = timeline.stack;
+        let StackReservation { bytes, last_use, is_frequent, .. } = timeline.stack;
         let is_wanted_soon = || is_frequent && last_use.is_some_and(|last| last.elapsed() < RARE);
-        let is_busy = || timeline.lanes.iter().any(|lane| lane.settled < lane.last_launch);
+        let is_busy = || timeline.streams.iter().any(|stream| stream.settled < stream.last_launch);
         if bytes == 0
             || (when != Release::Now && is_busy())
             || (when == Release::Rare && is_wanted_soon())
@@ -108,8 +108,11 @@ impl Gpu {
             return Ok(false);
         }
         if when == Release::Now {
-            timeline.lanes.iter().try_for_each(|lane| self.driver.synchronize(lane.stream))?;
+            timeline
+                .streams
+                .iter()
+                .try_for_each(|stream| self.context.synchronize(stream.handle))?;
         }
-        timeline.stack.release(&self.driver).map(|()| true)
+        timeline.stack.release(&self.context).map(|()| true)
     }
 }

@@ -9,148 +9,152 @@ use super::stacks::Release;
 use super::timeline::{Checkpoint, Clock};
 use crate::Result;
 use crate::backend::library::Handle;
-use crate::backend::{Access, Lane, Lanes, Mark, Work};
+use crate::backend::{Access, RawEvent, StreamId, Streams, Work};
 
 impl Gpu {
-    /// Waits for the work that conflicts with `access`. Returns each lane and its clock there.
-    pub(super) fn finish_conflicts(&self, access: Access) -> Result<Vec<(Lane, Clock)>> {
+    /// Waits for the work that conflicts with `access`. Returns each stream and its clock there.
+    pub(super) fn finish_conflicts(&self, access: Access) -> Result<Vec<(StreamId, Clock)>> {
         let mut timeline = self.timeline.lock();
         let uses: Vec<_> = timeline.pending(access).collect();
-        let after = uses.iter().map(|it| timeline.checkpoint(&self.driver, it.lane, it.tick));
+        let after = uses.iter().map(|it| timeline.checkpoint(&self.context, it.stream, it.tick));
         let checkpoints: Vec<Checkpoint> = after.collect::<Result<_>>()?;
         drop(timeline);
-        checkpoints.iter().try_for_each(|point| self.driver.wait_on_host(point.event))?;
-        Ok(uses.iter().zip(checkpoints).map(|(it, point)| (it.lane, point.clock)).collect())
+        checkpoints.iter().try_for_each(|point| self.context.wait_on_host(point.event))?;
+        Ok(uses.iter().zip(checkpoints).map(|(it, point)| (it.stream, point.clock)).collect())
     }
 
     /// The waiting happens without the lock, so that other threads can launch.
-    fn wait_for_lane(&self, lane: Lane) -> Result<()> {
-        let (stream, clock) = {
-            let state = &self.timeline.lock().lanes[lane];
-            (state.stream, state.clock.clone())
+    fn wait_for_stream(&self, stream: StreamId) -> Result<()> {
+        let (handle, clock) = {
+            let state = &self.timeline.lock().streams[stream];
+            (state.handle, state.clock.clone())
         };
-        self.driver.synchronize(stream)?;
-        self.settle(lane, &clock)
+        self.context.synchronize(handle)?;
+        self.settle(stream, &clock)
     }
 
     /// Looks for mail from `waiter` and its sources, up to `clock`, which is done.
-    fn settle(&self, waiter: Lane, clock: &[u64]) -> Result<()> {
+    fn settle(&self, waiter: StreamId, clock: &[u64]) -> Result<()> {
         let mut timeline = self.timeline.lock();
-        for (lane, &tick) in clock.iter().enumerate() {
-            let tick =
-                if lane == waiter { tick } else { tick.min(timeline.lanes[waiter].sources[lane]) };
-            let state = &timeline.lanes[lane];
+        for (stream, &tick) in clock.iter().enumerate() {
+            let tick = if stream == waiter {
+                tick
+            } else {
+                tick.min(timeline.streams[waiter].sources[stream])
+            };
+            let state = &timeline.streams[stream];
             if state.settled < tick.min(state.last_launch) {
-                // The lane may have later work, which a look through its own stream would wait for.
+                // The stream may have later work, which a look through its own stream would wait for.
                 let mailbox = state.mailbox;
                 drop(timeline);
-                let has_mail = mailbox.has_mail(&self.driver, self.spare_stream)?;
+                let has_mail = mailbox.has_mail(&self.context, self.spare_stream)?;
                 timeline = self.timeline.lock();
                 if has_mail {
                     // The later work is not settled by this: its sources have not been looked at.
-                    let stream = timeline.lanes[lane].stream;
-                    self.driver.synchronize(stream)?;
-                    mailbox.collect(&self.driver, stream, &self.senders.lock())?;
+                    let handle = timeline.streams[stream].handle;
+                    self.context.synchronize(handle)?;
+                    mailbox.collect(&self.context, handle, &self.senders.lock())?;
                 }
             }
-            let settled = &mut timeline.lanes[lane].settled;
+            let settled = &mut timeline.streams[stream].settled;
             *settled = tick.max(*settled);
         }
         Ok(())
     }
 }
 
-impl Lanes for Gpu {
-    fn open_lane(&self) -> Result<Lane> {
+impl Streams for Gpu {
+    fn create_stream(&self) -> Result<StreamId> {
         let mut timeline = self.timeline.lock();
-        if let Some(lane) = timeline.lanes.iter().position(|lane| !lane.is_open) {
-            timeline.lanes[lane].is_open = true;
-            return Ok(lane);
+        if let Some(stream) = timeline.streams.iter().position(|stream| !stream.is_open) {
+            timeline.streams[stream].is_open = true;
+            return Ok(stream);
         }
-        let mailbox = DeviceMailbox::new(&self.driver, self.spare_stream)?;
-        let stream = self
-            .driver
-            .entered()
+        let mailbox = DeviceMailbox::new(&self.context, self.spare_stream)?;
+        let handle = self
+            .context
+            .current()
             .and_then(|it| it.create_stream())
-            .inspect_err(|_| mailbox.free(&self.driver))?;
-        Ok(timeline.add_lane(stream, mailbox))
+            .inspect_err(|_| mailbox.free(&self.context))?;
+        Ok(timeline.add_stream(handle, mailbox))
     }
 
-    fn close_lane(&self, lane: Lane) {
-        self.timeline.lock().lanes[lane].is_open = false;
+    fn destroy_stream(&self, stream: StreamId) {
+        self.timeline.lock().streams[stream].is_open = false;
     }
 
-    fn handle(&self, lane: Lane) -> Handle {
-        self.timeline.lock().lanes[lane].stream
+    fn handle(&self, stream: StreamId) -> Handle {
+        self.timeline.lock().streams[stream].handle
     }
 
-    fn synchronize(&self, lane: Lane) -> Result<()> {
-        self.driver.synchronize(self.handle(lane))
+    fn synchronize(&self, stream: StreamId) -> Result<()> {
+        self.context.synchronize(self.handle(stream))
     }
 
-    fn note_external(&self, lane: Lane, accesses: &[Access]) -> Result<()> {
-        self.timeline.lock().submit(&self.driver, lane, accesses, |_| Ok(()))
+    fn note_external(&self, stream: StreamId, accesses: &[Access]) -> Result<()> {
+        self.timeline.lock().submit(&self.context, stream, accesses, |_| Ok(()))
     }
 
     fn wait(&self, work: Work<'_>) -> Result<()> {
         let waited = match work {
             Work::All => {
-                let lanes = self.timeline.lock().lanes.len();
-                // A fault on one lane must not leave the others running.
-                (1..lanes).try_for_each(|lane| self.synchronize(lane))?;
-                (0..lanes).try_for_each(|lane| self.wait_for_lane(lane))
+                let streams = self.timeline.lock().streams.len();
+                // A fault on one stream must not leave the others running.
+                (1..streams).try_for_each(|stream| self.synchronize(stream))?;
+                (0..streams).try_for_each(|stream| self.wait_for_stream(stream))
             }
-            Work::Lane(lane) => self.wait_for_lane(lane),
-            Work::Before(mark) => {
-                self.driver.wait_on_host(mark.event)?;
-                self.settle(mark.lane, &mark.clock)
+            Work::Stream(stream) => self.wait_for_stream(stream),
+            Work::Before(event) => {
+                self.context.wait_on_host(event.handle)?;
+                self.settle(event.stream, &event.clock)
             }
             Work::Touching(access) => self
                 .finish_conflicts(access)?
                 .iter()
-                .try_for_each(|(lane, clock)| self.settle(*lane, clock)),
+                .try_for_each(|(stream, clock)| self.settle(*stream, clock)),
         };
         waited.and(self.release_stack(Release::Rare).map(drop))
     }
 
-    fn mark(&self, lane: Lane, after_all: bool) -> Result<Mark> {
+    fn record_event(&self, stream: StreamId, after_all: bool) -> Result<RawEvent> {
         let mut timeline = self.timeline.lock();
-        for other in (0..timeline.lanes.len()).filter(|&other| after_all && other != lane) {
-            let state = &timeline.lanes[other];
+        for other in (0..timeline.streams.len()).filter(|&other| after_all && other != stream) {
+            let state = &timeline.streams[other];
             let tick = state.clock[other];
             if tick > state.settled {
-                let checkpoint = timeline.checkpoint(&self.driver, other, tick)?;
-                timeline.follow(&self.driver, lane, checkpoint.event, &checkpoint.clock)?;
+                let checkpoint = timeline.checkpoint(&self.context, other, tick)?;
+                timeline.wait_event(&self.context, stream, checkpoint.event, &checkpoint.clock)?;
             }
         }
-        let state = &timeline.lanes[lane];
-        let event = self.driver.create_event(0)?;
-        let mark = Mark { event, lane, clock: state.clock.to_vec(), made: Instant::now() };
-        // SAFETY: the mark is dropped with the error.
-        let forget = |_: &_| drop(unsafe { self.forget(&mark) });
-        self.driver.record(event, state.stream).inspect_err(forget)?;
-        Ok(mark)
+        let state = &timeline.streams[stream];
+        let event = self.context.create_event(0)?;
+        let recorded =
+            RawEvent { handle: event, stream, clock: state.clock.to_vec(), made: Instant::now() };
+        // SAFETY: the event is dropped with the error.
+        let destroy = |_: &_| drop(unsafe { self.destroy_event(&recorded) });
+        self.context.record(event, state.handle).inspect_err(destroy)?;
+        Ok(recorded)
     }
 
-    fn follow(&self, lane: Lane, mark: &Mark) -> Result<()> {
+    fn wait_event(&self, stream: StreamId, event: &RawEvent) -> Result<()> {
         let mut timeline = self.timeline.lock();
-        timeline.inherit_faults(lane, mark.lane, mark.clock[mark.lane]);
-        timeline.follow(&self.driver, lane, mark.event, &mark.clock)
+        timeline.inherit_faults(stream, event.stream, event.clock[event.stream]);
+        timeline.wait_event(&self.context, stream, event.handle, &event.clock)
     }
 
-    fn has_reached(&self, mark: &Mark) -> Result<bool> {
-        self.driver.has_happened(mark.event)
+    fn query_event(&self, event: &RawEvent) -> Result<bool> {
+        self.context.query_event(event.handle)
     }
 
-    fn between(&self, start: &Mark, end: &Mark) -> Result<Duration> {
+    fn elapsed_time(&self, start: &RawEvent, end: &RawEvent) -> Result<Duration> {
         let mut milliseconds = 0.0;
         // SAFETY: both events are live, and the pointer is valid.
-        unsafe { call!(self.driver, event_elapsed(&mut milliseconds, start.event, end.event))? };
+        unsafe { call!(self.context, event_elapsed(&mut milliseconds, start.handle, end.handle))? };
         Ok(Duration::try_from_secs_f64(f64::from(milliseconds) / 1e3).unwrap_or_default())
     }
 
-    unsafe fn forget(&self, mark: &Mark) -> Result<()> {
+    unsafe fn destroy_event(&self, event: &RawEvent) -> Result<()> {
         // SAFETY: the event is not used again.
-        unsafe { call!(self.driver, event_destroy(mark.event)) }
+        unsafe { call!(self.context, event_destroy(event.handle)) }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::mem::MaybeUninit;
 
-use super::context::{Driver, call};
+use super::context::{Context, call};
 use crate::Result;
 use crate::backend::Access;
 use crate::backend::library::Handle;
@@ -49,16 +49,16 @@ impl Transfer {
     /// # Safety
     ///
     /// The ranges must be live until it is done.
-    pub unsafe fn start(self, driver: &Driver, stream: Handle) -> Result<()> {
+    pub unsafe fn start(self, context: &Context, stream: Handle) -> Result<()> {
         // SAFETY: the caller vouches for the ranges, and each width is within the word.
         unsafe {
             match self {
                 Self::Fill { to, word, width, count } => match (width, &raw const word) {
-                    (4, _) => call!(driver, fill_32(to, word, count, stream)),
-                    (2, low) => call!(driver, fill_16(to, *low.cast(), count, stream)),
-                    (_, low) => call!(driver, fill_8(to, *low.cast(), count, stream)),
+                    (4, _) => call!(context, fill_32(to, word, count, stream)),
+                    (2, low) => call!(context, fill_16(to, *low.cast(), count, stream)),
+                    (_, low) => call!(context, fill_8(to, *low.cast(), count, stream)),
                 },
-                Self::Copy { to, from, bytes } => driver.entered()?.copy(to, from, bytes, stream),
+                Self::Copy { to, from, bytes } => context.current()?.copy(to, from, bytes, stream),
             }
         }
     }

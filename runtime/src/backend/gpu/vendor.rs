@@ -6,7 +6,7 @@ use std::ops::Deref;
 
 use super::api::{Api, ERROR_NOT_FOUND, ERROR_OUT_OF_MEMORY};
 use super::compiler::Compiler;
-use super::device_node::Gateway;
+use super::device_node::DeviceNode;
 use super::transfer::Transfer;
 use crate::backend::EntryPoint;
 use crate::backend::library::Handle;
@@ -25,29 +25,29 @@ pub trait Platform: Sync {
     fn suspects_gpu(&self) -> bool;
 
     /// Where to look for the cause if that number is 0.
-    fn gateway(&self) -> Gateway<'static>;
+    fn device_node(&self) -> DeviceNode<'static>;
 
     /// Describes a GPU that exists, without starting it.
     fn describe(&self, ordinal: usize) -> Result<DeviceInfo>;
 
     /// Starts a GPU that exists.
-    fn open(&self, info: &DeviceInfo) -> Result<Box<dyn Vendor>>;
+    fn open(&self, info: &DeviceInfo) -> Result<Box<dyn VendorContext>>;
 
     /// The C++ compiler, if `target` names one of this vendor's architectures.
     fn compiler(&self, target: &str) -> Option<Result<&'static Compiler>>;
 }
 
-/// One GPU. Every method but `enter` needs `enter` to have been called on the same thread.
-pub trait Vendor: Any + Send + Sync {
+/// A GPU's context. Every method but `make_current` needs `make_current` first, on the same thread.
+pub trait VendorContext: Any + Send + Sync {
     fn api(&self) -> &'static Api;
 
     /// Makes this the GPU that the calling thread's driver calls go to, and returns what it displaces.
-    fn enter(&self) -> Result<Option<usize>>;
+    fn make_current(&self) -> Result<Option<usize>>;
 
-    /// Gives the thread back what `enter` displaced.
-    fn leave(&self, displaced: usize);
+    /// Gives the thread back what `make_current` displaced.
+    fn restore(&self, displaced: usize);
 
-    /// Whether a launch from a thread that has not entered is either right or refused.
+    /// Whether a launch from a thread on which it is not current is either right or refused.
     fn checks_launches(&self) -> bool;
 
     /// The error for a call that returned `status`, which is not 0.
@@ -83,7 +83,7 @@ pub trait Vendor: Any + Send + Sync {
     unsafe fn copy_from_peer(
         &self,
         to: usize,
-        source: (&dyn Vendor, usize),
+        source: (&dyn VendorContext, usize),
         bytes: usize,
         stream: Handle,
     ) -> Result<()>;
@@ -125,29 +125,29 @@ pub enum GraphNode {
     Transfer(Transfer),
 }
 
-/// A vendor that is ready for calls from this thread. Other libraries get the thread back afterwards.
-pub struct Entered<'a> {
-    vendor: &'a dyn Vendor,
+/// A context that is current on this thread. Dropping it restores the one from before.
+pub struct Current<'a> {
+    vendor: &'a dyn VendorContext,
     displaced: Option<usize>,
 }
 
-impl<'a> Entered<'a> {
-    pub fn new(vendor: &'a dyn Vendor) -> Result<Self> {
-        Ok(Self { vendor, displaced: vendor.enter()? })
+impl<'a> Current<'a> {
+    pub fn new(vendor: &'a dyn VendorContext) -> Result<Self> {
+        Ok(Self { vendor, displaced: vendor.make_current()? })
     }
 }
 
-impl Deref for Entered<'_> {
-    type Target = dyn Vendor;
+impl Deref for Current<'_> {
+    type Target = dyn VendorContext;
 
-    fn deref(&self) -> &dyn Vendor {
+    fn deref(&self) -> &dyn VendorContext {
         self.vendor
     }
 }
 
-impl Drop for Entered<'_> {
+impl Drop for Current<'_> {
     fn drop(&mut self) {
-        self.displaced.into_iter().for_each(|displaced| self.vendor.leave(displaced));
+        self.displaced.into_iter().for_each(|displaced| self.vendor.restore(displaced));
     }
 }
 
@@ -162,6 +162,6 @@ pub fn driver_error(function: &str, status: c_int, description: &str) -> Error {
 }
 
 /// `vendor` as the type that the caller knows it to have.
-pub fn downcast<V: Vendor>(vendor: &dyn Vendor) -> Option<&V> {
+pub fn downcast<V: VendorContext>(vendor: &dyn VendorContext) -> Option<&V> {
     (vendor as &dyn Any).downcast_ref()
 }

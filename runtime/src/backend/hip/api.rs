@@ -159,7 +159,7 @@ functions! {
         module_function: hipModuleGetFunction,
         module_variable: hipModuleGetGlobal,
         function_attribute: hipFuncGetAttribute,
-        resident_blocks: hipModuleOccupancyMaxActiveBlocksPerMultiprocessor,
+        active_blocks: hipModuleOccupancyMaxActiveBlocksPerMultiprocessor,
         limit: hipDeviceGetLimit,
         set_limit: hipDeviceSetLimit,
         launch: hipModuleLaunchKernel,

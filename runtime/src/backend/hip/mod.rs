@@ -15,9 +15,9 @@ use crate::{DeviceInfo, DeviceKind, Error, ErrorKind, Result};
 
 use super::gpu::api::Api;
 use super::gpu::compiler::Compiler;
-use super::gpu::device_node::Gateway;
+use super::gpu::device_node::DeviceNode;
 use super::gpu::transfer::Transfer;
-use super::gpu::vendor::{Entered, Platform, Vendor, downcast};
+use super::gpu::vendor::{Current, Platform, VendorContext, downcast};
 use super::library::{Handle, Location, text};
 
 /// Where ROCm keeps the library that has one of `names`.
@@ -61,13 +61,13 @@ impl Platform for HipPlatform {
 
     /// Many machines have a Radeon for their screen and no ROCm, and expect the CPU.
     fn suspects_gpu(&self) -> bool {
-        api().is_ok() || self.gateway().shows_gpu() && api::location().is_installed()
+        api().is_ok() || self.device_node().shows_gpu() && api::location().is_installed()
     }
 
-    fn gateway(&self) -> Gateway<'static> {
-        Gateway {
+    fn device_node(&self) -> DeviceNode<'static> {
+        DeviceNode {
             variables: &["HIP_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES"],
-            node: "/dev/kfd",
+            path: "/dev/kfd",
             remedy: "load the amdgpu kernel module, or give a container /dev/kfd and /dev/dri",
             wsl_remedy: "install AMD's driver for Windows, and a ROCm that is built for WSL",
         }
@@ -102,7 +102,7 @@ impl Platform for HipPlatform {
         })
     }
 
-    fn open(&self, info: &DeviceInfo) -> Result<Box<dyn Vendor>> {
+    fn open(&self, info: &DeviceInfo) -> Result<Box<dyn VendorContext>> {
         let (device, target) = (info.ordinal as c_int, info.target.clone());
         Ok(Box::new(Hip { api: api()?, device, target, streams: Mutex::default() }))
     }
@@ -126,12 +126,12 @@ struct Hip {
     streams: Mutex<Vec<Handle>>,
 }
 
-impl Vendor for Hip {
+impl VendorContext for Hip {
     fn api(&self) -> &'static Api {
         &self.api.common
     }
 
-    fn enter(&self) -> Result<Option<usize>> {
+    fn make_current(&self) -> Result<Option<usize>> {
         let mut current = 0;
         // SAFETY: the pointer is valid.
         unsafe {
@@ -143,7 +143,7 @@ impl Vendor for Hip {
         }
     }
 
-    fn leave(&self, displaced: usize) {
+    fn restore(&self, displaced: usize) {
         // SAFETY: the call takes no pointer.
         let _ = unsafe { call!(self.api, set_device(displaced as c_int)) };
     }
@@ -191,7 +191,7 @@ impl Vendor for Hip {
     unsafe fn copy_from_peer(
         &self,
         to: usize,
-        (source, from): (&dyn Vendor, usize),
+        (source, from): (&dyn VendorContext, usize),
         bytes: usize,
         stream: Handle,
     ) -> Result<()> {
@@ -262,8 +262,8 @@ impl Drop for Hip {
     fn drop(&mut self) {
         for stream in std::mem::take(self.streams.get_mut()) {
             // SAFETY: the stream is not used again. A failure means a broken device.
-            let _ = Entered::new(self)
-                .and_then(|_entered| unsafe { call!(self.api, stream_destroy(stream)) });
+            let _ = Current::new(self)
+                .and_then(|_current| unsafe { call!(self.api, stream_destroy(stream)) });
         }
     }
 }

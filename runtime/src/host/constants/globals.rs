@@ -202,8 +202,8 @@ impl<S: Globals> Constant<S> {
     ) -> Result<()> {
         let id = id_bytes(self.header.allocation.id);
         // The old binding leaves through `binding`, so that it is freed without the lock.
-        device.with_contents(|contents| {
-            for (&other_id, other) in &contents.masters.0 {
+        device.with_state(|state| {
+            for (&other_id, other) in &state.values.0 {
                 let mut others =
                     other.bindings.iter().filter(|it| (other_id, it.offset) != (id, offset));
                 if others.any(|it| {
@@ -217,12 +217,12 @@ impl<S: Globals> Constant<S> {
                     return Err(Error::new(ErrorKind::InvalidArguments, message));
                 }
             }
-            let master = contents.masters.get(id, device.connection())?;
+            let whole = state.values.get(id, device.connection())?;
             // SAFETY: there is a `Resident<T>` at the offset, and the binding keeps it valid.
-            unsafe { master.upload(device, offset, value)? };
-            let old = master.bindings.iter().position(|it| it.offset == offset);
-            let old = old.map(|index| master.bindings.swap_remove(index));
-            master.bindings.extend(std::mem::replace(&mut binding, old));
+            unsafe { whole.upload(device, offset, value)? };
+            let old = whole.bindings.iter().position(|it| it.offset == offset);
+            let old = old.map(|index| whole.bindings.swap_remove(index));
+            whole.bindings.extend(std::mem::replace(&mut binding, old));
             Ok(())
         })
     }

@@ -13,9 +13,9 @@ use std::ptr;
 use kernite_abi::{Allocation, CONSTANT_MARKER, ConstantHeader, IdBytes, id_bytes};
 use parking_lot::ReentrantMutexGuard;
 
-use super::graph::capture::Bypass;
-use super::launch::loaded::Contents;
-use crate::backend::{MAIN_LANE, MEMORY_ALIGN, Master};
+use super::graph::capture::Uncaptured;
+use super::launch::loaded::State;
+use crate::backend::{ConstantValue, DEFAULT_STREAM, MEMORY_ALIGN};
 use crate::kernel::intrinsics;
 use crate::{Device, DeviceCopy, DevicePtr, DeviceSlice, Error, ErrorKind, Globals, Result};
 
@@ -94,11 +94,11 @@ impl<T: DeviceCopy> Constant<T> {
 }
 
 impl<T: Globals> Constant<T> {
-    /// The address on `device` of the master copy, which lasts as long as the device.
+    /// The address of `device`'s value, which lasts as long as the device.
     ///
     /// It is for reading only: kernels would not see a write through it.
     pub fn address(&self, device: &Device) -> Result<DevicePtr<T>> {
-        self.with_master(device, |master| Ok(DevicePtr::from_addr(master.memory.address)))
+        self.with_value(device, |value| Ok(DevicePtr::from_addr(value.memory.address)))
     }
 
     /// # Safety
@@ -111,7 +111,7 @@ impl<T: Globals> Constant<T> {
         value: &V,
     ) -> Result<()> {
         // SAFETY: the caller's contract is the same.
-        self.with_master(device, |master| unsafe { master.upload(device, offset, value) })
+        self.with_value(device, |whole| unsafe { whole.upload(device, offset, value) })
     }
 
     /// # Safety
@@ -120,23 +120,23 @@ impl<T: Globals> Constant<T> {
     pub(crate) unsafe fn download<V: Copy>(&self, device: &Device, offset: usize) -> Result<V> {
         device.wait()?;
         let mut value = MaybeUninit::<V>::uninit();
-        // SAFETY: both sides hold a `V`, and the master copy is valid.
-        self.with_master(device, |master| unsafe {
+        // SAFETY: both sides hold a `V`, and the device's value is valid.
+        self.with_value(device, |whole| unsafe {
             if size_of::<V>() > 0 {
-                let from = master.part(offset, size_of::<V>(), false);
-                device.backend().download(value.as_mut_ptr().cast(), from)?;
+                let from = whole.part(offset, size_of::<V>(), false);
+                device.driver().download(value.as_mut_ptr().cast(), from)?;
             }
             Ok(value.assume_init())
         })
     }
 
-    fn with_master<R>(
+    fn with_value<R>(
         &self,
         device: &Device,
-        operation: impl FnOnce(&mut Master) -> Result<R>,
+        operation: impl FnOnce(&mut ConstantValue) -> Result<R>,
     ) -> Result<R> {
         let id = id_bytes(self.header.allocation.id);
-        device.with_contents(|contents| operation(contents.masters.get(id, device.connection())?))
+        device.with_state(|state| operation(state.values.get(id, device.connection())?))
     }
 }
 
@@ -155,12 +155,12 @@ impl<T: DeviceCopy, const N: usize> Constant<[T; N]> {
         if source.bytes() == 0 {
             return Ok(());
         }
-        self.with_master(device, |master| {
-            let (to, from) = (master.part(0, source.bytes(), true), source.access(false));
-            device.connection().captures.admit(Bypass::Write, &[to, from])?;
-            master.version += 1;
-            // SAFETY: the values fit, and no buffer overlaps a master copy.
-            unsafe { device.backend().copy(MAIN_LANE, to, from) }
+        self.with_value(device, |value| {
+            let (to, from) = (value.part(0, source.bytes(), true), source.access(false));
+            device.connection().captures.admit(Uncaptured::Write, &[to, from])?;
+            value.version += 1;
+            // SAFETY: the values fit, and no buffer overlaps a constant.
+            unsafe { device.driver().copy(DEFAULT_STREAM, to, from) }
         })
     }
 
@@ -181,11 +181,11 @@ impl<T> fmt::Debug for Constant<T> {
 
 /// Holds a device's constants for one host thread. Made by [`Device::lock_constants`].
 #[must_use = "the constants are unlocked when the guard is dropped"]
-pub struct ConstantGuard<'a>(pub(crate) ReentrantMutexGuard<'a, RefCell<Contents>>);
+pub struct ConstantGuard<'a>(pub(crate) ReentrantMutexGuard<'a, RefCell<State>>);
 
 impl ConstantGuard<'_> {
     #[inline]
-    pub(crate) fn contents(&self) -> RefMut<'_, Contents> {
+    pub(crate) fn state(&self) -> RefMut<'_, State> {
         self.0.borrow_mut()
     }
 }

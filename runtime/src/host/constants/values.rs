@@ -1,4 +1,4 @@
-//! A device's master copy of each constant, from which the images' copies are refreshed.
+//! A device's value of each constant, from which the images' copies are refreshed.
 
 use std::collections::hash_map::Entry;
 use std::sync::Arc;
@@ -6,25 +6,25 @@ use std::sync::Arc;
 use kernite_abi::IdBytes;
 
 use super::ConstantEntry;
-use crate::backend::Master;
+use crate::backend::ConstantValue;
 use crate::backend::{Access, Placement};
-use crate::host::device::connection::{Connection, drop_unheard};
-use crate::host::graph::capture::Bypass;
+use crate::host::device::connection::{Connection, drop_unreported};
+use crate::host::graph::capture::Uncaptured;
 use crate::host::memory::allocation::{Allocation, Role};
 use crate::image::registry::IdMap;
 use crate::{Device, Result};
 
-/// The master copies on one device, each made at its first use.
+/// The constants' values on one device, each made at its first use.
 #[derive(Default)]
-pub struct Masters(pub IdMap<Master>);
+pub struct Values(pub IdMap<ConstantValue>);
 
-impl Master {
+impl ConstantValue {
     /// An access to `bytes` of the value, from `offset`.
     pub fn part(&self, offset: usize, bytes: usize, writes: bool) -> Access {
         Access { address: self.memory.address + offset, bytes, writes, ..self.memory }
     }
 
-    /// Overwrites the part at `offset` with `value`.
+    /// Writes `part` at `offset`.
     ///
     /// # Safety
     ///
@@ -33,22 +33,22 @@ impl Master {
         &mut self,
         device: &Device,
         offset: usize,
-        value: &V,
+        part: &V,
     ) -> Result<()> {
-        let to = self.part(offset, size_of_val(value), true);
+        let to = self.part(offset, size_of_val(part), true);
         if to.bytes == 0 {
             return Ok(());
         }
-        device.connection().captures.admit(Bypass::Write, &[to])?;
+        device.connection().captures.admit(Uncaptured::Write, &[to])?;
         self.version += 1;
         // SAFETY: the caller vouches for the range.
-        unsafe { device.backend().upload(to, std::ptr::from_ref(value).cast()) }
+        unsafe { device.driver().upload(to, std::ptr::from_ref(part).cast()) }
     }
 }
 
-impl Masters {
-    /// The master copy of the constant `id`.
-    pub fn get(&mut self, id: IdBytes, connection: &Arc<Connection>) -> Result<&mut Master> {
+impl Values {
+    /// The device's value of the constant `id`.
+    pub fn get(&mut self, id: IdBytes, connection: &Arc<Connection>) -> Result<&mut ConstantValue> {
         let vacant = match self.0.entry(id) {
             Entry::Occupied(entry) => return Ok(entry.into_mut()),
             Entry::Vacant(entry) => entry,
@@ -58,15 +58,15 @@ impl Masters {
         let allocation =
             Allocation::new(connection, Placement::Device, bytes.max(1))?.with_role(Role::Constant);
         let (memory, _owner) = (allocation.whole(false), Box::new(allocation));
-        let master =
-            Master { name: constant.name, memory, version: 1, bindings: Vec::new(), _owner };
-        let to = master.part(0, bytes, true);
+        let value =
+            ConstantValue { name: constant.name, memory, version: 1, bindings: Vec::new(), _owner };
+        let to = value.part(0, bytes, true);
         // SAFETY: both sides have `bytes` bytes.
-        let upload = || unsafe { connection.backend.upload(to, constant.initial()) };
+        let upload = || unsafe { connection.driver.upload(to, constant.initial()) };
         if let Some(Err(error)) = (bytes > 0).then(upload) {
-            drop_unheard(master);
+            drop_unreported(value);
             return Err(error);
         }
-        Ok(vacant.insert(master))
+        Ok(vacant.insert(value))
     }
 }

@@ -17,9 +17,9 @@ use crate::{
     Resources, Result, Source,
 };
 
-use super::graph::capture::Bypass;
+use super::graph::capture::Uncaptured;
 use super::graph::step::{Operation, Step};
-use super::launch::occupancy::Runnable;
+use super::launch::occupancy::DeviceFunction;
 use super::launch::packer::Packer;
 use super::memory::allocation::{Allocation, Role};
 use super::memory::slice::Region;
@@ -62,7 +62,7 @@ impl Program {
         let is_cpu = device.kind() == DeviceKind::Cpu;
         let binary = if is_cpu { Err(needs_gpu()) } else { source.compile(device.info().target()) };
         // SAFETY: the compiler made the binary, and the caller vouches for the rest.
-        unsafe { Self::load(device, &device.connection().hear(binary)?) }
+        unsafe { Self::load(device, &device.connection().report(binary)?) }
     }
 
     /// Loads ready code.
@@ -74,10 +74,10 @@ impl Program {
         let connection = device.connection();
         // SAFETY: the code is a whole ELF file or ends with a NUL.
         let loaded =
-            binary.loadable().and_then(|code| unsafe { device.backend().load_module(&code) });
+            binary.loadable().and_then(|code| unsafe { device.driver().load_module(&code) });
         let context =
             |error: Error| error.context(format_args!("cannot load the program on {device}"));
-        let module = Arc::new(connection.hear(loaded.map_err(context))?);
+        let module = Arc::new(connection.report(loaded.map_err(context))?);
         let mut variables =
             Allocation::new(connection, Placement::Tracked(0), isize::MAX as usize)?;
         variables.role = Role::Program;
@@ -90,8 +90,8 @@ impl Program {
     /// [exposes](Source::expose). It stays usable after the program is dropped.
     pub fn function(&self, name: &str) -> Result<Function> {
         let entry = self.find("kernel", name, |module, symbol| module.entry_point(symbol, None))?;
-        let runnable = Runnable::new(name.trim().to_owned().into(), entry, None);
-        Ok(Function { device: self.device.clone(), variables: self.variables.clone(), runnable })
+        let function = DeviceFunction::new(name.trim().to_owned().into(), entry, None);
+        Ok(Function { device: self.device.clone(), variables: self.variables.clone(), function })
     }
 
     /// The `__constant__` or `__device__` variable `name`, as elements of `T`.
@@ -130,7 +130,7 @@ impl Program {
         let symbol = symbol.ok().filter(|symbol| !symbol.is_empty()).ok_or_else(missing)?;
         match look_up(&self.module, &symbol) {
             Err(error) if error.kind() == ErrorKind::NotFound => Err(missing()),
-            result => self.device.connection().hear(result),
+            result => self.device.connection().report(result),
         }
     }
 }
@@ -145,7 +145,7 @@ impl fmt::Debug for Program {
 pub struct Function {
     device: Device,
     variables: Arc<Allocation>,
-    runnable: Runnable,
+    function: DeviceFunction,
 }
 
 impl Function {
@@ -163,55 +163,55 @@ impl Function {
         arguments: Args<'_>,
     ) -> Result<()> {
         let mut packer = Packer::new(queue);
-        let target = packer.target;
+        let queue = packer.queue;
         let launch = || {
-            if *target.device != self.device {
+            if *queue.device != self.device {
                 let message = format!(
                     "`{}` is loaded on another device ({})",
-                    self.runnable.name, self.device
+                    self.function.name, self.device
                 );
                 return Err(Error::new(ErrorKind::WrongDevice, message));
             }
             let parameters = arguments.into_parameters(&mut packer)?;
-            let Some(shape) = self.runnable.shape(&self.device, grid)? else { return Ok(()) };
-            let entry = &self.runnable.entry;
+            let Some(shape) = self.function.shape(&self.device, grid)? else { return Ok(()) };
+            let entry = &self.function.entry;
             packer.add_access(
                 &self.variables,
                 Access { writes: false, ..self.variables.whole(false) },
             )?;
-            if let Some(recorder) = target.recorder {
+            if let Some(recorder) = queue.recorder {
                 let operation = Operation::Foreign(*entry, parameters, shape);
                 return recorder.add(&[Step::launch(operation, &mut packer)], &[]);
             }
-            self.device.connection().captures.admit(Bypass::Launch, &packer.accesses)?;
+            self.device.connection().captures.admit(Uncaptured::Launch, &packer.accesses)?;
             let call = parameters.call(entry, shape);
             // SAFETY: the caller vouches for the arguments.
-            self.device.with_contents(|contents| unsafe {
-                let uses = (&*packer.accesses, &contents.masters.0);
-                self.device.backend().launch(target.lane, &call, uses)
+            self.device.with_state(|state| unsafe {
+                let uses = (&*packer.accesses, &state.values.0);
+                self.device.driver().launch(queue.stream, &call, uses)
             })
         };
-        self.device.connection().hear(launch())
+        self.device.connection().report(launch())
     }
 
     /// As [`Kernel::resources`](crate::Kernel::resources).
     pub fn resources(&self) -> Resources {
-        self.runnable.entry.resources
+        self.function.entry.resources
     }
 
     /// As [`Kernel::occupancy`](crate::Kernel::occupancy).
     pub fn occupancy(&self, shared_bytes: impl Fn(usize) -> usize) -> Result<Occupancy> {
-        self.device.connection().hear(self.runnable.occupancy(&self.device, &shared_bytes))
+        self.device.connection().report(self.function.occupancy(&self.device, &shared_bytes))
     }
 
     /// As [`Kernel::prefer_cache`](crate::Kernel::prefer_cache).
     pub fn prefer_cache(&self, preference: CachePreference) -> Result<()> {
-        self.device.connection().hear(self.runnable.prefer_cache(&self.device, preference))
+        self.device.connection().report(self.function.prefer_cache(&self.device, preference))
     }
 }
 
 impl fmt::Debug for Function {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "`{}` on {}", self.runnable.name, self.device)
+        write!(f, "`{}` on {}", self.function.name, self.device)
     }
 }

@@ -14,14 +14,14 @@ use parking_lot::ReentrantMutex;
 use self::connection::Connection;
 use super::constants::ConstantGuard;
 use super::graph::step::pattern_of;
-use super::launch::loaded::Contents;
+use super::launch::loaded::State;
 use super::memory::transfer;
 use crate::backend::cpu::Cpu;
 use crate::backend::cpu::options::CpuOptions;
 use crate::backend::cpu::process::ForkCheck;
 use crate::backend::gpu::Gpu;
-use crate::backend::gpu::vendor::Entered;
-use crate::backend::{Backend, MAIN_LANE, PLATFORMS, Placement, Work};
+use crate::backend::gpu::vendor::Current;
+use crate::backend::{DEFAULT_STREAM, Driver, PLATFORMS, Placement, Work};
 use crate::{Buffer, DeviceCopy, DeviceInfo, DeviceKind, Error, ErrorKind, Event, Pod, Result};
 
 /// A GPU or the CPU, with its own buffers, constants and streams.
@@ -42,7 +42,7 @@ use crate::{Buffer, DeviceCopy, DeviceInfo, DeviceKind, Error, ErrorKind, Event,
 pub struct Device(Arc<Shared>);
 
 struct Shared {
-    contents: ReentrantMutex<RefCell<Contents>>,
+    state: ReentrantMutex<RefCell<State>>,
     fork_check: ForkCheck,
     connection: Arc<Connection>,
 }
@@ -143,20 +143,20 @@ impl Device {
         Self::open(&format!("hip:{ordinal}"))
     }
 
-    fn new(backend: impl Backend + 'static) -> Self {
-        let connection = Arc::new(Connection::new(Box::new(backend)));
-        let (contents, fork_check) = Default::default();
-        Self(Arc::new(Shared { contents, fork_check, connection }))
+    fn new(driver: impl Driver + 'static) -> Self {
+        let connection = Arc::new(Connection::new(Box::new(driver)));
+        let (state, fork_check) = Default::default();
+        Self(Arc::new(Shared { state, fork_check, connection }))
     }
 
     /// The device's properties.
     pub fn info(&self) -> &DeviceInfo {
-        self.backend().info()
+        self.driver().info()
     }
 
     /// How much of the device's memory is free now.
     pub fn free_bytes(&self) -> Result<usize> {
-        self.connection().hear(self.backend().free_bytes())
+        self.connection().report(self.driver().free_bytes())
     }
 
     /// The hardware's name, such as `NVIDIA H100 80GB HBM3`.
@@ -197,19 +197,19 @@ impl Device {
 
     /// Calls `work`, waits for what it launched, and returns how long the device took over it.
     pub fn time(&self, work: impl FnOnce() -> Result<()>) -> Result<Duration> {
-        let start = Event::record(self, MAIN_LANE, true)?;
+        let start = Event::record(self, DEFAULT_STREAM, true)?;
         work()?;
-        let elapsed = Event::record(self, MAIN_LANE, true)?.duration_since(&start)?;
+        let elapsed = Event::record(self, DEFAULT_STREAM, true)?.duration_since(&start)?;
         self.wait().map(|()| elapsed)
     }
 
     /// Calls `listener`, in the place of an earlier one, for each failure of this device.
     ///
-    /// It hears once of each fault, failed allocation, refused launch and failed driver call, on the
-    /// thread that learns of it, before any call returns it. That includes the failures that no call
-    /// can return, because they come to light while a buffer, a stream or the device is dropped.
+    /// It is called once for each fault, failed allocation, refused launch and failed driver call, on
+    /// the thread that finds it, before any call returns it. That includes the failures that no call
+    /// can return, because they happen while a buffer, a stream or the device is dropped.
     ///
-    /// The listener may use the device, and does not hear of its own calls' failures. One that owns
+    /// The listener may use the device, and is not called for its own failures. One that owns
     /// a clone of the device keeps it open until it is replaced.
     pub fn on_error(&self, listener: impl Fn(&Error) + Send + Sync + 'static) {
         let earlier = self.connection().listener.lock().replace(Arc::new(listener));
@@ -230,19 +230,19 @@ impl Device {
 
     #[inline]
     fn lock(&self) -> Result<ConstantGuard<'_>> {
-        let Shared { contents, fork_check, .. } = &*self.0;
-        fork_check.check(|| contents.is_locked() && !contents.is_owned_by_current_thread())?;
-        Ok(ConstantGuard(contents.lock()))
+        let Shared { state, fork_check, .. } = &*self.0;
+        fork_check.check(|| state.is_locked() && !state.is_owned_by_current_thread())?;
+        Ok(ConstantGuard(state.lock()))
     }
 
     /// Runs `operation` under the constants' lock, and reports its error once that is released.
     #[inline]
-    pub(crate) fn with_contents<R>(
+    pub(crate) fn with_state<R>(
         &self,
-        operation: impl FnOnce(&mut Contents) -> Result<R>,
+        operation: impl FnOnce(&mut State) -> Result<R>,
     ) -> Result<R> {
-        let result = self.lock().and_then(|guard| operation(&mut guard.contents()));
-        self.connection().hear(result)
+        let result = self.lock().and_then(|guard| operation(&mut guard.state()));
+        self.connection().report(result)
     }
 
     #[inline]
@@ -251,13 +251,13 @@ impl Device {
     }
 
     #[inline]
-    pub(crate) fn backend(&self) -> &dyn Backend {
-        &*self.0.connection.backend
+    pub(crate) fn driver(&self) -> &dyn Driver {
+        &*self.0.connection.driver
     }
 
     /// Has this thread's driver calls go to the device, if it is a GPU.
-    pub(crate) fn entered(&self) -> Result<Option<Entered<'_>>> {
-        self.connection().hear(self.backend().entered())
+    pub(crate) fn current(&self) -> Result<Option<Current<'_>>> {
+        self.connection().report(self.driver().current())
     }
 
     /// Refuses memory of another device.
@@ -274,7 +274,7 @@ impl Device {
             "copy it to this one with `to_device`"
         };
         let message = format!("a buffer of another device ({owner}) was used on {self}; {advice}");
-        self.connection().hear(Err(Error::new(ErrorKind::WrongDevice, message)))
+        self.connection().report(Err(Error::new(ErrorKind::WrongDevice, message)))
     }
 }
 

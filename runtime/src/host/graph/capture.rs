@@ -1,4 +1,4 @@
-//! The captures that are open on a device: what goes into their graphs, and what may go past them.
+//! The captures that are open on a device: what goes into their graphs, and what may run uncaptured.
 
 use std::collections::HashSet;
 use std::sync::atomic::AtomicUsize;
@@ -9,13 +9,13 @@ use std::thread::{self, ThreadId};
 use parking_lot::Mutex;
 
 use super::step::{Operation, Pattern, Step};
-use crate::backend::{Access, MAIN_LANE, Placement};
+use crate::backend::{Access, DEFAULT_STREAM, Placement};
 use crate::host::memory::allocation::Allocation;
 use crate::{Device, Error, ErrorKind, Result};
 
 /// Work that takes effect at once, and so is not in a graph.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) enum Bypass {
+pub(crate) enum Uncaptured {
     Launch,
     Loan,
     /// A fill or a copy from a thread that does not capture.
@@ -40,7 +40,7 @@ pub(crate) struct Capture {
     steps: Vec<Arc<Step>>,
     /// What the steps use, also through constants.
     recorded: HashSet<Access>,
-    bypassed: HashSet<(Access, Bypass)>,
+    uncaptured: HashSet<(Access, Uncaptured)>,
     /// The buffers that were made meanwhile, and what filled them.
     made: Vec<(Weak<Allocation>, Option<Pattern>)>,
 }
@@ -49,8 +49,8 @@ impl Captures {
     pub fn open(&self) -> CaptureId {
         let (thread, mut open) = (thread::current().id(), self.open.lock());
         let id = CaptureId(thread, open.iter().filter(|it| it.id.0 == thread).count());
-        let (steps, recorded, bypassed, made) = Default::default();
-        open.push(Capture { id, steps, recorded, bypassed, made });
+        let (steps, recorded, uncaptured, made) = Default::default();
+        open.push(Capture { id, steps, recorded, uncaptured, made });
         self.count.fetch_add(1, Relaxed);
         id
     }
@@ -78,9 +78,9 @@ impl Captures {
         let mut open = self.open.lock();
         let capture = open.iter_mut().find(|it| it.id == id).expect("a recorder is open");
         let accesses = steps.iter().flat_map(|step| &step.accesses).chain(indirect);
-        for (earlier, bypass) in &capture.bypassed {
+        for (earlier, work) in &capture.uncaptured {
             if accesses.clone().any(|access| access.conflicts_with(earlier)) {
-                return Err(bypass.refuse());
+                return Err(work.refuse());
             }
         }
         capture.recorded.extend(accesses);
@@ -90,27 +90,27 @@ impl Captures {
 
     /// Refuses work that a graph would miss, and has later steps refused that would miss it.
     #[inline]
-    pub fn admit(&self, bypass: Bypass, accesses: &[Access]) -> Result<()> {
-        if self.is_any_open() { self.admit_past_open(bypass, accesses) } else { Ok(()) }
+    pub fn admit(&self, work: Uncaptured, accesses: &[Access]) -> Result<()> {
+        if self.is_any_open() { self.admit_while_open(work, accesses) } else { Ok(()) }
     }
 
     #[cold]
-    fn admit_past_open(&self, bypass: Bypass, accesses: &[Access]) -> Result<()> {
+    fn admit_while_open(&self, work: Uncaptured, accesses: &[Access]) -> Result<()> {
         let (mut open, mut notes) = (self.open.lock(), Vec::new());
         for (n, capture) in open.iter().enumerate() {
             let is_inside = capture.id.0 == thread::current().id();
             // Other threads share the constants and the inputs, and are no part of the capture.
             for access in accesses.iter().filter(|access| is_inside || access.is_buffer) {
-                let is_misplaced = is_inside && access.is_buffer && bypass != Bypass::Read;
+                let is_misplaced = is_inside && access.is_buffer && work != Uncaptured::Read;
                 let access = Access { writes: access.writes || is_misplaced, ..*access };
                 if capture.recorded.iter().any(|recorded| recorded.conflicts_with(&access)) {
-                    return Err(bypass.refuse());
+                    return Err(work.refuse());
                 }
                 notes.extend(access.writes.then_some((n, access)));
             }
         }
         for (n, access) in notes {
-            open[n].bypassed.insert((access, bypass));
+            open[n].uncaptured.insert((access, work));
         }
         Ok(())
     }
@@ -124,11 +124,11 @@ impl Captures {
         }
     }
 
-    /// Forgets what went past the captures to `allocation`.
+    /// Forgets the uncaptured work on `allocation`.
     pub fn forget(&self, allocation: &Allocation) {
         let Some(mut open) = self.is_any_open().then(|| self.open.lock()) else { return };
         for capture in open.iter_mut() {
-            capture.bypassed.retain(|(access, _)| access.ledger != allocation.block.ledger);
+            capture.uncaptured.retain(|(access, _)| access.allocation != allocation.raw.id);
         }
     }
 }
@@ -137,23 +137,22 @@ impl Capture {
     /// The steps, after some that give back its first contents to each new buffer that they write.
     pub fn into_steps(self, device: &Device) -> Result<Vec<Arc<Step>>> {
         let written = self.recorded.iter().filter(|access| access.writes);
-        let written: HashSet<_> = written.map(|access| access.ledger).collect();
+        let written: HashSet<_> = written.map(|access| access.allocation).collect();
         let mut steps = Vec::new();
         for (allocation, pattern) in self.made {
-            let Some(new) = allocation.upgrade().filter(|it| written.contains(&it.block.ledger))
-            else {
+            let Some(new) = allocation.upgrade().filter(|it| written.contains(&it.raw.id)) else {
                 continue;
             };
             let to = (&new, new.whole(true));
-            let is_untouched = self.bypassed.iter().all(|(it, _)| it.ledger != new.block.ledger);
+            let is_untouched = self.uncaptured.iter().all(|(it, _)| it.allocation != new.raw.id);
             steps.push(match pattern.filter(|_| is_untouched) {
                 Some(pattern) => Step::transfer(Operation::Fill(pattern), &[to])?,
                 None => {
                     let first = Allocation::new(device.connection(), Placement::Device, to.1.bytes);
                     let first = Arc::new(first?);
-                    // SAFETY: the two blocks have one size.
+                    // SAFETY: the two allocations have one size.
                     unsafe {
-                        device.backend().copy(MAIN_LANE, first.whole(true), new.whole(false))?
+                        device.driver().copy(DEFAULT_STREAM, first.whole(true), new.whole(false))?
                     };
                     Step::transfer(Operation::Copy, &[to, (&first, first.whole(false))])?
                 }
@@ -163,7 +162,7 @@ impl Capture {
     }
 }
 
-impl Bypass {
+impl Uncaptured {
     fn refuse(self) -> Error {
         let (what, remedy) = match self {
             Self::Launch => ("a launch on a device or a stream", "send it to the recorder"),

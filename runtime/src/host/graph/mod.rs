@@ -9,13 +9,13 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use self::capture::{Bypass, CaptureId};
+use self::capture::{CaptureId, Uncaptured};
 use self::step::{Operation, Step};
-use super::launch::loaded::Contents;
+use super::launch::loaded::State;
 use super::launch::packer::Accesses;
-use super::stream::queue;
+
 use crate::backend::gpu::graph::Executable;
-use crate::backend::{Access, Lane};
+use crate::backend::{Access, StreamId};
 use crate::image::registry;
 use crate::{Device, Error, ErrorKind, Queue, Result};
 
@@ -73,7 +73,7 @@ impl Device {
         let recorder = Recorder { device: self.clone(), capture: connection.captures.open() };
         record(&recorder)?;
         let capture = connection.captures.close(recorder.capture).expect("it was open");
-        let steps = connection.hear(capture.into_steps(self))?;
+        let steps = connection.report(capture.into_steps(self))?;
 
         let mut seen = HashSet::new();
         let mut constant_readers = steps.clone();
@@ -112,17 +112,17 @@ impl Drop for Recorder {
 impl Graph {
     /// Replays the work in order on a device or a stream, or adds them to another graph.
     pub fn launch(&self, queue: &(impl Queue + ?Sized)) -> Result<()> {
-        let target = queue::target(queue);
-        self.device.connection().hear(if *target.device != self.device {
+        let queue = queue.__parts();
+        self.device.connection().report(if *queue.device != self.device {
             let message = format!(
                 "a graph of another device ({}) was launched on {}",
-                self.device, target.device
+                self.device, queue.device
             );
             Err(Error::new(ErrorKind::WrongDevice, message))
-        } else if let Some(recorder) = target.recorder {
+        } else if let Some(recorder) = queue.recorder {
             self.reach().and_then(|indirect| recorder.add(&self.steps, &indirect))
         } else {
-            self.replay(target.lane)
+            self.replay(queue.stream)
         })
     }
 
@@ -138,45 +138,47 @@ impl Graph {
 
     /// What the launches now reach through constants.
     fn reach(&self) -> Result<Vec<Access>> {
-        self.device.with_contents(|Contents { kernels, masters }| {
+        self.device.with_state(|State { kernels, values }| {
             let mut accesses = Vec::new();
             for step in &self.constant_readers {
                 let Operation::Rust(descriptor, ..) = step.operation else { continue };
                 accesses
-                    .extend(kernels.get(&self.device, descriptor)?.reach(&self.device, masters)?);
+                    .extend(kernels.get(&self.device, descriptor)?.reach(&self.device, values)?);
             }
             Ok(accesses)
         })
     }
 
-    fn replay(&self, lane: Lane) -> Result<()> {
+    fn replay(&self, stream: StreamId) -> Result<()> {
         let (device, guard) = (&self.device, self.device.lock_constants());
-        let Contents { kernels, masters } = &mut *guard.contents();
+        let State { kernels, values } = &mut *guard.state();
         let mut accesses = Accesses::from_slice(&self.accesses);
         for step in &self.constant_readers {
             let Operation::Rust(descriptor, ..) = step.operation else { continue };
             let mut own = Accesses::from_slice(&step.accesses);
-            kernels.get(device, descriptor)?.gather_constants(device, lane, masters, &mut own)?;
+            kernels.get(device, descriptor)?.gather_constants(device, stream, values, &mut own)?;
             accesses.extend_from_slice(&own[step.accesses.len()..]);
         }
 
-        device.connection().captures.admit(Bypass::Launch, &accesses)?;
+        device.connection().captures.admit(Uncaptured::Launch, &accesses)?;
 
         if self.is_empty() {
             return Ok(());
         }
         let nodes = &mut || self.steps.iter().map(|step| step.node(device, kernels)).collect();
-        let (made, uses) = (&mut self.executables.lock(), (&*accesses, &masters.0));
+        let (made, uses) = (&mut self.executables.lock(), (&*accesses, &values.0));
         // SAFETY: the steps were checked when they were recorded, and keep their memory alive.
-        unsafe { device.backend().launch_graph(lane, nodes, made, uses) }
+        unsafe { device.driver().launch_graph(stream, nodes, made, uses) }
     }
 }
 
 impl Drop for Graph {
     fn drop(&mut self) {
         for executable in self.executables.get_mut() {
-            let _ =
-                self.device.connection().hear(self.device.backend().synchronize(executable.lane));
+            let _ = self
+                .device
+                .connection()
+                .report(self.device.driver().synchronize(executable.stream));
         }
         self.executables.get_mut().clear();
     }

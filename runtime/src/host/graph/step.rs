@@ -53,9 +53,9 @@ impl Step {
     pub fn node(&self, device: &Device, kernels: &mut Kernels) -> Result<Node<'_>> {
         Ok(match &self.operation {
             Operation::Rust(descriptor, arguments, shape) => {
-                let prepared = kernels.get(device, descriptor)?;
+                let kernel = kernels.get(device, descriptor)?;
                 // SAFETY: the step kept this kernel's packed arguments.
-                Node::Launch(Call::Rust(unsafe { prepared.launch(*shape, arguments.start()) }))
+                Node::Launch(Call::Rust(unsafe { kernel.launch(*shape, arguments.start()) }))
             }
             Operation::Foreign(entry, parameters, shape) => {
                 Node::Launch(parameters.call(entry, *shape))

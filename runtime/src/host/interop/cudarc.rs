@@ -14,8 +14,8 @@ use crate::{Buffer, Device, DevicePtr, DeviceSlice, Error, ErrorKind, Loan, Pod,
 impl Stream {
     /// The same stream, as cudarc's. It fails on a device that is not NVIDIA's.
     pub fn to_cudarc(&self) -> Result<Arc<CudaStream>> {
-        let vendor = self.device.entered()?;
-        let handle = self.device.backend().handle(self.lane);
+        let vendor = self.device.current()?;
+        let handle = self.device.driver().handle(self.id);
         vendor.and_then(|vendor| cudarc_stream(&*vendor, handle)).ok_or_else(|| {
             let message = format!("cudarc needs an NVIDIA GPU, and this is {}", self.device);
             Error::new(ErrorKind::Unsupported, message)
@@ -27,7 +27,7 @@ impl<T: Pod + crate::DeviceCopy> Buffer<T> {
     /// Waits for cudarc's work on `slice`, and makes a buffer of its memory, without a copy.
     pub fn from_cudarc(device: &Device, mut slice: CudaSlice<T>) -> Result<Self> {
         let own = device.default_stream().to_cudarc()?;
-        let _entered = device.entered()?;
+        let _current = device.current()?;
         if slice.context().cu_ctx() != own.context().cu_ctx() {
             let message = format!("the slice is not in the primary context of {device}");
             return Err(Error::new(ErrorKind::WrongDevice, message));
@@ -45,7 +45,7 @@ impl<T: Pod + crate::DeviceCopy> Buffer<T> {
     /// It fails if a graph or a constant still holds the buffer, or another library owns the memory.
     pub fn into_cudarc(self) -> Result<CudaSlice<T>> {
         let device = self.device().clone();
-        let (stream, _entered) = (device.default_stream().to_cudarc()?, device.entered()?);
+        let (stream, _current) = (device.default_stream().to_cudarc()?, device.current()?);
         let (address, len) = (self.as_ptr().addr() as CUdeviceptr, self.len());
         self.device().connection().wait(Work::Touching(self.access(true)))?;
         let refuse =
@@ -56,8 +56,8 @@ impl<T: Pod + crate::DeviceCopy> Buffer<T> {
             let slice = owner.downcast().map_err(|_| refuse("another library owns its memory"))?;
             return Ok(*slice);
         }
-        let address = if allocation.block.bytes == 0 { 0 } else { address };
-        allocation.block.placement = Placement::Tracked(allocation.block.address);
+        let address = if allocation.raw.bytes == 0 { 0 } else { address };
+        allocation.raw.placement = Placement::Tracked(allocation.raw.address);
         // SAFETY: the driver allocated the memory, which is valid and is no longer Kernite's.
         Ok(unsafe { stream.upgrade_device_ptr(address, len) })
     }

@@ -7,7 +7,7 @@ use std::cell::RefCell;
 use std::fmt;
 use std::marker::PhantomData;
 
-use super::graph::capture::Bypass;
+use super::graph::capture::Uncaptured;
 use crate::backend::Access;
 use crate::{DevicePtr, DeviceSlice, Error, Result, Stream};
 
@@ -31,7 +31,7 @@ impl Stream {
         &'a self,
         work: impl FnOnce(&Loan<'a>) -> Result<R, E>,
     ) -> Result<R, E> {
-        let _entered = self.device.entered()?;
+        let _current = self.device.current()?;
         let loan = Loan { stream: self, accesses: RefCell::default(), borrows: PhantomData };
         let result = work(&loan)?;
         loan.note(&loan.accesses.take())?;
@@ -54,15 +54,15 @@ impl<'a> Loan<'a> {
         self.stream.device.check_owns(elements.device())?;
         let access = elements.access(writes);
         let connection = self.stream.device.connection();
-        connection.hear(connection.captures.admit(Bypass::Loan, &[access]))?;
+        connection.report(connection.captures.admit(Uncaptured::Loan, &[access]))?;
         self.note(&[access])?;
         self.accesses.borrow_mut().push(access);
         Ok(elements.as_ptr())
     }
 
     fn note(&self, accesses: &[Access]) -> Result<()> {
-        let Stream { device, lane } = self.stream;
-        device.connection().hear(device.backend().note_external(*lane, accesses))
+        let Stream { device, id } = self.stream;
+        device.connection().report(device.driver().note_external(*id, accesses))
     }
 }
 

@@ -7,7 +7,7 @@ use kernite_abi::Descriptor;
 
 use super::args::Kind;
 use super::launch_erased;
-use super::occupancy::Runnable;
+use super::occupancy::DeviceFunction;
 use super::packer::{PackedBytes, Packer};
 use super::param::Param;
 use crate::image::registry;
@@ -81,12 +81,12 @@ impl Kernel {
 
     /// Loads the kernel now, which its first launch would otherwise do.
     pub fn load(self, device: &Device) -> Result<()> {
-        self.with_runnable(device, |_| Ok(()))
+        self.with_function(device, |_| Ok(()))
     }
 
     /// The registers and memory that the kernel uses on `device`.
     pub fn resources(self, device: &Device) -> Result<Resources> {
-        self.with_runnable(device, |runnable| Ok(runnable.entry.resources))
+        self.with_function(device, |function| Ok(function.entry.resources))
     }
 
     /// The block size that keeps the most threads running on `device`, and the grid that fills it.
@@ -98,13 +98,13 @@ impl Kernel {
         shared_bytes: impl Fn(usize) -> usize,
     ) -> Result<Occupancy> {
         // A copy, so that the caller's function runs without the device's lock.
-        let runnable = self.with_runnable(device, |runnable| Ok(runnable.fresh_copy()))?;
-        device.connection().hear(runnable.occupancy(device, &shared_bytes))
+        let function = self.with_function(device, |function| Ok(function.fresh_copy()))?;
+        device.connection().report(function.occupancy(device, &shared_bytes))
     }
 
     /// Sets how `device` divides its fast memory for this kernel's launches.
     pub fn prefer_cache(self, device: &Device, preference: CachePreference) -> Result<()> {
-        self.with_runnable(device, |runnable| runnable.prefer_cache(device, preference))
+        self.with_function(device, |function| function.prefer_cache(device, preference))
     }
 
     /// Like the kernel's own `launch`, but checks the number and types of `arguments` at run time.
@@ -115,7 +115,7 @@ impl Kernel {
         arguments: Args<'_>,
     ) -> Result<()> {
         let mut packer = Packer::new(queue);
-        packer.target.device.connection().hear(self.check(&arguments))?;
+        packer.queue.device.connection().report(self.check(&arguments))?;
         let packed =
             PackedBytes::new(self.descriptor.argument_bytes, self.descriptor.argument_align);
         for (argument, parameter) in arguments.0.into_iter().zip(self.parameters) {
@@ -144,14 +144,12 @@ impl Kernel {
         Err(Error::new(ErrorKind::InvalidArguments, format!("cannot launch `{self:?}`: {reason}")))
     }
 
-    fn with_runnable<R>(
+    fn with_function<R>(
         self,
         device: &Device,
-        read: impl FnOnce(&Runnable) -> Result<R>,
+        read: impl FnOnce(&DeviceFunction) -> Result<R>,
     ) -> Result<R> {
-        device.with_contents(|contents| {
-            read(&contents.kernels.get(device, self.descriptor)?.runnable)
-        })
+        device.with_state(|state| read(&state.kernels.get(device, self.descriptor)?.function))
     }
 }
 

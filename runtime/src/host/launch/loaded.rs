@@ -5,31 +5,31 @@ use std::collections::hash_map::Entry;
 
 use kernite_abi::{Descriptor, IdBytes, id_bytes};
 
-use crate::backend::{Access, Lane, Launch, Placement};
+use crate::backend::{Access, Launch, Placement, StreamId};
 use crate::dim::Shape;
 use crate::host::constants::ConstantEntry;
-use crate::host::constants::values::Masters;
+use crate::host::constants::values::Values;
 use crate::host::memory::allocation::{Allocation, Role};
 use crate::image::declarations;
 use crate::{Device, Error, ErrorKind, Grid, Result};
 
-use super::occupancy::Runnable;
+use super::occupancy::DeviceFunction;
 use super::packer::Accesses;
 use crate::image::registry::{self, Compiled, IdMap};
 
 /// What a device's constant lock guards.
 #[derive(Default)]
-pub(crate) struct Contents {
+pub(crate) struct State {
     pub kernels: Kernels,
-    pub masters: Masters,
+    pub values: Values,
 }
 
 #[derive(Default)]
-pub(crate) struct Kernels(IdMap<Prepared>);
+pub(crate) struct Kernels(IdMap<LoadedKernel>);
 
 /// A Rust kernel that is ready to launch on one device.
-pub(crate) struct Prepared {
-    pub runnable: Runnable,
+pub(crate) struct LoadedKernel {
+    pub function: DeviceFunction,
     name: &'static str,
     descriptor: &'static Descriptor,
     compiled: Option<&'static Compiled>,
@@ -42,7 +42,7 @@ pub(crate) struct Prepared {
 /// An image's own copy of a constant.
 struct ConstantCopy {
     allocation: Allocation,
-    /// The version of the master copy that it equals, or 0.
+    /// The version of the device's value that it equals, or 0.
     version: u64,
 }
 
@@ -53,15 +53,15 @@ impl Kernels {
         &mut self,
         device: &Device,
         descriptor: &'static Descriptor,
-    ) -> Result<&mut Prepared> {
+    ) -> Result<&mut LoadedKernel> {
         match self.0.entry(id_bytes(descriptor.id)) {
             Entry::Occupied(entry) => Ok(entry.into_mut()),
-            Entry::Vacant(entry) => Ok(entry.insert(Prepared::load(device, descriptor)?)),
+            Entry::Vacant(entry) => Ok(entry.insert(LoadedKernel::load(device, descriptor)?)),
         }
     }
 }
 
-impl Prepared {
+impl LoadedKernel {
     #[cold]
     fn load(device: &Device, descriptor: &'static Descriptor) -> Result<Self> {
         let (name, compiled) = ((descriptor.name)(), registry::find(descriptor.id));
@@ -74,7 +74,7 @@ impl Prepared {
             return Err(Error::new(ErrorKind::NoImage, message));
         }
         compiled.map_or(Ok(()), |compiled| declarations::check(descriptor, compiled))?;
-        let loaded = device.backend().load(name, compiled)?;
+        let loaded = device.driver().load(name, compiled)?;
         let ids = compiled.iter().flat_map(|compiled| compiled.constants);
         let copies = ids.zip(loaded.constant_copies).map(|(&id, address)| {
             let bytes = ConstantEntry::find(id).allocation().size;
@@ -83,11 +83,11 @@ impl Prepared {
             Ok(ConstantCopy { allocation: allocation.with_role(Role::Constant), version: 0 })
         });
         let [x, y, z] = descriptor.options.block;
-        let mut runnable =
-            Runnable::new(name.into(), loaded.entry, (x > 0).then(|| (x, y, z).into()));
-        runnable.proved = loaded.proved;
+        let mut function =
+            DeviceFunction::new(name.into(), loaded.entry, (x > 0).then(|| (x, y, z).into()));
+        function.proved = loaded.proved;
         let copies = copies.collect::<Result<_>>()?;
-        Ok(Self { runnable, name, descriptor, compiled, tag: loaded.tag, copies, last_grid: None })
+        Ok(Self { function, name, descriptor, compiled, tag: loaded.tag, copies, last_grid: None })
     }
 
     /// The shape of `grid`, or `None` if it is empty.
@@ -95,7 +95,7 @@ impl Prepared {
     pub fn shape(&mut self, device: &Device, grid: &Grid) -> Result<Option<Shape>> {
         match &self.last_grid {
             Some((last, shape)) if last == grid => Ok(*shape),
-            _ => Ok(self.last_grid.insert((*grid, self.runnable.shape(device, *grid)?)).1),
+            _ => Ok(self.last_grid.insert((*grid, self.function.shape(device, *grid)?)).1),
         }
     }
 
@@ -105,8 +105,8 @@ impl Prepared {
     #[inline]
     pub unsafe fn launch(&mut self, shape: Shape, arguments: *const u8) -> Launch {
         let Self { name, descriptor, compiled, tag, .. } = *self;
-        let mut entry = &self.runnable.entry;
-        if let Some((proved, proof)) = &mut self.runnable.proved
+        let mut entry = &self.function.entry;
+        if let Some((proved, proof)) = &mut self.function.proved
             // SAFETY: the caller's contract is the same.
             && unsafe { proof.accepts(shape, arguments) }
         {
@@ -118,49 +118,49 @@ impl Prepared {
 
     /// The constants that the kernel may read.
     #[inline]
-    fn constants(&self, masters: &Masters) -> Cow<'static, [IdBytes]> {
+    fn constants(&self, values: &Values) -> Cow<'static, [IdBytes]> {
         match self.compiled {
             Some(compiled) => compiled.constants.into(),
-            None => masters.0.keys().copied().collect(),
+            None => values.0.keys().copied().collect(),
         }
     }
 
-    /// The master copies of the kernel's constants, and the buffers that they now hold.
-    pub fn reach(&self, device: &Device, masters: &mut Masters) -> Result<Vec<Access>> {
+    /// The device's values of the kernel's constants, and the buffers that they now hold.
+    pub fn reach(&self, device: &Device, values: &mut Values) -> Result<Vec<Access>> {
         let mut accesses = Vec::new();
-        for &id in self.constants(masters).iter() {
-            let master = masters.get(id, device.connection())?;
-            accesses.push(master.memory);
-            accesses.extend(master.bindings.iter().map(|binding| binding.access));
+        for &id in self.constants(values).iter() {
+            let value = values.get(id, device.connection())?;
+            accesses.push(value.memory);
+            accesses.extend(value.bindings.iter().map(|binding| binding.access));
         }
         Ok(accesses)
     }
 
-    /// Brings the kernel's constants up to date on `lane`, and adds them and the buffers that they
+    /// Brings the kernel's constants up to date on `stream`, and adds them and the buffers that they
     /// hold to `accesses`, which has those of the arguments.
     #[inline]
     pub fn gather_constants(
         &mut self,
         device: &Device,
-        lane: Lane,
-        masters: &mut Masters,
+        stream: StreamId,
+        values: &mut Values,
         accesses: &mut Accesses,
     ) -> Result<()> {
         let arguments = accesses.len();
-        for (n, &id) in self.constants(masters).iter().enumerate() {
-            let master = masters.get(id, device.connection())?;
+        for (n, &id) in self.constants(values).iter().enumerate() {
+            let value = values.get(id, device.connection())?;
             if let Some(copy) = self.copies.get_mut(n) {
                 let to = copy.allocation.whole(true);
-                if copy.version != master.version && to.bytes > 0 {
+                if copy.version != value.version && to.bytes > 0 {
                     // SAFETY: the image's variable has the constant's size.
-                    unsafe { device.backend().copy(lane, to, master.part(0, to.bytes, false))? };
-                    copy.version = master.version;
+                    unsafe { device.driver().copy(stream, to, value.part(0, to.bytes, false))? };
+                    copy.version = value.version;
                 }
                 accesses.push(copy.allocation.whole(false));
             }
-            for binding in &master.bindings {
+            for binding in &value.bindings {
                 if accesses[..arguments].iter().any(|other| other.conflicts_with(&binding.access)) {
-                    return Err(overlap(self.name, master.name));
+                    return Err(overlap(self.name, value.name));
                 }
                 accesses.push(binding.access);
             }

@@ -14,12 +14,12 @@ use std::fmt::Debug;
 
 use kernite_abi::{Descriptor, KERNEL_MARKER, MAX_BLOCK_DIM, MAX_BLOCK_THREADS, Options};
 
-use self::loaded::Contents;
+use self::loaded::State;
 use self::packer::{PackedBytes, Packer};
 use self::param::{ArgList, ParamList};
-use super::graph::capture::Bypass;
+use super::graph::capture::Uncaptured;
 use super::graph::step::{Operation, Step};
-use super::stream::queue::Target;
+use super::stream::queue::QueueParts;
 use crate::backend::Call;
 use crate::image::anchor;
 use crate::image::declarations::fingerprint;
@@ -100,23 +100,23 @@ pub(crate) unsafe fn launch_erased(
     descriptor: &'static Descriptor,
     arguments: *const u8,
 ) -> Result<()> {
-    let Target { device, lane, recorder } = packer.target;
-    device.with_contents(|Contents { kernels, masters }| {
-        let prepared = kernels.get(device, descriptor)?;
-        let Some(shape) = prepared.shape(device, &grid)? else { return Ok(()) };
+    let QueueParts { device, stream, recorder } = packer.queue;
+    device.with_state(|State { kernels, values }| {
+        let kernel = kernels.get(device, descriptor)?;
+        let Some(shape) = kernel.shape(device, &grid)? else { return Ok(()) };
         if let Some(recorder) = recorder {
             let kept = PackedBytes::new(descriptor.argument_bytes, descriptor.argument_align);
             // SAFETY: both places have the arguments' layout.
             unsafe { kept.start().copy_from_nonoverlapping(arguments, descriptor.argument_bytes) };
             let step = Step::launch(Operation::Rust(descriptor, kept, shape), packer);
-            return recorder.add(&[step], &prepared.reach(device, masters)?);
+            return recorder.add(&[step], &kernel.reach(device, values)?);
         }
-        prepared.gather_constants(device, lane, masters, &mut packer.accesses)?;
-        device.connection().captures.admit(Bypass::Launch, &packer.accesses)?;
+        kernel.gather_constants(device, stream, values, &mut packer.accesses)?;
+        device.connection().captures.admit(Uncaptured::Launch, &packer.accesses)?;
         // SAFETY: the shape is valid, and the caller vouches for the arguments.
         unsafe {
-            let call = Call::Rust(prepared.launch(shape, arguments));
-            device.backend().launch(lane, &call, (&packer.accesses, &masters.0))
+            let call = Call::Rust(kernel.launch(shape, arguments));
+            device.driver().launch(stream, &call, (&packer.accesses, &values.0))
         }
     })
 }

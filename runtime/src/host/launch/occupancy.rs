@@ -29,7 +29,7 @@ pub struct Occupancy {
 }
 
 /// What Rust kernels and a `Program`'s have in common on one device.
-pub(crate) struct Runnable {
+pub(crate) struct DeviceFunction {
     pub name: Cow<'static, str>,
     pub entry: EntryPoint,
     /// A faster entry point, for some launches.
@@ -39,7 +39,7 @@ pub(crate) struct Runnable {
     best_blocks: Mutex<Vec<(DynamicShared, usize)>>,
 }
 
-impl Runnable {
+impl DeviceFunction {
     pub fn new(name: Cow<'static, str>, entry: EntryPoint, required: Option<Dim3>) -> Self {
         Self { name, entry, proved: None, required, best_blocks: Mutex::new(Vec::with_capacity(1)) }
     }
@@ -104,7 +104,7 @@ impl Runnable {
             if resources.shared_bytes.saturating_add(bytes) <= info.max_shared_bytes {
                 // A launch may get either entry point, and may count on its blocks all being resident.
                 let blocks = self.entries().try_fold(usize::MAX, |fewest, entry| {
-                    device.backend().active_blocks(entry, threads, bytes).map(|own| own.min(fewest))
+                    device.driver().active_blocks(entry, threads, bytes).map(|own| own.min(fewest))
                 })?;
                 candidates.push((blocks * threads, threads, blocks.max(1)));
             }
@@ -118,7 +118,7 @@ impl Runnable {
     }
 
     pub fn prefer_cache(&self, device: &Device, preference: CachePreference) -> Result<()> {
-        self.entries().try_for_each(|entry| device.backend().prefer_cache(entry, preference))
+        self.entries().try_for_each(|entry| device.driver().prefer_cache(entry, preference))
     }
 
     fn entries(&self) -> impl Iterator<Item = &EntryPoint> {

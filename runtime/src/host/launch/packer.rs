@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use crate::backend::{Access, Placement};
 use crate::host::memory::allocation::Allocation;
-use crate::host::stream::queue::{self, Target};
+use crate::host::stream::queue::QueueParts;
 use crate::{DeviceSlice, Error, ErrorKind, Queue, Result};
 
 /// A launch with no more buffers and constants than this holds allocates nothing.
@@ -16,7 +16,7 @@ pub(crate) type Accesses = SmallVec<[Access; 32]>;
 
 /// Checks the buffers of one launch, and notes how it uses them.
 pub struct Packer<'a> {
-    pub(crate) target: Target<'a>,
+    pub(crate) queue: QueueParts<'a>,
     pub(crate) accesses: Accesses,
     /// `Some` if the use outlasts the borrows, and must keep the memory alive itself.
     pub(crate) kept: Option<Vec<Arc<Allocation>>>,
@@ -26,13 +26,13 @@ impl<'a> Packer<'a> {
     /// Starts a launch on `queue`.
     #[inline]
     pub fn new(queue: &'a (impl Queue + ?Sized)) -> Self {
-        let target = queue::target(queue);
-        Self { target, accesses: Accesses::new(), kept: target.recorder.map(|_| Vec::new()) }
+        let queue = queue.__parts();
+        Self { queue, accesses: Accesses::new(), kept: queue.recorder.map(|_| Vec::new()) }
     }
 
     #[inline(always)]
     pub(crate) fn add<T>(&mut self, slice: &DeviceSlice<T>, writes: bool) -> Result<()> {
-        self.target.device.check_owns(slice.device())?;
+        self.queue.device.check_owns(slice.device())?;
         self.add_access(slice.allocation(), slice.access(writes))
     }
 
@@ -52,7 +52,7 @@ impl<'a> Packer<'a> {
 
 #[cold]
 pub(crate) fn retain(allocation: &Arc<Allocation>) -> Result<Arc<Allocation>> {
-    if allocation.block.placement == Placement::Pinned {
+    if allocation.raw.placement == Placement::Pinned {
         let message = "a graph or a constant cannot hold pinned memory, which the host may be \
                        using at the time; copy it to a buffer";
         return Err(Error::new(ErrorKind::InvalidArguments, message));

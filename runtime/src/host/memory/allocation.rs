@@ -1,4 +1,4 @@
-//! A block of device memory, which buffers, graphs and constants share.
+//! Device memory, which buffers, graphs and constants share.
 
 use std::any::Any;
 use std::sync::Arc;
@@ -6,13 +6,13 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
 use crate::Result;
-use crate::backend::{Access, Block, Placement};
+use crate::backend::{Access, Placement, RawAllocation};
 use crate::host::device::connection::Connection;
 
 /// Dropping it frees the memory, after the work that uses it.
 pub struct Allocation {
     connection: Arc<Connection>,
-    pub block: Block,
+    pub raw: RawAllocation,
     retained: AtomicBool,
     pub role: Role,
     /// What owns tracked memory.
@@ -32,7 +32,7 @@ pub enum Role {
 impl Allocation {
     pub fn new(connection: &Arc<Connection>, placement: Placement, bytes: usize) -> Result<Self> {
         Ok(Self {
-            block: connection.backend.allocate(placement, bytes)?,
+            raw: connection.driver.allocate(placement, bytes)?,
             connection: connection.clone(),
             retained: AtomicBool::new(false),
             role: Role::Buffer,
@@ -54,24 +54,24 @@ impl Allocation {
 
     #[inline]
     pub fn access(&self, address: usize, bytes: usize, writes: bool) -> Access {
-        let (ledger, retained) = (self.block.ledger, self.retained.load(Relaxed));
+        let (allocation, retained) = (self.raw.id, self.retained.load(Relaxed));
         let (writes, is_buffer) = (writes || self.role == Role::Program, self.role == Role::Buffer);
-        Access { ledger, address, bytes, writes, retained, is_buffer }
+        Access { allocation, address, bytes, writes, retained, is_buffer }
     }
 
     pub fn whole(&self, writes: bool) -> Access {
-        self.access(self.block.address, self.block.bytes, writes)
+        self.access(self.raw.address, self.raw.bytes, writes)
     }
 }
 
 impl Drop for Allocation {
     fn drop(&mut self) {
         self.connection.captures.forget(self);
-        // SAFETY: this is the block that `new` made, and nothing can start to use it any more.
-        let _ = self.connection.hear(unsafe { self.connection.backend.free(&self.block) });
+        // SAFETY: this is the allocation that `new` made, and nothing can start to use it any more.
+        let _ = self.connection.report(unsafe { self.connection.driver.free(&self.raw) });
         if let Some(owner) = self.owner.take() {
             // It may call the driver.
-            let _entered = self.connection.backend.entered();
+            let _current = self.connection.driver.current();
             drop(owner);
         }
     }

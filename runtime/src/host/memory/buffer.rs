@@ -39,7 +39,7 @@ impl<T> Buffer<T> {
         }
         let connection = device.connection();
         let layout = Layout::array::<T>(len).ok().filter(|_| len <= isize::MAX as usize);
-        let allocation = connection.hear(match layout.map(|layout| layout.size()) {
+        let allocation = connection.report(match layout.map(|layout| layout.size()) {
             Some(0) => Allocation::new(connection, Placement::Tracked(MEMORY_ALIGN), 0),
             Some(bytes) => Allocation::new(connection, placement, bytes),
             None => Err(out_of_memory(device.name(), len as u128 * size_of::<T>() as u128)),
@@ -48,7 +48,7 @@ impl<T> Buffer<T> {
     }
 
     fn of(device: &Device, allocation: Allocation, len: usize) -> Self {
-        let address = allocation.block.address;
+        let address = allocation.raw.address;
         Self(Region::new(device.clone(), Arc::new(allocation), address, len))
     }
 }

@@ -9,8 +9,8 @@ use std::sync::Arc;
 use super::allocation::Allocation;
 use super::transfer;
 use super::view::{View, ViewMut};
-use crate::backend::{Access, Backend, MAIN_LANE, Placement, Work, out_of_memory};
-use crate::host::graph::capture::Bypass;
+use crate::backend::{Access, DEFAULT_STREAM, Driver, Placement, Work, out_of_memory};
+use crate::host::graph::capture::Uncaptured;
 use crate::{Buffer, Device, DevicePtr, Error, ErrorKind, Pod, Queue, Result};
 
 /// The most that a copy between two kinds of device holds on the host at once.
@@ -131,21 +131,21 @@ impl<T> DeviceSlice<T> {
     fn operate<R: Default>(
         &self,
         writes: bool,
-        operation: impl FnOnce(&dyn Backend, Access) -> Result<R>,
+        operation: impl FnOnce(&dyn Driver, Access) -> Result<R>,
     ) -> Result<R> {
         if self.bytes() == 0 {
             return Ok(R::default());
         }
         let (connection, access) = (self.device().connection(), self.access(writes));
-        let bypass = if writes { Bypass::Write } else { Bypass::Read };
-        let admitted = connection.captures.admit(bypass, &[access]);
-        connection.hear(admitted.and_then(|()| operation(&*connection.backend, access)))
+        let work = if writes { Uncaptured::Write } else { Uncaptured::Read };
+        let admitted = connection.captures.admit(work, &[access]);
+        connection.report(admitted.and_then(|()| operation(&*connection.driver, access)))
     }
 
     /// Waits for the default stream and for the work that writes the elements.
     fn wait_for_writers(&self) -> Result<()> {
         let connection = self.device().connection();
-        connection.wait(Work::Lane(MAIN_LANE))?;
+        connection.wait(Work::Stream(DEFAULT_STREAM))?;
         connection.wait(Work::Touching(self.access(false)))
     }
 
@@ -208,7 +208,7 @@ impl<T: Copy> DeviceSlice<T> {
     pub fn write(&mut self, values: &[T]) -> Result<()> {
         self.check_len(values.len())?;
         // SAFETY: both sides have this many bytes, and the borrow is exclusive.
-        self.operate(true, |backend, to| unsafe { backend.upload(to, values.as_ptr().cast()) })
+        self.operate(true, |driver, to| unsafe { driver.upload(to, values.as_ptr().cast()) })
     }
 
     /// Overwrites the elements with as many from the same device, without touching the host.
@@ -227,8 +227,8 @@ impl<T: Copy> DeviceSlice<T> {
             self.copy_from(source)?;
             return self.wait_for_writers();
         }
-        let is_pinned = |slice: &Self| slice.allocation().block.placement == Placement::Pinned;
-        let directly = |theirs: &dyn Backend, from| {
+        let is_pinned = |slice: &Self| slice.allocation().raw.placement == Placement::Pinned;
+        let directly = |theirs: &dyn Driver, from| {
             // SAFETY: both sides have this many bytes, and are on different devices.
             self.operate(true, |ours, to| unsafe { ours.copy_from_peer(to, theirs, from) })
         };
@@ -267,7 +267,7 @@ impl<T: Copy> DeviceSlice<T> {
     unsafe fn download(&self, to: *mut T) -> Result<()> {
         self.wait_for_writers()?;
         // SAFETY: the caller vouches for `to`, and the region is live.
-        self.operate(false, |backend, from| unsafe { backend.download(to.cast(), from) })
+        self.operate(false, |driver, from| unsafe { driver.download(to.cast(), from) })
     }
 }
 

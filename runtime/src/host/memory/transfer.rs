@@ -1,35 +1,39 @@
 //! Fills and copies within a device, which run on a stream or go into an open capture.
 
-use crate::backend::{Lane, MAIN_LANE, Placement};
-use crate::host::graph::capture::{Bypass, CaptureId};
+use crate::backend::{DEFAULT_STREAM, Placement, StreamId};
+use crate::host::graph::capture::{CaptureId, Uncaptured};
 use crate::host::graph::step::{Operation, Pattern, Step};
-use crate::host::stream::queue::Target;
+use crate::host::stream::queue::QueueParts;
 use crate::{Buffer, Device, DeviceSlice, Result};
 
 pub fn copy<T: Copy>(
-    target: Target<'_>,
+    queue: QueueParts<'_>,
     from: &DeviceSlice<T>,
     to: &mut DeviceSlice<T>,
 ) -> Result<()> {
-    let Target { device, lane, .. } = target;
+    let QueueParts { device, stream, .. } = queue;
     device.check_owns(to.device())?;
     device.check_owns(from.device())?;
     to.check_len(from.len())?;
-    match capture_of(target) {
+    match capture_of(queue) {
         Some(capture) => record(capture, Operation::Copy, to, Some(from)),
-        None => admit(to, Some(from)).and_then(|()| copy_now(lane, from, to)),
+        None => admit(to, Some(from)).and_then(|()| copy_now(stream, from, to)),
     }
 }
 
 /// # Safety
 ///
 /// Repeats of `pattern` must make valid elements.
-pub unsafe fn fill<T>(target: Target<'_>, to: &mut DeviceSlice<T>, pattern: Pattern) -> Result<()> {
-    target.device.check_owns(to.device())?;
-    match capture_of(target) {
+pub unsafe fn fill<T>(
+    queue: QueueParts<'_>,
+    to: &mut DeviceSlice<T>,
+    pattern: Pattern,
+) -> Result<()> {
+    queue.device.check_owns(to.device())?;
+    match capture_of(queue) {
         Some(capture) => record(capture, Operation::Fill(pattern), to, None),
         // SAFETY: the caller's contract is the same.
-        None => admit(to, None).and_then(|()| unsafe { fill_now(target.lane, to, &pattern) }),
+        None => admit(to, None).and_then(|()| unsafe { fill_now(queue.stream, to, &pattern) }),
     }
 }
 
@@ -47,7 +51,7 @@ pub unsafe fn filled<T>(
     // SAFETY: the buffer is only returned once it is written.
     unsafe {
         let mut buffer = Buffer::allocate(device, placement, len)?;
-        fill_now(lane_of(placement), &mut buffer, &pattern)?;
+        fill_now(stream_of(placement), &mut buffer, &pattern)?;
         device.connection().captures.note_new(buffer.allocation(), Some(&pattern));
         Ok(buffer)
     }
@@ -68,15 +72,15 @@ pub fn copy_of<T: Copy>(
         None => admit(&buffer, Some(from))?,
     }
     captures.forget(buffer.allocation());
-    copy_now(lane_of(placement), from, &mut buffer).map(|()| buffer)
+    copy_now(stream_of(placement), from, &mut buffer).map(|()| buffer)
 }
 
-fn capture_of(Target { device, recorder, .. }: Target<'_>) -> Option<CaptureId> {
+fn capture_of(QueueParts { device, recorder, .. }: QueueParts<'_>) -> Option<CaptureId> {
     recorder.map(|recorder| recorder.capture).or_else(|| device.connection().captures.current())
 }
 
-fn lane_of(placement: Placement) -> Lane {
-    if let Placement::Pool(lane) = placement { lane } else { MAIN_LANE }
+fn stream_of(placement: Placement) -> StreamId {
+    if let Placement::Pool(stream) = placement { stream } else { DEFAULT_STREAM }
 }
 
 fn record<T>(
@@ -91,33 +95,38 @@ fn record<T>(
     let mut uses = vec![(to.allocation(), to.access(true))];
     uses.extend(from.map(|from| (from.allocation(), from.access(false))));
     let (connection, step) = (to.device().connection(), Step::transfer(operation, &uses));
-    connection.hear(step.and_then(|step| connection.captures.record(capture, &[step], &[])))
+    connection.report(step.and_then(|step| connection.captures.record(capture, &[step], &[])))
 }
 
 fn admit<T>(to: &DeviceSlice<T>, from: Option<&DeviceSlice<T>>) -> Result<()> {
     let (connection, accesses) =
         (to.device().connection(), [to.access(true), from.unwrap_or(to).access(false)]);
-    connection.hear(connection.captures.admit(Bypass::Transfer, &accesses))
+    connection.report(connection.captures.admit(Uncaptured::Transfer, &accesses))
 }
 
 /// The slices must have one device and one length.
-fn copy_now<T: Copy>(lane: Lane, from: &DeviceSlice<T>, to: &mut DeviceSlice<T>) -> Result<()> {
+fn copy_now<T: Copy>(
+    stream: StreamId,
+    from: &DeviceSlice<T>,
+    to: &mut DeviceSlice<T>,
+) -> Result<()> {
     if to.bytes() == 0 {
         return Ok(());
     }
     let connection = to.device().connection();
     // SAFETY: both sides have this many bytes, and the borrows keep them apart.
-    connection.hear(unsafe { connection.backend.copy(lane, to.access(true), from.access(false)) })
+    connection
+        .report(unsafe { connection.driver.copy(stream, to.access(true), from.access(false)) })
 }
 
 /// # Safety
 ///
 /// As for [`fill`].
-unsafe fn fill_now<T>(lane: Lane, to: &mut DeviceSlice<T>, pattern: &Pattern) -> Result<()> {
+unsafe fn fill_now<T>(stream: StreamId, to: &mut DeviceSlice<T>, pattern: &Pattern) -> Result<()> {
     if to.bytes() == 0 {
         return Ok(());
     }
     let connection = to.device().connection();
     // SAFETY: the caller vouches for the pattern, and the borrow is exclusive.
-    connection.hear(unsafe { connection.backend.fill(lane, to.access(true), pattern) })
+    connection.report(unsafe { connection.driver.fill(stream, to.access(true), pattern) })
 }

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::time::Duration;
 
-use crate::backend::{Lane, Mark, Work};
+use crate::backend::{RawEvent, StreamId, Work};
 use crate::{Device, Error, ErrorKind, Result};
 
 /// A point in a stream's work, made by [`Stream::record`](crate::Stream::record).
@@ -19,24 +19,24 @@ use crate::{Device, Error, ErrorKind, Result};
 /// ```
 pub struct Event {
     pub(crate) device: Device,
-    pub(crate) mark: Mark,
+    pub(crate) raw: RawEvent,
 }
 
 impl Event {
-    pub(crate) fn record(device: &Device, lane: Lane, after_all: bool) -> Result<Self> {
-        let mark = device.connection().hear(device.backend().mark(lane, after_all))?;
-        Ok(Self { device: device.clone(), mark })
+    pub(crate) fn record(device: &Device, stream: StreamId, after_all: bool) -> Result<Self> {
+        let raw = device.connection().report(device.driver().record_event(stream, after_all))?;
+        Ok(Self { device: device.clone(), raw })
     }
 
     /// Waits for the work before the event, and returns its fault if no earlier call has.
     pub fn wait(&self) -> Result<()> {
-        self.device.connection().wait(Work::Before(&self.mark))
+        self.device.connection().wait(Work::Before(&self.raw))
     }
 
     /// Whether the work before the event is done. If so, this is also a [`wait`](Self::wait).
     pub fn is_done(&self) -> Result<bool> {
         let reached =
-            self.device.connection().hear(self.device.backend().has_reached(&self.mark))?;
+            self.device.connection().report(self.device.driver().query_event(&self.raw))?;
         if reached { self.wait().map(|()| true) } else { Ok(false) }
     }
 
@@ -48,14 +48,17 @@ impl Event {
         }
         self.wait()?;
         start.wait()?;
-        self.device.connection().hear(self.device.backend().between(&start.mark, &self.mark))
+        self.device.connection().report(self.device.driver().elapsed_time(&start.raw, &self.raw))
     }
 }
 
 impl Drop for Event {
     fn drop(&mut self) {
-        // SAFETY: the mark is not used again.
-        let _ = self.device.connection().hear(unsafe { self.device.backend().forget(&self.mark) });
+        // SAFETY: the event is not used again.
+        let _ = self
+            .device
+            .connection()
+            .report(unsafe { self.device.driver().destroy_event(&self.raw) });
     }
 }
 

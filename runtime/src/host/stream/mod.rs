@@ -8,7 +8,7 @@ use std::fmt;
 
 use super::graph::step::pattern_of;
 use super::memory::transfer;
-use crate::backend::{Lane, MAIN_LANE, Placement, Work};
+use crate::backend::{DEFAULT_STREAM, Placement, StreamId, Work};
 use crate::{Buffer, Device, DeviceCopy, DeviceSlice, Event, Pod, Queue, Result};
 
 /// A queue of work on a device, made by [`Device::new_stream`]. A kernel's `launch` takes one.
@@ -30,19 +30,19 @@ use crate::{Buffer, Device, DeviceCopy, DeviceSlice, Event, Pod, Queue, Result};
 /// ```
 pub struct Stream {
     pub(crate) device: Device,
-    pub(crate) lane: Lane,
+    pub(crate) id: StreamId,
 }
 
 impl Device {
     /// Makes a stream.
     pub fn new_stream(&self) -> Result<Stream> {
-        let lane = self.connection().hear(self.backend().open_lane())?;
-        Ok(Stream { device: self.clone(), lane })
+        let id = self.connection().report(self.driver().create_stream())?;
+        Ok(Stream { device: self.clone(), id })
     }
 
     /// The stream that work goes to when it is given to the device itself.
     pub fn default_stream(&self) -> Stream {
-        Stream { device: self.clone(), lane: MAIN_LANE }
+        Stream { device: self.clone(), id: DEFAULT_STREAM }
     }
 }
 
@@ -56,12 +56,12 @@ impl Stream {
     ///
     /// This returns a fault of the stream, or of one whose results it used, once.
     pub fn wait(&self) -> Result<()> {
-        self.device.connection().wait(Work::Lane(self.lane))
+        self.device.connection().wait(Work::Stream(self.id))
     }
 
     /// Marks the point after the work given so far.
     pub fn record(&self) -> Result<Event> {
-        Event::record(&self.device, self.lane, false)
+        Event::record(&self.device, self.id, false)
     }
 
     /// Makes later work start after `event`. For another device's event, the host waits.
@@ -69,7 +69,7 @@ impl Stream {
         if event.device != self.device {
             return event.wait();
         }
-        self.device.connection().hear(self.device.backend().follow(self.lane, &event.mark))
+        self.device.connection().report(self.device.driver().wait_event(self.id, &event.raw))
     }
 
     /// Copies between buffers, [`Pinned`](crate::Pinned) arrays or views of one length, without
@@ -93,44 +93,40 @@ impl Stream {
     /// Neither making nor dropping such a buffer waits, so it suits temporaries.
     pub fn zeroed<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
         // SAFETY: zeros are a valid `Pod`.
-        unsafe {
-            transfer::filled(&self.device, Placement::Pool(self.lane), len, pattern_of(&0_u8))
-        }
+        unsafe { transfer::filled(&self.device, Placement::Pool(self.id), len, pattern_of(&0_u8)) }
     }
 
     /// Like [`zeroed`](Self::zeroed), with `value` in each element.
     pub fn filled<T: DeviceCopy>(&self, len: usize, value: T) -> Result<Buffer<T>> {
         // SAFETY: the pattern is an element.
-        unsafe {
-            transfer::filled(&self.device, Placement::Pool(self.lane), len, pattern_of(&value))
-        }
+        unsafe { transfer::filled(&self.device, Placement::Pool(self.id), len, pattern_of(&value)) }
     }
 
     /// Like [`zeroed`](Self::zeroed), with a copy of a buffer, a pinned array or a view.
     pub fn copy_of<T: DeviceCopy>(&self, source: &DeviceSlice<T>) -> Result<Buffer<T>> {
-        transfer::copy_of(&self.device, Placement::Pool(self.lane), source)
+        transfer::copy_of(&self.device, Placement::Pool(self.id), source)
     }
 
     /// The `CUstream` or `hipStream_t`, which lasts as long as this stream. Null on the CPU.
     ///
     /// Work that another library gives it gets at buffers through [`lend`](Self::lend).
     pub fn as_raw(&self) -> *mut c_void {
-        self.device.backend().handle(self.lane).0
+        self.device.driver().handle(self.id).0
     }
 }
 
 impl Drop for Stream {
     fn drop(&mut self) {
-        if self.lane != MAIN_LANE {
-            // The lane's next owner must not inherit a fault.
-            self.device.connection().drain(Work::Lane(self.lane));
-            self.device.backend().close_lane(self.lane);
+        if self.id != DEFAULT_STREAM {
+            // The stream's next owner must not inherit a fault.
+            self.device.connection().drain(Work::Stream(self.id));
+            self.device.driver().destroy_stream(self.id);
         }
     }
 }
 
 impl fmt::Debug for Stream {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "stream {} of {}", self.lane, self.device)
+        write!(f, "stream {} of {}", self.id, self.device)
     }
 }

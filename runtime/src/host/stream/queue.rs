@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use crate::backend::MAIN_LANE;
+use crate::backend::DEFAULT_STREAM;
 use crate::host::graph::step::pattern_of;
 use crate::host::memory::transfer;
 use crate::{Device, DeviceSlice, Pod, Recorder, Result, Stream};
 
-pub use self::sealed::Target;
+pub use self::sealed::QueueParts;
 
 /// Where work can be sent: a [`Device`], a [`Stream`], a [`Recorder`], or a reference to one.
 ///
@@ -20,7 +20,7 @@ pub trait Queue: sealed::Sealed {
     /// The device that runs the launches.
     #[inline]
     fn device(&self) -> &Device {
-        target(self).device
+        self.__parts().device
     }
 
     /// Copies between buffers, [`Pinned`](crate::Pinned) arrays or views of one length, without
@@ -29,7 +29,7 @@ pub trait Queue: sealed::Sealed {
     where
         Self: Sized,
     {
-        transfer::copy(target(self), from, to)
+        transfer::copy(self.__parts(), from, to)
     }
 
     /// Sets every element to `value`, without waiting.
@@ -38,7 +38,7 @@ pub trait Queue: sealed::Sealed {
         Self: Sized,
     {
         // SAFETY: the pattern is an element.
-        unsafe { transfer::fill(target(self), elements, pattern_of(&value)) }
+        unsafe { transfer::fill(self.__parts(), elements, pattern_of(&value)) }
     }
 
     /// Sets every byte to zero, without waiting.
@@ -47,64 +47,58 @@ pub trait Queue: sealed::Sealed {
         Self: Sized,
     {
         // SAFETY: zeros are a valid `Pod`.
-        unsafe { transfer::fill(target(self), elements, pattern_of(&0_u8)) }
+        unsafe { transfer::fill(self.__parts(), elements, pattern_of(&0_u8)) }
     }
 }
 
 impl<Q: sealed::Sealed + ?Sized> Queue for Q {}
 
 mod sealed {
-    use crate::backend::Lane;
+    use crate::backend::StreamId;
     use crate::{Device, Recorder};
 
     #[derive(Clone, Copy)]
-    pub struct Target<'a> {
+    pub struct QueueParts<'a> {
         pub(crate) device: &'a Device,
-        pub(crate) lane: Lane,
+        pub(crate) stream: StreamId,
         /// Keeps the work instead of running it.
         pub(crate) recorder: Option<&'a Recorder>,
     }
 
     pub trait Sealed {
         /// Every `impl Queue` has this method, so its name keeps out of users' way.
-        fn __target(&self) -> Target<'_>;
+        fn __parts(&self) -> QueueParts<'_>;
     }
-}
-
-/// Where `queue` sends launches.
-#[inline]
-pub fn target(queue: &(impl Queue + ?Sized)) -> Target<'_> {
-    queue.__target()
 }
 
 impl sealed::Sealed for Device {
     #[inline]
-    fn __target(&self) -> Target<'_> {
-        Target { device: self, lane: MAIN_LANE, recorder: None }
+    fn __parts(&self) -> QueueParts<'_> {
+        QueueParts { device: self, stream: DEFAULT_STREAM, recorder: None }
     }
 }
 
 impl sealed::Sealed for Stream {
     #[inline]
-    fn __target(&self) -> Target<'_> {
-        Target { device: &self.device, lane: self.lane, recorder: None }
+    fn __parts(&self) -> QueueParts<'_> {
+        QueueParts { device: &self.device, stream: self.id, recorder: None }
     }
 }
 
 impl sealed::Sealed for Recorder {
-    fn __target(&self) -> Target<'_> {
-        Target { device: &self.device, lane: MAIN_LANE, recorder: Some(self) }
+    fn __parts(&self) -> QueueParts<'_> {
+        QueueParts { device: &self.device, stream: DEFAULT_STREAM, recorder: Some(self) }
     }
 }
 
 impl<Q: sealed::Sealed + ?Sized> sealed::Sealed for &Q {
-    fn __target(&self) -> Target<'_> {
-        Q::__target(self)
+    fn __parts(&self) -> QueueParts<'_> {
+        Q::__parts(self)
     }
 }
 
 impl<Q: sealed::Sealed + ?Sized> sealed::Sealed for Arc<Q> {
-    fn __target(&self) -> Target<'_> {
-        Q::__target(self)
+    fn __parts(&self) -> QueueParts<'_> {
+        Q::__parts(self)
     }
 }
