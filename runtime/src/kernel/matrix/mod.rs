@@ -23,8 +23,10 @@
 //! }
 //! ```
 
+mod amd;
 mod element;
 mod layout;
+mod nvidia;
 
 use core::array;
 use core::fmt::Debug;
@@ -119,11 +121,11 @@ fn check_fits(cells: usize, stride: usize) {
 fn load<T: Element>(role: Role, cells: &[Slot<T>], stride: usize) -> [T; HELD] {
     check_fits(cells.len(), stride);
     let is_aligned = cells.as_ptr().addr().is_multiple_of(16) && stride.is_multiple_of(8);
-    if is_aligned && element::can_load_at_once::<T>(cells.as_ptr().cast()) {
-        let (row, half) = element::own_half_row();
+    if is_aligned && nvidia::can_load_at_once::<T>(cells.as_ptr().cast()) {
+        let (row, half) = nvidia::own_half_row();
         // SAFETY: all 16 rows are within the cells, and aligned.
         return unsafe {
-            element::load_at_once(role, cells.as_ptr().add(row * stride + half * 8).cast())
+            nvidia::load_at_once(role, cells.as_ptr().add(row * stride + half * 8).cast())
         };
     }
     let mut values = [T::zeroed(); HELD];
@@ -145,11 +147,11 @@ fn load_packets<T: Element>(
 where
     Packet<T, 8>: Pod,
 {
-    if element::can_load_at_once::<T>(cells.as_ptr().cast()) {
-        let (row, half) = element::own_half_row();
+    if nvidia::can_load_at_once::<T>(cells.as_ptr().cast()) {
+        let (row, half) = nvidia::own_half_row();
         // SAFETY: a packet is aligned, and this one is among the cells.
         return unsafe {
-            element::load_at_once(role, core::ptr::from_ref(&cells[place(row, half)]).cast())
+            nvidia::load_at_once(role, core::ptr::from_ref(&cells[place(row, half)]).cast())
         };
     }
     let mut values = [T::zeroed(); HELD];
@@ -184,7 +186,7 @@ impl<T: Element> Accumulator<T> {
     #[track_caller]
     pub fn add_product(&mut self, left: &Left<T>, right: &Right<T>) {
         assert!(warp::lanes() == warp::size(), "a product of matrices needs a whole warp");
-        if T::add_product_natively(Private, &mut self.0, left.0, right.0) {
+        if T::add_natively(Private, &mut self.0, [left.0, right.0]) {
             return;
         }
         // The loops stay, as a kernel can have dozens of products. Only these copies leave registers.
@@ -220,7 +222,7 @@ impl<T: Element> Accumulator<T> {
     pub fn store(&self, cells: &[Slot<T::Sum>], stride: usize) {
         check_fits(cells.len(), stride);
         // SAFETY: all 16 rows are within the cells.
-        if unsafe { element::store_in_pairs(T::sum_role(Private), self.0, cells, stride) } {
+        if unsafe { nvidia::store_in_pairs(T::sum_role(Private), self.0, cells, stride) } {
             return;
         }
         for (index, &value) in self.0.iter().enumerate().filter(|&(index, _)| index < entries()) {
