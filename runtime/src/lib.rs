@@ -50,7 +50,7 @@ pub use backend::cpu::options::CpuOptions;
 pub use backend::info::{CachePreference, DeviceInfo, DeviceKind, Resources};
 pub use dim::Dim3;
 pub use error::{Error, ErrorKind, Fault, Result};
-pub use host::constants::globals::{Field, Globals, Resident};
+pub use host::constants::globals::{Bindable, Field, Globals, Resident};
 pub use host::constants::{Constant, ConstantGuard};
 pub use host::cpp::binary::Binary;
 pub use host::cpp::source::Source;

@@ -99,6 +99,33 @@ impl<T> fmt::Debug for Resident<T> {
     }
 }
 
+/// What [`Constant::bind`] takes for a [`Resident<T>`], which is what a parameter `&[T]` takes.
+///
+/// That is `&buffer` for a `DeviceCopy` type, and `&mut buffer` of the plain values for a `Slot` or
+/// an atomic. A view serves as a buffer does. The trait is sealed.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be bound to a `Resident<{T}>`",
+    note = "pass `&buffer` for plain values, and `&mut buffer` for `Slot`s and atomics"
+)]
+pub trait Bindable<T>: Sealed<T> {}
+
+#[diagnostic::do_not_recommend]
+impl<T, B: Sealed<T>> Bindable<T> for B {}
+
+pub trait Sealed<T> {
+    /// Packs the buffer, and tells whether kernels see atomics in it.
+    fn __bind(self, packer: &mut Packer<'_>) -> Result<(PackedSlice, bool)>;
+}
+
+impl<T: 'static, B: Arg<&'static [T]>> Sealed<T> for B
+where
+    &'static [T]: Param<Packed = PackedSlice>,
+{
+    fn __bind(self, packer: &mut Packer<'_>) -> Result<(PackedSlice, bool)> {
+        Ok((self.pack(packer)?, <&[T]>::HOLDS_ATOMICS))
+    }
+}
+
 /// Names a [`Field`] of a struct, or of a struct within it: `field!(Scene, camera.origin)`.
 #[macro_export]
 macro_rules! field {
@@ -170,19 +197,16 @@ impl<S: Globals> Constant<S> {
     /// host can still read and write the buffer, in order with the kernels that use the constant.
     /// Such a kernel cannot also get it as an argument or through another field, unless both only
     /// read.
-    pub fn bind<T: 'static>(
+    pub fn bind<T>(
         &self,
         device: &Device,
         field: Field<S, Resident<T>>,
-        buffer: impl Arg<&'static [T]>,
-    ) -> Result<()>
-    where
-        &'static [T]: Param<Packed = PackedSlice>,
-    {
+        buffer: impl Bindable<T>,
+    ) -> Result<()> {
         let mut packer = Packer { kept: Some(Vec::new()), ..Packer::new(device) };
-        let PackedSlice { address, len } = buffer.pack(&mut packer)?;
+        let (PackedSlice { address, len }, holds_atomics) = buffer.__bind(&mut packer)?;
         let access = Access { retained: true, ..packer.accesses[0] };
-        let (holds_atomics, _owner) = (<&[T]>::HOLDS_ATOMICS, Box::new(packer.kept));
+        let _owner = Box::new(packer.kept);
         let binding = Binding { offset: field.offset, access, holds_atomics, _owner };
         let value = Resident::<T> { start: ptr::with_exposed_provenance(address), len };
         self.rebind(device, field, &value, Some(binding))
