@@ -12,7 +12,7 @@ use std::ptr;
 use libloading::Library;
 
 /// An object of a vendor's library: a stream, an event, a module…
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq)]
 #[repr(transparent)]
 pub struct Handle(pub *mut c_void);
 

@@ -13,18 +13,15 @@ use std::time::{Duration, Instant};
 
 use kernite_abi::Descriptor;
 
-use crate::CachePreference;
-use crate::dim::Shape;
-use crate::image::proof::Proof;
-use crate::image::registry::IdMap;
-use crate::{DeviceInfo, Error, ErrorKind, Resources, Result};
-
 use self::gpu::Platform;
 use self::gpu::graph::Executable;
 use self::gpu::module::Module;
 use self::gpu::vendor::Current;
 use self::library::Handle;
-use crate::image::registry::Compiled;
+use crate::dim::Shape;
+use crate::image::proof::Proof;
+use crate::image::registry::{Compiled, IdMap};
+use crate::{CachePreference, DeviceInfo, Error, ErrorKind, Resources, Result};
 
 /// Every GPU vendor, in the order in which `Device::best` tries them.
 pub const PLATFORMS: [&dyn Platform; 2] = [&cuda::CudaPlatform, &hip::HipPlatform];
@@ -154,13 +151,17 @@ pub struct Access {
 }
 
 impl Access {
+    #[inline]
+    pub fn end(&self) -> usize {
+        self.address + self.bytes
+    }
+
     /// Whether the two must not run at once.
     #[inline]
     pub fn conflicts_with(&self, other: &Self) -> bool {
-        let end = |access: &Self| access.address + access.bytes;
         (self.writes || other.writes)
             && self.allocation == other.allocation
-            && self.address.max(other.address) < end(self).min(end(other))
+            && self.address.max(other.address) < self.end().min(other.end())
     }
 }
 

@@ -8,9 +8,8 @@ use std::sync::LazyLock;
 
 use kernite_abi::{DECLARATION_MARKER, Declaration, Descriptor, Fingerprint};
 
-use crate::{Error, ErrorKind, Result};
-
 use super::registry::{self, Compiled};
+use crate::{Error, ErrorKind, Result};
 
 /// A type or a constant, as the host has it.
 pub struct Declared(pub Declaration);

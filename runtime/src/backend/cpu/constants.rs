@@ -12,12 +12,11 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use kernite_abi::IdBytes;
 
-use crate::Result;
-use crate::backend::Access;
-use crate::backend::ConstantValues;
-use crate::backend::{ConstantValue, MEMORY_ALIGN, RawAllocation, out_of_memory};
-
 use super::stacks::PAGE_BYTES;
+use crate::Result;
+use crate::backend::{
+    Access, ConstantValue, ConstantValues, MEMORY_ALIGN, RawAllocation, out_of_memory,
+};
 
 /// The exposed buffers that a process keeps whole after they are freed.
 const MAX_KEPT_BYTES: usize = 16 << 20;

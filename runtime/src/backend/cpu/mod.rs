@@ -28,19 +28,16 @@ use std::sync::atomic::Ordering::Relaxed;
 use kernite_abi::MAX_BLOCK_THREADS;
 use parking_lot::{Mutex, MutexGuard};
 
-use crate::backend::gpu::graph::Executable;
-use crate::backend::{Memory, Node, Streams, Uses};
-use crate::{DeviceInfo, DeviceKind, Error, ErrorKind, Resources, Result};
-
 use self::constants::Constants;
 use self::options::CpuOptions;
 use self::process::ForkCheck;
-use super::{Call, Driver, EntryPoint, LoadedImage, StreamId};
+use super::gpu::graph::Executable;
+use super::library::Handle;
+use super::{Call, Driver, EntryPoint, LoadedImage, Memory, Node, StreamId, Streams, Uses};
 use crate::image::print;
 use crate::image::registry::Compiled;
 use crate::kernel::mailbox::Mailbox;
-
-use super::library::Handle;
+use crate::{DeviceInfo, DeviceKind, Error, ErrorKind, Resources, Result};
 
 /// More than any GPU gives a block, so that what runs on one runs here.
 const MAX_SHARED_BYTES: usize = 256 << 10;
@@ -59,17 +56,9 @@ pub struct Cpu {
 
 impl Cpu {
     pub fn new(options: CpuOptions) -> Self {
-        let mailbox = Mutex::new(empty_mailbox());
+        let (info, mailbox) = (Self::describe(options), Mutex::new(empty_mailbox()));
         let (fork_check, constants, allocations, exposed) = Default::default();
-        Self {
-            info: Self::describe(options),
-            options,
-            mailbox,
-            fork_check,
-            constants,
-            allocations,
-            exposed,
-        }
+        Self { info, options, mailbox, fork_check, constants, allocations, exposed }
     }
 
     /// Keeps out other launches.

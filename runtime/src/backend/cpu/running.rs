@@ -9,10 +9,6 @@ use kernite_abi::IdBytes;
 use kernite_abi::atomics::WATCHED;
 use parking_lot::Mutex;
 
-use crate::backend::ConstantValues;
-use crate::backend::{Access, Launch};
-use crate::{Dim3, Error, Result};
-
 use super::checker::footprint::Footprints;
 use super::checker::image::{self, Entry};
 use super::checker::snapshot::Snapshot;
@@ -20,7 +16,9 @@ use super::options::CpuOptions;
 use super::signals::Unblocked;
 use super::worker::Worker;
 use super::{cores, overflow, panics, preemption};
+use crate::backend::{Access, ConstantValues, Launch};
 use crate::kernel::mailbox::Mailbox;
+use crate::{Dim3, Error, Result};
 
 /// What the blocks of one launch share.
 pub struct Running<'a> {

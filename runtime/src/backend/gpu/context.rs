@@ -2,7 +2,7 @@
 
 use std::ffi::c_uint;
 
-use super::api::{Api, ERROR_NOT_READY};
+use super::api::Api;
 use super::vendor::{Current, VendorContext};
 use crate::Result;
 use crate::backend::library::Handle;
@@ -84,24 +84,9 @@ impl Context {
         unsafe { call!(self, event_record(event, stream)) }
     }
 
-    pub fn wait_on_stream(&self, stream: Handle, event: Handle) -> Result<()> {
-        // SAFETY: both are live.
-        unsafe { call!(self, stream_wait_event(stream, event, 0)) }
-    }
-
     pub fn wait_on_host(&self, event: Handle) -> Result<()> {
         // SAFETY: the event is live.
         unsafe { call!(self, event_synchronize(event)) }
-    }
-
-    pub fn query_event(&self, event: Handle) -> Result<bool> {
-        let (vendor, query) = (self.current()?, &self.api.event_query);
-        // SAFETY: the event is live.
-        match unsafe { (query.function)(event) } {
-            0 => Ok(true),
-            ERROR_NOT_READY => Ok(false),
-            status => Err(vendor.error(query.name, status)),
-        }
     }
 
     /// Copies to the host, and waits.

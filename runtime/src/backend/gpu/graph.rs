@@ -6,11 +6,11 @@
 use std::sync::Arc;
 
 use super::context::{Context, call};
+use super::mailbox::DeviceMailbox;
 use super::transfer::Transfer;
+use super::vendor::GraphNode;
 use super::with_parameters;
 use crate::Result;
-use crate::backend::gpu::mailbox::DeviceMailbox;
-use crate::backend::gpu::vendor::GraphNode;
 use crate::backend::library::Handle;
 use crate::backend::{Access, Node, StreamId};
 

@@ -61,10 +61,9 @@ impl History {
     }
 
     fn insert(&mut self, new: Use) {
-        let end = |access: &Access| access.address + access.bytes;
         // Whatever would have to wait for a use that goes also waits for the new one.
         self.uses.retain(|Use { access, stream, .. }| {
-            let covered = new.access.address <= access.address && end(access) <= end(&new.access);
+            let covered = new.access.address <= access.address && access.end() <= new.access.end();
             !(covered && (new.access.writes || (!access.writes && *stream == new.stream)))
         });
         if self.uses.len() >= MAX_USES {
@@ -82,7 +81,7 @@ impl History {
             let merges = group(gone) == group(kept);
             if merges {
                 let (a, b) = (gone.access, &mut kept.access);
-                let end = (a.address + a.bytes).max(b.address + b.bytes);
+                let end = a.end().max(b.end());
                 b.address = a.address.min(b.address);
                 b.bytes = end - b.address;
                 kept.tick = kept.tick.max(gone.tick);

@@ -13,7 +13,7 @@ use crate::{Dim3, Error, ErrorKind, Fault, Result};
 /// The name and the sites of each kernel, by its tag less one.
 pub type Senders = [(&'static str, &'static [Site])];
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct DeviceMailbox {
     pub address: usize,
 }

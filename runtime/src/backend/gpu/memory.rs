@@ -9,10 +9,9 @@ use super::api::{PINNED_MAPPED, PINNED_PORTABLE, POOL_RELEASE_THRESHOLD};
 use super::context::call;
 use super::stacks::Release;
 use super::transfer::Transfer;
-use crate::backend::Streams;
 use crate::backend::library::Handle;
 use crate::backend::{
-    Access, DEFAULT_STREAM, Memory, Placement, RawAllocation, StreamId, out_of_memory,
+    Access, DEFAULT_STREAM, Memory, Placement, RawAllocation, StreamId, Streams, out_of_memory,
 };
 use crate::{ErrorKind, Result};
 
@@ -27,19 +26,14 @@ impl Gpu {
                 return Ok(false);
             }
             let (mut pool, mut kept) = (Handle::NULL, 0_u64);
-            let kept = &raw mut kept;
+            let (context, kept) = (&self.context, &raw mut kept);
+            let value = Handle(kept.cast());
             // SAFETY: the attribute is a `u64`, and the pointers are valid.
             unsafe {
-                call!(self.context, default_pool(&mut pool, self.info.ordinal as i32))?;
-                call!(
-                    self.context,
-                    pool_attribute(pool, POOL_RELEASE_THRESHOLD, Handle(kept.cast()))
-                )?;
+                call!(context, default_pool(&mut pool, self.info.ordinal as i32))?;
+                call!(context, pool_attribute(pool, POOL_RELEASE_THRESHOLD, value))?;
                 *kept = POOL_RESERVE.max(*kept);
-                call!(
-                    self.context,
-                    set_pool_attribute(pool, POOL_RELEASE_THRESHOLD, Handle(kept.cast()))
-                )?;
+                call!(context, set_pool_attribute(pool, POOL_RELEASE_THRESHOLD, value))?;
             }
             Ok(true)
         };

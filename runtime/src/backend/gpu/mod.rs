@@ -26,22 +26,20 @@ use kernite_abi::proof::SYMBOL_SUFFIX;
 use kernite_abi::{CONSTANT_SYMBOL_PREFIX, SMALL_PARAMETER_BYTES};
 use parking_lot::Mutex;
 
-use crate::CachePreference;
-use crate::backend::gpu::context::call;
-use crate::backend::gpu::graph::Executable;
-use crate::dim::Shape;
-use crate::image::proof::Proof;
-use crate::{DeviceInfo, Error, ErrorKind, Result};
-
-use self::context::Context;
+use self::context::{Context, call};
+use self::graph::Executable;
 use self::module::Module;
 use self::stacks::StackReservation;
 use self::timeline::Timeline;
 use self::vendor::Current;
-pub use self::vendor::Platform;
 use super::library::Handle;
 use super::{Call, Driver, EntryPoint, LoadedImage, Node, StreamId, Streams, Uses};
+use crate::dim::Shape;
+use crate::image::proof::Proof;
 use crate::image::registry::{Compiled, Site};
+use crate::{CachePreference, DeviceInfo, Error, ErrorKind, Result};
+
+pub use self::vendor::Platform;
 
 /// A GPU of any vendor.
 pub struct Gpu {

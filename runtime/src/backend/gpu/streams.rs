@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use super::Gpu;
+use super::api::ERROR_NOT_READY;
 use super::context::call;
 use super::mailbox::DeviceMailbox;
 use super::stacks::Release;
@@ -71,11 +72,8 @@ impl Streams for Gpu {
             return Ok(stream);
         }
         let mailbox = DeviceMailbox::new(&self.context, self.spare_stream)?;
-        let handle = self
-            .context
-            .current()
-            .and_then(|it| it.create_stream())
-            .inspect_err(|_| mailbox.free(&self.context))?;
+        let created = self.context.current().and_then(|it| it.create_stream());
+        let handle = created.inspect_err(|_| mailbox.free(&self.context))?;
         Ok(timeline.add_stream(handle, mailbox))
     }
 
@@ -143,7 +141,13 @@ impl Streams for Gpu {
     }
 
     fn query_event(&self, event: &RawEvent) -> Result<bool> {
-        self.context.query_event(event.handle)
+        let (vendor, query) = (self.context.current()?, &self.context.api.event_query);
+        // SAFETY: the event is live.
+        match unsafe { (query.function)(event.handle) } {
+            0 => Ok(true),
+            ERROR_NOT_READY => Ok(false),
+            status => Err(vendor.error(query.name, status)),
+        }
     }
 
     fn elapsed_time(&self, start: &RawEvent, end: &RawEvent) -> Result<Duration> {

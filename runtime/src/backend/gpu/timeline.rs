@@ -23,6 +23,7 @@ const MAX_CHECKPOINTS: usize = 32;
 /// For each stream, a number of its operations.
 pub type Clock = SmallVec<[u64; 16]>;
 
+#[derive(Default)]
 pub struct StreamState {
     pub handle: Handle,
     pub mailbox: DeviceMailbox,
@@ -58,18 +59,7 @@ impl Timeline {
     }
 
     pub fn add_stream(&mut self, handle: Handle, mailbox: DeviceMailbox) -> StreamId {
-        let (clock, sources, checkpoints) = Default::default();
-        let (settled, last_launch, is_open) = (0, 0, true);
-        self.streams.push(StreamState {
-            handle,
-            mailbox,
-            is_open,
-            clock,
-            sources,
-            settled,
-            last_launch,
-            checkpoints,
-        });
+        self.streams.push(StreamState { handle, mailbox, is_open: true, ..Default::default() });
         let count = self.streams.len();
         for stream in &mut self.streams {
             stream.clock.resize(count, 0);
@@ -198,7 +188,8 @@ impl Timeline {
         clock: &[u64],
     ) -> Result<()> {
         let state = &mut self.streams[stream];
-        context.wait_on_stream(state.handle, event)?;
+        // SAFETY: both are live.
+        unsafe { call!(context, stream_wait_event(state.handle, event, 0))? };
         advance(&mut state.clock, clock);
         Ok(())
     }

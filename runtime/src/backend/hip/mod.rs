@@ -8,17 +8,15 @@ use std::ffi::c_int;
 use parking_lot::Mutex;
 
 use self::api::{FillNode, HipApi, LaunchNode, Properties, api, call};
-use crate::backend::gpu::vendor::GraphNode;
-use crate::dim::Shape;
-use crate::image::registry::Image;
-use crate::{DeviceInfo, DeviceKind, Error, ErrorKind, Result};
-
 use super::gpu::api::Api;
 use super::gpu::compiler::Compiler;
 use super::gpu::device_node::DeviceNode;
 use super::gpu::transfer::Transfer;
-use super::gpu::vendor::{Current, Platform, VendorContext, downcast};
+use super::gpu::vendor::{Current, GraphNode, Platform, VendorContext, downcast};
 use super::library::{Handle, Location, text};
+use crate::dim::Shape;
+use crate::image::registry::Image;
+use crate::{DeviceInfo, DeviceKind, Error, ErrorKind, Result};
 
 /// Where ROCm keeps the library that has one of `names`.
 fn in_rocm(names: &'static [&'static str]) -> Location {

@@ -9,8 +9,7 @@ use kernite_abi::id_bytes;
 
 use crate::backend::{Access, Binding};
 use crate::host::launch::packer::Packer;
-use crate::host::launch::param::borrow;
-use crate::host::launch::param::{Arg, PackedSlice, Param};
+use crate::host::launch::param::{Arg, PackedSlice, Param, borrow};
 use crate::kernel::intrinsics;
 use crate::{Constant, Device, DeviceCopy, Error, ErrorKind, Result};
 

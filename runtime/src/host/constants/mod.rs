@@ -157,7 +157,7 @@ impl<T: DeviceCopy, const N: usize> Constant<[T; N]> {
         }
         self.with_value(device, |value| {
             let (to, from) = (value.part(0, source.bytes(), true), source.access(false));
-            device.connection().captures.admit(Uncaptured::Write, &[to, from])?;
+            device.captures().admit(Uncaptured::Write, &[to, from])?;
             value.version += 1;
             // SAFETY: the values fit, and no buffer overlaps a constant.
             unsafe { device.driver().copy(DEFAULT_STREAM, to, from) }

@@ -6,8 +6,7 @@ use std::sync::Arc;
 use kernite_abi::IdBytes;
 
 use super::ConstantEntry;
-use crate::backend::ConstantValue;
-use crate::backend::{Access, Placement};
+use crate::backend::{Access, ConstantValue, Placement};
 use crate::host::device::connection::{Connection, drop_unreported};
 use crate::host::graph::capture::Uncaptured;
 use crate::host::memory::allocation::{Allocation, Role};
@@ -39,7 +38,7 @@ impl ConstantValue {
         if to.bytes == 0 {
             return Ok(());
         }
-        device.connection().captures.admit(Uncaptured::Write, &[to])?;
+        device.captures().admit(Uncaptured::Write, &[to])?;
         self.version += 1;
         // SAFETY: the caller vouches for the range.
         unsafe { device.driver().upload(to, std::ptr::from_ref(part).cast()) }
@@ -55,8 +54,8 @@ impl Values {
         };
         let constant = ConstantEntry::find(id);
         let bytes = constant.allocation().size;
-        let allocation =
-            Allocation::new(connection, Placement::Device, bytes.max(1))?.with_role(Role::Constant);
+        let mut allocation = Allocation::new(connection, Placement::Device, bytes.max(1))?;
+        allocation.role = Role::Constant;
         let (memory, _owner) = (allocation.whole(false), Box::new(allocation));
         let value =
             ConstantValue { name: constant.name, memory, version: 1, bindings: Vec::new(), _owner };

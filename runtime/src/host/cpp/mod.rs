@@ -9,14 +9,6 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use crate::DeviceKind;
-use crate::backend::needs_gpu;
-use crate::backend::{Access, Placement};
-use crate::{
-    Args, Binary, CachePreference, Device, Error, ErrorKind, Grid, Occupancy, Pod, Queue,
-    Resources, Result, Source,
-};
-
 use super::graph::capture::Uncaptured;
 use super::graph::step::{Operation, Step};
 use super::launch::occupancy::DeviceFunction;
@@ -25,6 +17,11 @@ use super::memory::allocation::{Allocation, Role};
 use super::memory::slice::Region;
 use super::memory::view::ViewMut;
 use crate::backend::gpu::module::Module;
+use crate::backend::{Access, Placement, needs_gpu};
+use crate::{
+    Args, Binary, CachePreference, Device, DeviceKind, Error, ErrorKind, Grid, Occupancy, Pod,
+    Queue, Resources, Result, Source,
+};
 
 /// Code from another language on one GPU. Its kernels work on Kernite's buffers and streams.
 ///
@@ -62,7 +59,7 @@ impl Program {
         let is_cpu = device.kind() == DeviceKind::Cpu;
         let binary = if is_cpu { Err(needs_gpu()) } else { source.compile(device.info().target()) };
         // SAFETY: the compiler made the binary, and the caller vouches for the rest.
-        unsafe { Self::load(device, &device.connection().report(binary)?) }
+        unsafe { Self::load(device, &device.report(binary)?) }
     }
 
     /// Loads ready code.
@@ -130,7 +127,7 @@ impl Program {
         let symbol = symbol.ok().filter(|symbol| !symbol.is_empty()).ok_or_else(missing)?;
         match look_up(&self.module, &symbol) {
             Err(error) if error.kind() == ErrorKind::NotFound => Err(missing()),
-            result => self.device.connection().report(result),
+            result => self.device.report(result),
         }
     }
 }
@@ -175,15 +172,13 @@ impl Function {
             let parameters = arguments.into_parameters(&mut packer)?;
             let Some(shape) = self.function.shape(&self.device, grid)? else { return Ok(()) };
             let entry = &self.function.entry;
-            packer.add_access(
-                &self.variables,
-                Access { writes: false, ..self.variables.whole(false) },
-            )?;
+            let variables = Access { writes: false, ..self.variables.whole(false) };
+            packer.add_access(&self.variables, variables)?;
             if let Some(recorder) = queue.recorder {
                 let operation = Operation::Foreign(*entry, parameters, shape);
                 return recorder.add(&[Step::launch(operation, &mut packer)], &[]);
             }
-            self.device.connection().captures.admit(Uncaptured::Launch, &packer.accesses)?;
+            self.device.captures().admit(Uncaptured::Launch, &packer.accesses)?;
             let call = parameters.call(entry, shape);
             // SAFETY: the caller vouches for the arguments.
             self.device.with_state(|state| unsafe {
@@ -191,7 +186,7 @@ impl Function {
                 self.device.driver().launch(queue.stream, &call, uses)
             })
         };
-        self.device.connection().report(launch())
+        self.device.report(launch())
     }
 
     /// As [`Kernel::resources`](crate::Kernel::resources).
@@ -201,12 +196,12 @@ impl Function {
 
     /// As [`Kernel::occupancy`](crate::Kernel::occupancy).
     pub fn occupancy(&self, shared_bytes: impl Fn(usize) -> usize) -> Result<Occupancy> {
-        self.device.connection().report(self.function.occupancy(&self.device, &shared_bytes))
+        self.device.report(self.function.occupancy(&self.device, &shared_bytes))
     }
 
     /// As [`Kernel::prefer_cache`](crate::Kernel::prefer_cache).
     pub fn prefer_cache(&self, preference: CachePreference) -> Result<()> {
-        self.device.connection().report(self.function.prefer_cache(&self.device, preference))
+        self.device.report(self.function.prefer_cache(&self.device, preference))
     }
 }
 

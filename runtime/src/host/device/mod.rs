@@ -13,6 +13,7 @@ use parking_lot::ReentrantMutex;
 
 use self::connection::Connection;
 use super::constants::ConstantGuard;
+use super::graph::capture::Captures;
 use super::graph::step::pattern_of;
 use super::launch::loaded::State;
 use super::memory::transfer;
@@ -156,7 +157,7 @@ impl Device {
 
     /// How much of the device's memory is free now.
     pub fn free_bytes(&self) -> Result<usize> {
-        self.connection().report(self.driver().free_bytes())
+        self.report(self.driver().free_bytes())
     }
 
     /// The hardware's name, such as `NVIDIA H100 80GB HBM3`.
@@ -174,7 +175,7 @@ impl Device {
         // SAFETY: the next line writes every element.
         let mut buffer = unsafe { Buffer::allocate(self, Placement::Device, values.len())? };
         buffer.write(values)?;
-        self.connection().captures.note_new(buffer.allocation(), None);
+        self.captures().note_new(buffer.allocation(), None);
         Ok(buffer)
     }
 
@@ -242,7 +243,7 @@ impl Device {
         operation: impl FnOnce(&mut State) -> Result<R>,
     ) -> Result<R> {
         let result = self.lock().and_then(|guard| operation(&mut guard.state()));
-        self.connection().report(result)
+        self.report(result)
     }
 
     #[inline]
@@ -255,9 +256,20 @@ impl Device {
         &*self.0.connection.driver
     }
 
+    #[inline]
+    pub(crate) fn captures(&self) -> &Captures {
+        &self.0.connection.captures
+    }
+
+    /// See [`Connection::report`].
+    #[inline]
+    pub(crate) fn report<T>(&self, result: Result<T>) -> Result<T> {
+        self.0.connection.report(result)
+    }
+
     /// Has this thread's driver calls go to the device, if it is a GPU.
     pub(crate) fn current(&self) -> Result<Option<Current<'_>>> {
-        self.connection().report(self.driver().current())
+        self.report(self.driver().current())
     }
 
     /// Refuses memory of another device.
@@ -274,7 +286,7 @@ impl Device {
             "copy it to this one with `to_device`"
         };
         let message = format!("a buffer of another device ({owner}) was used on {self}; {advice}");
-        self.connection().report(Err(Error::new(ErrorKind::WrongDevice, message)))
+        self.report(Err(Error::new(ErrorKind::WrongDevice, message)))
     }
 }
 

@@ -70,7 +70,7 @@ fn run(device: &Device, descriptor: &'static Descriptor) -> Result<()> {
             let message = format!(
                 "{device} failed its self-test: element {index} is {found:#x}, not {expected:#x}"
             );
-            return device.connection().report(Err(Error::new(ErrorKind::Driver, message)));
+            return device.report(Err(Error::new(ErrorKind::Driver, message)));
         }
     }
     Ok(())

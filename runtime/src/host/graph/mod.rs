@@ -13,7 +13,6 @@ use self::capture::{CaptureId, Uncaptured};
 use self::step::{Operation, Step};
 use super::launch::loaded::State;
 use super::launch::packer::Accesses;
-
 use crate::backend::gpu::graph::Executable;
 use crate::backend::{Access, StreamId};
 use crate::image::registry;
@@ -99,13 +98,13 @@ impl Recorder {
 
     /// Adds `steps`, which also reach `indirect` through constants.
     pub(crate) fn add(&self, steps: &[Arc<Step>], indirect: &[Access]) -> Result<()> {
-        self.device.connection().captures.record(self.capture, steps, indirect)
+        self.device.captures().record(self.capture, steps, indirect)
     }
 }
 
 impl Drop for Recorder {
     fn drop(&mut self) {
-        self.device.connection().captures.close(self.capture);
+        self.device.captures().close(self.capture);
     }
 }
 
@@ -113,7 +112,7 @@ impl Graph {
     /// Replays the work in order on a device or a stream, or adds them to another graph.
     pub fn launch(&self, queue: &(impl Queue + ?Sized)) -> Result<()> {
         let queue = queue.__parts();
-        self.device.connection().report(if *queue.device != self.device {
+        self.device.report(if *queue.device != self.device {
             let message = format!(
                 "a graph of another device ({}) was launched on {}",
                 self.device, queue.device
@@ -160,7 +159,7 @@ impl Graph {
             accesses.extend_from_slice(&own[step.accesses.len()..]);
         }
 
-        device.connection().captures.admit(Uncaptured::Launch, &accesses)?;
+        device.captures().admit(Uncaptured::Launch, &accesses)?;
 
         if self.is_empty() {
             return Ok(());
@@ -175,10 +174,7 @@ impl Graph {
 impl Drop for Graph {
     fn drop(&mut self) {
         for executable in self.executables.get_mut() {
-            let _ = self
-                .device
-                .connection()
-                .report(self.device.driver().synchronize(executable.stream));
+            let _ = self.device.report(self.device.driver().synchronize(executable.stream));
         }
         self.executables.get_mut().clear();
     }

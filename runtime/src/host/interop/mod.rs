@@ -62,7 +62,7 @@ impl<'a> Loan<'a> {
 
     fn note(&self, accesses: &[Access]) -> Result<()> {
         let Stream { device, id } = self.stream;
-        device.connection().report(device.driver().note_external(*id, accesses))
+        device.report(device.driver().note_external(*id, accesses))
     }
 }
 

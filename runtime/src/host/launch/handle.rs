@@ -99,7 +99,7 @@ impl Kernel {
     ) -> Result<Occupancy> {
         // A copy, so that the caller's function runs without the device's lock.
         let function = self.with_function(device, |function| Ok(function.fresh_copy()))?;
-        device.connection().report(function.occupancy(device, &shared_bytes))
+        device.report(function.occupancy(device, &shared_bytes))
     }
 
     /// Sets how `device` divides its fast memory for this kernel's launches.
@@ -115,7 +115,7 @@ impl Kernel {
         arguments: Args<'_>,
     ) -> Result<()> {
         let mut packer = Packer::new(queue);
-        packer.queue.device.connection().report(self.check(&arguments))?;
+        packer.queue.device.report(self.check(&arguments))?;
         let packed =
             PackedBytes::new(self.descriptor.argument_bytes, self.descriptor.argument_align);
         for (argument, parameter) in arguments.0.into_iter().zip(self.parameters) {

@@ -5,17 +5,16 @@ use std::collections::hash_map::Entry;
 
 use kernite_abi::{Descriptor, IdBytes, id_bytes};
 
+use super::occupancy::DeviceFunction;
+use super::packer::Accesses;
 use crate::backend::{Access, Launch, Placement, StreamId};
 use crate::dim::Shape;
 use crate::host::constants::ConstantEntry;
 use crate::host::constants::values::Values;
 use crate::host::memory::allocation::{Allocation, Role};
 use crate::image::declarations;
-use crate::{Device, Error, ErrorKind, Grid, Result};
-
-use super::occupancy::DeviceFunction;
-use super::packer::Accesses;
 use crate::image::registry::{self, Compiled, IdMap};
+use crate::{Device, Error, ErrorKind, Grid, Result};
 
 /// What a device's constant lock guards.
 #[derive(Default)]
@@ -78,9 +77,10 @@ impl LoadedKernel {
         let ids = compiled.iter().flat_map(|compiled| compiled.constants);
         let copies = ids.zip(loaded.constant_copies).map(|(&id, address)| {
             let bytes = ConstantEntry::find(id).allocation().size;
-            let allocation =
+            let mut allocation =
                 Allocation::new(device.connection(), Placement::Tracked(address), bytes)?;
-            Ok(ConstantCopy { allocation: allocation.with_role(Role::Constant), version: 0 })
+            allocation.role = Role::Constant;
+            Ok(ConstantCopy { allocation, version: 0 })
         });
         let [x, y, z] = descriptor.options.block;
         let mut function =

@@ -112,7 +112,7 @@ pub(crate) unsafe fn launch_erased(
             return recorder.add(&[step], &kernel.reach(device, values)?);
         }
         kernel.gather_constants(device, stream, values, &mut packer.accesses)?;
-        device.connection().captures.admit(Uncaptured::Launch, &packer.accesses)?;
+        device.captures().admit(Uncaptured::Launch, &packer.accesses)?;
         // SAFETY: the shape is valid, and the caller vouches for the arguments.
         unsafe {
             let call = Call::Rust(kernel.launch(shape, arguments));

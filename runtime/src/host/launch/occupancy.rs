@@ -5,12 +5,10 @@ use std::borrow::Cow;
 use parking_lot::Mutex;
 
 use super::grid::DynamicShared;
-use crate::CachePreference;
-use crate::Resources;
 use crate::backend::EntryPoint;
 use crate::dim::Shape;
 use crate::image::proof::Proof;
-use crate::{Device, Dim3, Error, ErrorKind, Grid, Result};
+use crate::{CachePreference, Device, Dim3, Error, ErrorKind, Grid, Resources, Result};
 
 /// Of the blocks that fill a multiprocessor equally well, the nearest to this wins. Larger ones
 /// leave more of it idle while their last threads finish.

@@ -157,7 +157,7 @@ impl<Id: Copy + PartialEq + Debug> KernelTable<Id> {
         } else {
             return slot.kernel.launch(queue, grid, arguments);
         };
-        device.connection().report(Err(Error::new(kind, format!("cannot launch {id:?}: {reason}"))))
+        device.report(Err(Error::new(kind, format!("cannot launch {id:?}: {reason}"))))
     }
 
     fn load(&mut self, is_wanted: impl Fn(&TableEntry) -> bool) -> Result<()> {

@@ -40,11 +40,6 @@ impl Allocation {
         })
     }
 
-    pub fn with_role(mut self, role: Role) -> Self {
-        self.role = role;
-        self
-    }
-
     /// A share through which the memory may be used from now on, without a borrow.
     pub fn retain(self: &Arc<Self>) -> Arc<Self> {
         // Whoever could conflict with this use gets their borrow after the caller's has ended.

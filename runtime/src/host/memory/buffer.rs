@@ -1,18 +1,17 @@
 //! Device memory that is owned.
 
 use std::alloc::Layout;
-use std::fmt;
-use std::ops::{Deref, DerefMut};
+
 use std::sync::Arc;
 
 use super::allocation::Allocation;
 use super::slice::Region;
 use crate::backend::{MEMORY_ALIGN, Placement, out_of_memory};
-use crate::{Device, DeviceCopy, DevicePtr, DeviceSlice, Result};
+use crate::{Device, DeviceCopy, DevicePtr, Result};
 
 /// An array in a device's memory, made by [`Device::upload`] or [`Device::zeroed`].
 ///
-/// It is to [`DeviceSlice`], which has the methods, what `Vec` is to a slice. Dropping it while a
+/// It is to [`DeviceSlice`](crate::DeviceSlice), which has the methods, what `Vec` is to a slice. Dropping it while a
 /// kernel still uses it is fine.
 ///
 /// ```
@@ -75,25 +74,5 @@ impl<T: DeviceCopy> Buffer<T> {
         let mut allocation = Allocation::new(device.connection(), placement, len * size_of::<T>())?;
         allocation.owner = Some(Box::new(owner));
         Ok(Self::of(device, allocation, len))
-    }
-}
-
-impl<T> Deref for Buffer<T> {
-    type Target = DeviceSlice<T>;
-
-    fn deref(&self) -> &DeviceSlice<T> {
-        self.0.as_slice()
-    }
-}
-
-impl<T> DerefMut for Buffer<T> {
-    fn deref_mut(&mut self) -> &mut DeviceSlice<T> {
-        self.0.as_mut_slice()
-    }
-}
-
-impl<T> fmt::Debug for Buffer<T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.deref().fmt(f)
     }
 }

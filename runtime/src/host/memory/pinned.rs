@@ -1,16 +1,15 @@
 //! Host memory that a device can reach by itself.
 
-use std::fmt;
-use std::ops::{Deref, DerefMut};
 use std::ptr::with_exposed_provenance_mut;
 
+use super::slice::Region;
 use crate::backend::{Placement, Work};
-use crate::{Buffer, Device, DeviceSlice, Pod, Result};
+use crate::{Buffer, Device, Pod, Result};
 
 /// An array in page-locked host memory, made by [`Device::pinned`].
 ///
 /// [`Stream::copy`](crate::Stream::copy) moves it to and from the device at the full rate of the
-/// bus, while the host and other streams go on. It dereferences to [`DeviceSlice`], so it has
+/// bus, while the host and other streams go on. It dereferences to [`DeviceSlice`](crate::DeviceSlice), so it has
 /// views, and a kernel can use it directly. Dropping it waits for the work that uses it.
 ///
 /// ```
@@ -22,14 +21,14 @@ use crate::{Buffer, Device, DeviceSlice, Pod, Result};
 /// assert_eq!(buffer.to_vec()?, [3, 4]);
 /// # Ok::<(), kernite::Error>(())
 /// ```
-pub struct Pinned<T>(Buffer<T>);
+pub struct Pinned<T>(pub(crate) Region<T>);
 
 impl Device {
     /// Makes `len` zeros in page-locked host memory, for copies to and from this device.
     pub fn pinned<T: Pod>(&self, len: usize) -> Result<Pinned<T>> {
         // SAFETY: the memory is the host's and is new, and zeros are a valid `Pod`.
         unsafe {
-            let pinned = Pinned(Buffer::<T>::allocate(self, Placement::Pinned, len)?);
+            let pinned = Pinned(Buffer::<T>::allocate(self, Placement::Pinned, len)?.0);
             pinned.start().write_bytes(0, len);
             Ok(pinned)
         }
@@ -55,25 +54,5 @@ impl<T: Pod> Pinned<T> {
 
     fn start(&self) -> *mut T {
         with_exposed_provenance_mut(self.as_ptr().addr())
-    }
-}
-
-impl<T> Deref for Pinned<T> {
-    type Target = DeviceSlice<T>;
-
-    fn deref(&self) -> &DeviceSlice<T> {
-        &self.0
-    }
-}
-
-impl<T> DerefMut for Pinned<T> {
-    fn deref_mut(&mut self) -> &mut DeviceSlice<T> {
-        &mut self.0
-    }
-}
-
-impl<T> fmt::Debug for Pinned<T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "pinned {:?}", self.0)
     }
 }

@@ -45,12 +45,7 @@ impl<T> DeviceSlice<T> {
                 align_of::<U>()
             ));
         }
-        Ok(Region::new(
-            self.device().clone(),
-            self.allocation().clone(),
-            address,
-            bytes / size_of::<U>(),
-        ))
+        Ok(self.region_at(address, bytes / size_of::<U>()))
     }
 }
 
@@ -89,11 +84,8 @@ unsafe impl<T: 'static> Erase for RowsMut<'_, T> {
 
     fn pack_argument(self, packer: &mut Packer<'_>) -> Result<PackedRows> {
         let PackedSlice { address, len } = PackedSlice::new(self.elements, Passing::Write, packer)?;
-        Ok(PackedRows {
-            address,
-            width: self.width,
-            height: len.checked_div(self.width).unwrap_or(0),
-        })
+        let (width, height) = (self.width, len.checked_div(self.width).unwrap_or(0));
+        Ok(PackedRows { address, width, height })
     }
 }
 

@@ -165,7 +165,11 @@ impl<T> DeviceSlice<T> {
             return Err(Error::new(ErrorKind::OutOfRange, message));
         }
         let address = self.region.address + start * size_of::<T>();
-        Ok(Region::new(self.device().clone(), self.allocation().clone(), address, end - start))
+        Ok(self.region_at(address, end - start))
+    }
+
+    pub(crate) fn region_at<U>(&self, address: usize, len: usize) -> Region<U> {
+        Region::new(self.device().clone(), self.allocation().clone(), address, len)
     }
 
     pub(crate) fn check_len(&self, other: usize) -> Result<()> {
@@ -252,7 +256,7 @@ impl<T: Copy> DeviceSlice<T> {
         // SAFETY: the next line writes every element.
         let mut copy = unsafe { Buffer::allocate(device, Placement::Device, self.len())? };
         copy.transfer_from(self)?;
-        device.connection().captures.note_new(copy.allocation(), None);
+        device.captures().note_new(copy.allocation(), None);
         Ok(copy)
     }
 

@@ -52,7 +52,7 @@ pub unsafe fn filled<T>(
     unsafe {
         let mut buffer = Buffer::allocate(device, placement, len)?;
         fill_now(stream_of(placement), &mut buffer, &pattern)?;
-        device.connection().captures.note_new(buffer.allocation(), Some(&pattern));
+        device.captures().note_new(buffer.allocation(), Some(&pattern));
         Ok(buffer)
     }
 }
@@ -66,7 +66,7 @@ pub fn copy_of<T: Copy>(
     device.check_owns(from.device())?;
     // SAFETY: the buffer is only returned once it is written.
     let mut buffer = unsafe { Buffer::allocate(device, placement, from.len())? };
-    let captures = &device.connection().captures;
+    let captures = device.captures();
     match captures.current() {
         Some(capture) => record(capture, Operation::Copy, &buffer, Some(from))?,
         None => admit(&buffer, Some(from))?,
@@ -76,7 +76,7 @@ pub fn copy_of<T: Copy>(
 }
 
 fn capture_of(QueueParts { device, recorder, .. }: QueueParts<'_>) -> Option<CaptureId> {
-    recorder.map(|recorder| recorder.capture).or_else(|| device.connection().captures.current())
+    recorder.map(|recorder| recorder.capture).or_else(|| device.captures().current())
 }
 
 fn stream_of(placement: Placement) -> StreamId {

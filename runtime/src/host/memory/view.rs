@@ -1,11 +1,11 @@
-//! Borrowed parts of a buffer.
+//! The borrowed parts of a buffer, and how they and its owners give its elements.
 
 use std::fmt;
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
 
 use super::slice::Region;
-use crate::DeviceSlice;
+use crate::{Buffer, DeviceSlice, Pinned};
 
 /// A part of a buffer for reading, made by [`DeviceSlice::view`].
 pub struct View<'a, T>(pub(crate) Region<T>, pub(crate) PhantomData<&'a [T]>);
@@ -19,36 +19,32 @@ impl<T> Clone for View<'_, T> {
     }
 }
 
-impl<T> Deref for View<'_, T> {
-    type Target = DeviceSlice<T>;
+/// Makes a wrapper of a [`Region`] dereference to its elements, and show as they do.
+macro_rules! slice_wrapper {
+    ($type:ty, $prefix:literal $(, $mut:tt)?) => {
+        impl<T> Deref for $type {
+            type Target = DeviceSlice<T>;
 
-    fn deref(&self) -> &DeviceSlice<T> {
-        self.0.as_slice()
-    }
+            fn deref(&self) -> &DeviceSlice<T> {
+                self.0.as_slice()
+            }
+        }
+
+        $(impl<T> DerefMut for $type {
+            fn deref_mut(&$mut self) -> &mut DeviceSlice<T> {
+                self.0.as_mut_slice()
+            }
+        })?
+
+        impl<T> fmt::Debug for $type {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                write!(f, "{}{:?}", $prefix, self.deref())
+            }
+        }
+    };
 }
 
-impl<T> Deref for ViewMut<'_, T> {
-    type Target = DeviceSlice<T>;
-
-    fn deref(&self) -> &DeviceSlice<T> {
-        self.0.as_slice()
-    }
-}
-
-impl<T> DerefMut for ViewMut<'_, T> {
-    fn deref_mut(&mut self) -> &mut DeviceSlice<T> {
-        self.0.as_mut_slice()
-    }
-}
-
-impl<T> fmt::Debug for View<'_, T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.deref().fmt(f)
-    }
-}
-
-impl<T> fmt::Debug for ViewMut<'_, T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.deref().fmt(f)
-    }
-}
+slice_wrapper!(View<'_, T>, "");
+slice_wrapper!(ViewMut<'_, T>, "", mut);
+slice_wrapper!(Buffer<T>, "", mut);
+slice_wrapper!(Pinned<T>, "pinned ", mut);

@@ -24,7 +24,7 @@ pub struct Event {
 
 impl Event {
     pub(crate) fn record(device: &Device, stream: StreamId, after_all: bool) -> Result<Self> {
-        let raw = device.connection().report(device.driver().record_event(stream, after_all))?;
+        let raw = device.report(device.driver().record_event(stream, after_all))?;
         Ok(Self { device: device.clone(), raw })
     }
 
@@ -35,8 +35,7 @@ impl Event {
 
     /// Whether the work before the event is done. If so, this is also a [`wait`](Self::wait).
     pub fn is_done(&self) -> Result<bool> {
-        let reached =
-            self.device.connection().report(self.device.driver().query_event(&self.raw))?;
+        let reached = self.device.report(self.device.driver().query_event(&self.raw))?;
         if reached { self.wait().map(|()| true) } else { Ok(false) }
     }
 
@@ -48,17 +47,14 @@ impl Event {
         }
         self.wait()?;
         start.wait()?;
-        self.device.connection().report(self.device.driver().elapsed_time(&start.raw, &self.raw))
+        self.device.report(self.device.driver().elapsed_time(&start.raw, &self.raw))
     }
 }
 
 impl Drop for Event {
     fn drop(&mut self) {
         // SAFETY: the event is not used again.
-        let _ = self
-            .device
-            .connection()
-            .report(unsafe { self.device.driver().destroy_event(&self.raw) });
+        let _ = self.device.report(unsafe { self.device.driver().destroy_event(&self.raw) });
     }
 }
 

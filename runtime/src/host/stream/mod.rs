@@ -36,7 +36,7 @@ pub struct Stream {
 impl Device {
     /// Makes a stream.
     pub fn new_stream(&self) -> Result<Stream> {
-        let id = self.connection().report(self.driver().create_stream())?;
+        let id = self.report(self.driver().create_stream())?;
         Ok(Stream { device: self.clone(), id })
     }
 
@@ -69,7 +69,7 @@ impl Stream {
         if event.device != self.device {
             return event.wait();
         }
-        self.device.connection().report(self.device.driver().wait_event(self.id, &event.raw))
+        self.device.report(self.device.driver().wait_event(self.id, &event.raw))
     }
 
     /// Copies between buffers, [`Pinned`](crate::Pinned) arrays or views of one length, without
