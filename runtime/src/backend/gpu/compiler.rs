@@ -119,11 +119,8 @@ impl Compiler {
                 call!(self, self.lowered_name, program, name.as_ptr(), &mut symbol)?;
                 Ok(CStr::from_ptr(symbol).to_string_lossy().into())
             });
-            Ok(Product {
-                code: code.unwrap_or_default(),
-                log,
-                symbols: symbols.collect::<Result<_>>()?,
-            })
+            let symbols = symbols.collect::<Result<_>>()?;
+            Ok(Product { code: code.unwrap_or_default(), log, symbols })
         }
     }
 

@@ -80,15 +80,9 @@ impl Source {
 
     fn build(&self, target: &str) -> Result<Binary> {
         let mut unit = self.unit()?;
-        let compiler = PLATFORMS
-            .iter()
-            .find_map(|platform| platform.compiler(target))
-            .ok_or_else(|| {
-                Error::new(
-                    ErrorKind::Unsupported,
-                    "the target is not a GPU's, such as sm_90 or gfx942",
-                )
-            })??;
+        let compiler = PLATFORMS.iter().find_map(|platform| platform.compiler(target));
+        let unknown = "the target is not a GPU's, such as sm_90 or gfx942";
+        let compiler = compiler.ok_or_else(|| Error::new(ErrorKind::Unsupported, unknown))??;
         unit.options.insert(0, c_text("the target", &(compiler.target_option)(target))?);
 
         let key = format!("{} {unit:?}", compiler.identity()?);
@@ -106,6 +100,8 @@ impl Source {
     fn unit(&self) -> Result<Unit> {
         let defines = self.defines.iter().map(|(name, &value)| define_option(name, value));
         let options = self.options.iter().filter(|option| !option.is_empty());
+        let options = defines.chain(options.map(|it| c_text("an option", it)));
+        let names = self.exposed.iter().map(|it| c_text("an exposed name", it));
         let headers = self.headers.iter().map(|(name, text)| {
             Ok((c_text("a header's name", name)?, c_text(&format!("the header `{name}`"), text)?))
         });
@@ -113,14 +109,8 @@ impl Source {
             name: c_text("the name", &self.name)?,
             text: c_text("the text", &self.text)?,
             headers: headers.collect::<Result<_>>()?,
-            options: defines
-                .chain(options.map(|it| c_text("an option", it)))
-                .collect::<Result<_>>()?,
-            names: self
-                .exposed
-                .iter()
-                .map(|it| c_text("an exposed name", it))
-                .collect::<Result<_>>()?,
+            options: options.collect::<Result<_>>()?,
+            names: names.collect::<Result<_>>()?,
         })
     }
 

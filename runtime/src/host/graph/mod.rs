@@ -7,6 +7,7 @@ use std::collections::HashSet;
 use std::fmt;
 use std::sync::Arc;
 
+use kernite_abi::Descriptor;
 use parking_lot::Mutex;
 
 use self::capture::{CaptureId, Uncaptured};
@@ -52,8 +53,8 @@ pub struct Recorder {
 pub struct Graph {
     device: Device,
     steps: Vec<Arc<Step>>,
-    /// The steps that read constants, but for repeats.
-    constant_readers: Vec<Arc<Step>>,
+    /// The kernels that read constants, each with what its arguments use, but for repeats.
+    constant_readers: Vec<(&'static Descriptor, Vec<Access>)>,
     /// What the arguments of all steps use.
     accesses: Vec<Access>,
     executables: Mutex<Vec<Executable>>,
@@ -75,15 +76,13 @@ impl Device {
         let steps = connection.report(capture.into_steps(self))?;
 
         let mut seen = HashSet::new();
-        let mut constant_readers = steps.clone();
-        constant_readers.retain(|step| match step.operation {
-            Operation::Rust(descriptor, ..) => {
-                let compiled = registry::find(descriptor.id);
-                compiled.is_none_or(|compiled| !compiled.constants.is_empty())
-                    && seen.insert((descriptor.id, step.accesses.clone()))
-            }
-            _ => false,
-        });
+        let reader = |step: &Arc<Step>| {
+            let Operation::Rust(descriptor, ..) = step.operation else { return None };
+            let reads = registry::find(descriptor.id).is_none_or(|it| !it.constants.is_empty());
+            (reads && seen.insert((descriptor.id, step.accesses.clone())))
+                .then(|| (descriptor, step.accesses.clone()))
+        };
+        let constant_readers = steps.iter().filter_map(reader).collect();
         let accesses: HashSet<_> = steps.iter().flat_map(|step| &step.accesses).copied().collect();
         let (accesses, executables) = (accesses.into_iter().collect(), Mutex::default());
         Ok(Graph { device: self.clone(), steps, constant_readers, accesses, executables })
@@ -139,8 +138,7 @@ impl Graph {
     fn reach(&self) -> Result<Vec<Access>> {
         self.device.with_state(|State { kernels, values }| {
             let mut accesses = Vec::new();
-            for step in &self.constant_readers {
-                let Operation::Rust(descriptor, ..) = step.operation else { continue };
+            for (descriptor, _) in &self.constant_readers {
                 accesses
                     .extend(kernels.get(&self.device, descriptor)?.reach(&self.device, values)?);
             }
@@ -152,11 +150,10 @@ impl Graph {
         let (device, guard) = (&self.device, self.device.lock_constants());
         let State { kernels, values } = &mut *guard.state();
         let mut accesses = Accesses::from_slice(&self.accesses);
-        for step in &self.constant_readers {
-            let Operation::Rust(descriptor, ..) = step.operation else { continue };
-            let mut own = Accesses::from_slice(&step.accesses);
+        for (descriptor, arguments) in &self.constant_readers {
+            let mut own = Accesses::from_slice(arguments);
             kernels.get(device, descriptor)?.gather_constants(device, stream, values, &mut own)?;
-            accesses.extend_from_slice(&own[step.accesses.len()..]);
+            accesses.extend_from_slice(&own[arguments.len()..]);
         }
 
         device.captures().admit(Uncaptured::Launch, &accesses)?;

@@ -12,8 +12,8 @@ pub struct Private;
 pub trait Unit<Sum>: Sized {
     fn sum_role(_: Private) -> Role;
 
-    /// Returns false, and does nothing, if the processor has no instruction.
-    fn add_natively(_: Private, sum: &mut [Sum; HELD], factors: [[Self; HELD]; 2]) -> bool;
+    /// Adds `a × b`. Returns false, and does nothing, if the processor has no instruction.
+    fn mma(_: Private, sum: &mut [Sum; HELD], a: [Self; HELD], b: [Self; HELD]) -> bool;
 
     fn multiply_add(_: Private, a: Self, b: Self, sum: Sum) -> Sum;
 }
@@ -31,14 +31,8 @@ macro_rules! element {
             }
 
             #[inline(always)]
-            fn add_natively(
-                _: Private,
-                sum: &mut [$sum; HELD],
-                factors: [[Self; HELD]; 2],
-            ) -> bool {
-                let [left, right] = factors;
-                nvidia::$add(sum, cast(left), cast(right))
-                    || amd::$add(sum, cast(left), cast(right))
+            fn mma(_: Private, sum: &mut [$sum; HELD], a: [Self; HELD], b: [Self; HELD]) -> bool {
+                nvidia::$add(sum, cast(a), cast(b)) || amd::$add(sum, cast(a), cast(b))
             }
 
             #[inline(always)]

@@ -186,7 +186,7 @@ impl<T: Element> Accumulator<T> {
     #[track_caller]
     pub fn add_product(&mut self, left: &Left<T>, right: &Right<T>) {
         assert!(warp::lanes() == warp::size(), "a product of matrices needs a whole warp");
-        if T::add_natively(Private, &mut self.0, [left.0, right.0]) {
+        if T::mma(Private, &mut self.0, left.0, right.0) {
             return;
         }
         // The loops stay, as a kernel can have dozens of products. Only these copies leave registers.
