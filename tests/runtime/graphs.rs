@@ -1,8 +1,9 @@
 //! Recording launches and replaying them.
 
 use kernite::ErrorKind;
+use kernite::cudarc_0_19::cudarc::driver::sys::CUlimit::CU_LIMIT_STACK_SIZE;
 use kernite::prelude::*;
-use kernite_tests::{assert_error, on_every_device};
+use kernite_tests::{assert_error, on_every_device, output_of};
 
 use crate::common::{add, copy, fail, slow_copy};
 
@@ -129,4 +130,30 @@ fn mistakes_are_refused_when_they_are_recorded() {
         );
         Ok(())
     });
+}
+
+/// In a process of its own, as all tests share the limit.
+#[test]
+#[ignore = "needs an NVIDIA GPU"]
+fn a_first_replay_is_one_use_of_its_stack() {
+    #[kernel]
+    fn deep(depth: u32, out: Disjoint<u32>) {
+        out.into_iter().for_each(|(_, out)| *out = descend(depth));
+    }
+    fn descend(depth: u32) -> u32 {
+        if depth == 0 { 1 } else { descend(depth - 1).rotate_left(depth) ^ depth }
+    }
+    fn check() -> kernite::Result<()> {
+        let device = Device::cuda(0)?;
+        let context = device.default_stream().to_cudarc()?.context().clone();
+        let limit = || context.get_limit(CU_LIMIT_STACK_SIZE).unwrap();
+        let (usual, mut out) = (limit(), device.zeroed(1)?);
+        let graph = device.capture(|graph| deep::launch(graph, Grid::new(1, 1), 9, &mut out))?;
+        graph.launch(&device)?;
+        assert!(limit() > usual);
+        device.wait()?;
+        assert_eq!(limit(), usual);
+        Ok(())
+    }
+    output_of(&[], || check().unwrap());
 }
