@@ -146,7 +146,7 @@ pub struct Access {
     pub writes: bool,
     /// Whether a graph or a constant can use the allocation without borrowing it.
     pub retained: bool,
-    /// Whether the allocation is a buffer. Only there does an operation inherit the fault of a writer.
+    /// Whether it is a buffer. Only there does an operation inherit the fault of a writer.
     pub is_buffer: bool,
 }
 
@@ -287,7 +287,7 @@ pub trait Driver: Memory + Streams + Any {
         Err(needs_gpu())
     }
 
-    /// How many blocks of `threads` a multiprocessor holds at once, or 0 if their size is no matter.
+    /// How many blocks of `threads` a multiprocessor holds at once, or 0 if any size will do.
     fn active_blocks(&self, _: &EntryPoint, _threads: usize, _shared: usize) -> Result<usize> {
         Ok(0)
     }

@@ -102,7 +102,7 @@ impl Intrinsics for OnCpu {
         grid_dim_x grid_dim_y grid_dim_z: |worker| worker.shape.blocks;
     }
 
-    // The functions that wait are inlined because a return after a switch of stacks is mispredicted.
+    // The functions that wait are inlined, as a return after a switch of stacks is mispredicted.
     #[inline]
     unsafe fn barrier(at: Caller) {
         with_worker(|worker| worker.wait(Stop { meeting: Meeting::Barrier, value: 0, at }));

@@ -53,7 +53,7 @@ impl Memory for Cpu {
         } else if is_exposed {
             constants::retire(raw);
         } else {
-            // SAFETY: `allocate` made the allocation with this layout, and launches here are done when
+            // SAFETY: `allocate` made it with this layout, and launches here are done when
             // they return.
             unsafe {
                 let layout = Layout::from_size_align_unchecked(raw.bytes, MEMORY_ALIGN);

@@ -20,7 +20,7 @@ pub type Place = (String, u32, u32);
 
 thread_local! {
     /// What the hook was told of this thread's last panic, unless the program replaced it.
-    static HEARD: Cell<Option<(String, Option<Place>)>> = const { Cell::new(None) };
+    static LAST_PANIC: Cell<Option<(String, Option<Place>)>> = const { Cell::new(None) };
 }
 
 /// Wraps the process's hook, once. Panics outside kernels still reach the old one.
@@ -35,7 +35,7 @@ pub fn install_hook() {
         panic::set_hook(Box::new(move |info| {
             if is_in_kernel() {
                 let place = info.location().map(|at| (at.file().into(), at.line(), at.column()));
-                _ = HEARD.try_with(|heard| heard.set(Some((message(info.payload()), place))));
+                _ = LAST_PANIC.try_with(|last| last.set(Some((message(info.payload()), place))));
             } else {
                 previous(info);
             }
@@ -85,7 +85,7 @@ extern "C" fn on_search(
         // Only catching it frees the exception, and makes the host thread stop panicking.
         // SAFETY: the search that is under way is never taken up again.
         let caught = panic::catch_unwind(|| unsafe { _Unwind_RaiseException(exception) });
-        let place = HEARD.try_with(Cell::take).ok().flatten().and_then(|(_, place)| place);
+        let place = LAST_PANIC.try_with(Cell::take).ok().flatten().and_then(|(_, place)| place);
         let message = caught.err().map(|payload| message(&*payload)).unwrap_or_default();
         worker.fault(message, place, worker.thread());
         worker.end_thread()
@@ -98,8 +98,8 @@ pub static ABORT: Signal = Signal::new(libc::SIGABRT, 0, on_abort);
 extern "C" fn on_abort(_: c_int, info: *mut siginfo_t, context: *mut ucontext_t) {
     extern "C" fn end_thread() -> ! {
         with_worker(|worker| {
-            let heard = HEARD.try_with(Cell::take).ok().flatten();
-            let (message, place) = heard.unwrap_or(("see the program's panic hook".into(), None));
+            let last = LAST_PANIC.try_with(Cell::take).ok().flatten();
+            let (message, place) = last.unwrap_or(("see the program's panic hook".into(), None));
             worker.fault(message, place, worker.thread());
             worker.end_thread()
         })

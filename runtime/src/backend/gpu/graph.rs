@@ -14,7 +14,7 @@ use crate::Result;
 use crate::backend::library::Handle;
 use crate::backend::{Access, Node, StreamId};
 
-/// A graph for one stream, whose mailbox its launches name. Its work must be done when it is dropped.
+/// A graph for one stream, whose mailbox its launches name. Its work must end before its drop.
 pub struct Executable {
     context: Arc<Context>,
     pub stream: StreamId,

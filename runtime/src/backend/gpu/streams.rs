@@ -45,7 +45,7 @@ impl Gpu {
             };
             let state = &timeline.streams[stream];
             if state.settled < tick.min(state.last_launch) {
-                // The stream may have later work, which a look through its own stream would wait for.
+                // The stream may have later work, which a copy on that stream would wait for.
                 let mailbox = state.mailbox;
                 drop(timeline);
                 let has_mail = mailbox.has_mail(&self.context, self.spare_stream)?;

@@ -1,9 +1,9 @@
 //! Orders the operations of different streams that touch the same memory.
 //!
 //! Each stream counts its operations, and keeps a vector clock of what it comes after. Work that
-//! stays on one stream costs no event. When a stream needs another's result, it waits for the earliest
-//! checkpoint after that result, and memory that has just changed streams gets a checkpoint after
-//! each use, so that the stages of a pipeline overlap.
+//! stays on one stream costs no event. A stream that needs another's result waits for the earliest
+//! checkpoint after it, and memory that has just changed streams gets a checkpoint after each
+//! use, so that the stages of a pipeline overlap.
 
 use std::collections::VecDeque;
 

@@ -206,9 +206,9 @@ impl Device {
 
     /// Calls `listener`, in the place of an earlier one, for each failure of this device.
     ///
-    /// It is called once for each fault, failed allocation, refused launch and failed driver call, on
-    /// the thread that finds it, before any call returns it. That includes the failures that no call
-    /// can return, because they happen while a buffer, a stream or the device is dropped.
+    /// It is called once for each fault, failed allocation, refused launch and failed driver call,
+    /// on the thread that finds it, before any call returns it. That includes the failures that no
+    /// call can return, because they happen while a buffer, a stream or the device is dropped.
     ///
     /// The listener may use the device, and is not called for its own failures. One that owns
     /// a clone of the device keeps it open until it is replaced.

@@ -1,4 +1,4 @@
-//! The captures that are open on a device: what goes into their graphs, and what may run uncaptured.
+//! A device's open captures: what goes into their graphs, and what may run uncaptured.
 
 use std::collections::HashSet;
 use std::sync::atomic::AtomicUsize;

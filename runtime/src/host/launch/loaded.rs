@@ -136,7 +136,7 @@ impl LoadedKernel {
         Ok(accesses)
     }
 
-    /// Brings the kernel's constants up to date on `stream`, and adds them and the buffers that they
+    /// Refreshes the kernel's constants on `stream`, and adds them and the buffers that they
     /// hold to `accesses`, which has those of the arguments.
     #[inline]
     pub fn gather_constants(

@@ -1,4 +1,4 @@
-//! What a kernel's generated `launch` calls.
+//! Kernel launches, starting from what a kernel's generated `launch` calls.
 
 pub mod args;
 pub mod grid;

@@ -100,7 +100,7 @@ impl DeviceFunction {
         for threads in (smallest..=largest).step_by(info.warp_size) {
             let bytes = shared(threads);
             if resources.shared_bytes.saturating_add(bytes) <= info.max_shared_bytes {
-                // A launch may get either entry point, and may count on its blocks all being resident.
+                // A launch may get either entry point, and may count on all its blocks being active.
                 let blocks = self.entries().try_fold(usize::MAX, |fewest, entry| {
                     device.driver().active_blocks(entry, threads, bytes).map(|own| own.min(fewest))
                 })?;

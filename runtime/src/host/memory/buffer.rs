@@ -11,8 +11,8 @@ use crate::{Device, DeviceCopy, DevicePtr, Result};
 
 /// An array in a device's memory, made by [`Device::upload`] or [`Device::zeroed`].
 ///
-/// It is to [`DeviceSlice`](crate::DeviceSlice), which has the methods, what `Vec` is to a slice. Dropping it while a
-/// kernel still uses it is fine.
+/// It is to [`DeviceSlice`](crate::DeviceSlice), which has the methods, what `Vec` is to a slice.
+/// Dropping it while a kernel still uses it is fine.
 ///
 /// ```
 /// # use kernite::prelude::*;

@@ -6,10 +6,10 @@ use super::slice::Region;
 use crate::backend::{Placement, Work};
 use crate::{Buffer, Device, Pod, Result};
 
-/// An array in page-locked host memory, made by [`Device::pinned`].
+/// An array in pinned (page-locked) host memory, made by [`Device::pinned`].
 ///
 /// [`Stream::copy`](crate::Stream::copy) moves it to and from the device at the full rate of the
-/// bus, while the host and other streams go on. It dereferences to [`DeviceSlice`](crate::DeviceSlice), so it has
+/// bus, while the host and other streams go on. It has the methods of a [`Buffer`], so it has
 /// views, and a kernel can use it directly. Dropping it waits for the work that uses it.
 ///
 /// ```

@@ -16,7 +16,7 @@ use crate::{Buffer, Device, DevicePtr, Error, ErrorKind, Pod, Queue, Result};
 /// The most that a copy between two kinds of device holds on the host at once.
 const STAGING_BYTES: usize = 16 << 20;
 
-/// A run of elements, with no claim on them.
+/// A run of elements, with no borrow of them.
 pub(crate) struct Region<T> {
     pub allocation: Arc<Allocation>,
     device: Device,
