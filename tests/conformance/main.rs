@@ -4,6 +4,7 @@ mod addresses;
 mod amdgpu;
 mod calls;
 mod control;
+mod copies;
 mod floats;
 mod integers;
 mod layouts;

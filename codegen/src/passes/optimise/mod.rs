@@ -3,6 +3,7 @@
 //! Rust's iterators need jump threading, which LLVM turns off when it knows the target is a GPU.
 
 mod builtins;
+pub mod latches;
 mod layout;
 pub mod proof;
 pub mod read_ahead;
@@ -21,6 +22,7 @@ const INLINE_THRESHOLD: i32 = 4000;
 pub fn for_all_targets(module: &Module, kernel: &Interface) -> Result<()> {
     passes! { module, format!("{}.optimise", kernel.symbol);
         builtins::link(module)?;
+        latches::join(module)?;
         module.run_inlining("default<O3>", INLINE_THRESHOLD)?;
         layout::freeze(module);
     }

@@ -3,6 +3,7 @@
 mod barriers;
 mod calls;
 mod checks;
+mod loops;
 mod proofs;
 
 use crate::llvm::{Module, OptimizationLevel};

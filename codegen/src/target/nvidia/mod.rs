@@ -1,6 +1,7 @@
 //! NVIDIA GPUs. The image is PTX, which the driver compiles when it loads it.
 
 mod approximations;
+mod block_copies;
 mod cycles;
 mod extremes;
 mod faults;
@@ -156,6 +157,7 @@ impl Isa for Nvidia {
     }
 
     fn legalise(&self, module: &Module) {
+        block_copies::widen(module);
         for instruction in module.instructions() {
             if matches!(instruction.opcode(), Opcode::AtomicRMW | Opcode::AtomicCmpXchg) {
                 let Scopes { block, device } = self.scopes();

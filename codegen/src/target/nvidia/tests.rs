@@ -129,3 +129,21 @@ define i64 @f(i64 %x) {{
     };
     assert_eq!([shields(59), shields(58)], [1, 0]);
 }
+
+#[test]
+fn a_local_array_is_cleared_in_wide_words() {
+    let (context, machine) = (test_context(), Nvidia.machine("sm_90").unwrap());
+    let text = "
+define i32 @f(i32 %index) \"no-builtins\" {
+  %array = alloca [32 x i32], align 4
+  call void @llvm.memset.p0.i64(ptr align 4 %array, i8 0, i64 128, i1 false)
+  %element = getelementptr i32, ptr %array, i32 %index
+  %value = load volatile i32, ptr %element
+  ret i32 %value
+}";
+    let module = context.parse_text(text).unwrap();
+    Nvidia.legalise(&module);
+    module.run_for(&machine, "default<O3>").unwrap();
+    let text = ptx(&module.to_string());
+    assert!(text.contains("st.local.v") && !text.contains("st.local.b8"), "{text}");
+}
