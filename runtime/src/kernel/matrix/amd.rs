@@ -6,7 +6,7 @@ use crate::target::{self, Target};
 
 /// An instruction is 4 deep. Any 4 will do, if both factors give the same ones.
 #[inline(always)]
-pub fn add_f64([c, d, e, f, ..]: &mut [f64; HELD], a: [f64; HELD], b: [f64; HELD]) -> bool {
+pub fn add_f64([c, d, e, f, ..]: &mut [f64; HELD], a: &[f64; HELD], b: &[f64; HELD]) -> bool {
     let Target::Amd(0x90a | 0x942 | 0x950) = target::current() else { return false };
     for step in 0..4 {
         // SAFETY: the operation takes any numbers.
@@ -16,11 +16,11 @@ pub fn add_f64([c, d, e, f, ..]: &mut [f64; HELD], a: [f64; HELD], b: [f64; HELD
 }
 
 macro_rules! halves {
-    ($name:ident, $mfma:literal, $wmma:literal) => {
+    ($name:ident, $half:ty, $mfma:literal, $wmma:literal) => {
         #[cfg(feature = "half")]
         #[inline(always)]
-        pub fn $name(sum: &mut [f32; HELD], a: [u32; 4], b: [u32; 4]) -> bool {
-            let ([a0, a1, a2, a3], [b0, b1, b2, b3]) = (a, b);
+        pub fn $name(sum: &mut [f32; HELD], a: &[$half; HELD], b: &[$half; HELD]) -> bool {
+            let [[a0, a1, a2, a3], [b0, b1, b2, b3]]: [[u32; 4]; 2] = bytemuck::cast([*a, *b]);
             match target::current() {
                 Target::Amd(0x908 | 0x90a | 0x942 | 0x950) => {
                     let [c, d, e, f, ..] = sum;
@@ -41,5 +41,5 @@ macro_rules! halves {
     };
 }
 
-halves!(add_f16, "mfma_f16", "wmma_f16");
-halves!(add_bf16, "mfma_bf16", "wmma_bf16");
+halves!(add_f16, half::f16, "mfma_f16", "wmma_f16");
+halves!(add_bf16, half::bf16, "mfma_bf16", "wmma_bf16");

@@ -1,7 +1,5 @@
 //! The types of entry, and the vendors' instructions that each tries.
 
-use bytemuck::cast;
-
 use super::layout::Role;
 use super::{Element, HELD, amd, nvidia};
 
@@ -32,7 +30,7 @@ macro_rules! element {
 
             #[inline(always)]
             fn mma(_: Private, sum: &mut [$sum; HELD], a: [Self; HELD], b: [Self; HELD]) -> bool {
-                nvidia::$add(sum, cast(a), cast(b)) || amd::$add(sum, cast(a), cast(b))
+                nvidia::$add(sum, &a, &b) || amd::$add(sum, &a, &b)
             }
 
             #[inline(always)]

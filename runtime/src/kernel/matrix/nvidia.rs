@@ -10,7 +10,7 @@ use crate::{Pod, Slot, warp};
 
 /// An instruction is 4 deep. Any 4 will do, if both factors give the same ones.
 #[inline(always)]
-pub fn add_f64(sum: &mut [f64; HELD], left: [f64; HELD], right: [f64; HELD]) -> bool {
+pub fn add_f64(sum: &mut [f64; HELD], left: &[f64; HELD], right: &[f64; HELD]) -> bool {
     let Target::Nvidia(80..) = target::current() else { return false };
     for step in 0..4 {
         let (odd, far) = (step % 2, step / 2);
@@ -25,10 +25,11 @@ pub fn add_f64(sum: &mut [f64; HELD], left: [f64; HELD], right: [f64; HELD]) -> 
 }
 
 macro_rules! halves {
-    ($name:ident, $capabilities:pat, $mma:literal) => {
+    ($name:ident, $half:ty, $capabilities:pat, $mma:literal) => {
         #[cfg(feature = "half")]
         #[inline(always)]
-        pub fn $name(sum: &mut [f32; HELD], [a0, a1, a2, a3]: [u32; 4], b: [[u32; 2]; 2]) -> bool {
+        pub fn $name(sum: &mut [f32; HELD], a: &[$half; HELD], b: &[$half; HELD]) -> bool {
+            let ([a0, a1, a2, a3], b): ([u32; 4], [[u32; 2]; 2]) = (cast(*a), cast(*b));
             let Target::Nvidia($capabilities) = target::current() else { return false };
             for ([c, d, e, f], [b0, b1]) in sum.as_chunks_mut().0.iter_mut().zip(b) {
                 // SAFETY: the operation takes any numbers.
@@ -39,8 +40,8 @@ macro_rules! halves {
     };
 }
 
-halves!(add_f16, 75.., "mma_f16");
-halves!(add_bf16, 80.., "mma_bf16");
+halves!(add_f16, half::f16, 75.., "mma_f16");
+halves!(add_bf16, half::bf16, 80.., "mma_bf16");
 
 /// Whether `ldmatrix` can read a factor from the memory that `cells` point into.
 #[inline(always)]
