@@ -179,9 +179,8 @@ define i64 @kernite.clock() {
 
 ; A frame of its own lies past its caller's.
 define i64 @kernite.stack_top() noinline nounwind {
-  %variable = alloca i8, addrspace(5)
-  %generic = addrspacecast ptr addrspace(5) %variable to ptr
-  %address = ptrtoint ptr %generic to i64
+  %variable = alloca i8
+  %address = ptrtoint ptr %variable to i64
   ret i64 %address
 }
 
