@@ -24,18 +24,12 @@ pub fn run(replayed: &Path) -> io::Result<ExitCode> {
     } else if !setting("KERNITE_WRAPPER").is_empty() {
         // The user's wrapper comes first, and takes this program for rustc.
         let mut wrapper = Command::new(setting("KERNITE_WRAPPER"));
-        return Err(wrapper
-            .arg(env::current_exe()?)
-            .args(&words[1..])
-            .env("KERNITE_RUSTC", &words[0])
-            .exec());
+        wrapper.arg(env::current_exe()?).args(&words[1..]);
+        return Err(wrapper.env("KERNITE_RUSTC", &words[0]).exec());
     }
     let after = |option: &str| words.iter().skip_while(|&word| word != option).nth(1);
-    match after("--out-dir")
-        .map(Path::new)
-        .filter(|folder| folder.starts_with(replayed))
-        .zip(after("--crate-name"))
-    {
+    let output = after("--out-dir").map(Path::new).filter(|folder| folder.starts_with(replayed));
+    match output.zip(after("--crate-name")) {
         Some((folder, name)) => record_rustc(&words, folder, &name.to_string_lossy()),
         // Cargo also asks rustc about itself.
         None => Err(Command::new(&words[0]).args(&words[1..]).exec()),

@@ -26,11 +26,7 @@ pub fn fault<'c>(module: &Module<'c>) -> Value<'c> {
 
 /// The functions that the driver launches, once they are added. `symbol` is the general one's.
 pub fn entry_points<'c>(module: &Module<'c>, symbol: &str) -> Vec<Value<'c>> {
-    module
-        .definitions()
-        .into_iter()
-        .filter(|function| function.name().starts_with(symbol))
-        .collect()
+    module.definitions().into_iter().filter(|it| it.name().starts_with(symbol)).collect()
 }
 
 /// What a descriptor says. Functions are given by their symbols in the crate's module.

@@ -39,12 +39,8 @@ pub fn import(bitcode: &[u8], libraries: &Libraries) -> Result<Program> {
 /// Once for each kernel, in every build.
 pub fn lower(program: &Program, kernel: &Kernel, settings: Settings) -> Result<Lowered> {
     let context = Context::new();
-    passes::lower::run(
-        context.open_bitcode(program.parts.with(kernel))?,
-        kernel,
-        &program.absences,
-        settings,
-    )
+    let module = context.open_bitcode(program.parts.with(kernel))?;
+    passes::lower::run(module, kernel, &program.absences, settings)
 }
 
 /// Once for each kernel whose images are not in the cache.

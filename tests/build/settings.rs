@@ -24,7 +24,25 @@ fn a_custom_profile_may_have_fat_lto_and_abort_on_panic() {
     let project = package::new("fat", profile);
     runs(&mut project.cargo("run --profile small"));
     assert!(!files(&target_dir().join("small/kernite/fat")).is_empty());
+
+    project.write("src/main.rs", PANICS);
+    let printed = succeeds(project.cargo("run --profile small").env("KERNITE_DEVICE", "cpu"));
+    assert!(printed.contains("survived: ") && printed.contains("index out of bounds"), "{printed}");
 }
+
+const PANICS: &str = r#"use kernite::prelude::*;
+
+#[kernel]
+fn overrun(values: &[Slot<u32>]) {
+    values[values.len()].set(1);
+}
+
+fn main() -> kernite::Result<()> {
+    let device = Device::best()?;
+    let launched = overrun::launch(&device, Grid::new(1, 1), &mut device.zeroed(1)?);
+    println!("survived: {}", launched.and_then(|()| device.wait()).unwrap_err());
+    Ok(())
+}"#;
 
 /// With the host's own features, these crates call more of its intrinsics.
 const VECTORS: &str = "use glam::{Mat4, Quat, Vec3A, Vec4};

@@ -85,7 +85,10 @@ fn approximate_inverses_are_within_the_cpus_bound() {
 
 /// The bits of each of the `results`.
 macro_rules! bits {
-    ($type:ty: $($result:expr),* $(,)?) => { [$(transmute::<_, $type>($result)),*] };
+    ($type:ty: $($result:expr),* $(,)?) => {{
+        #[allow(clippy::missing_transmute_annotations, reason = "the results have several types")]
+        [$(transmute::<_, $type>($result)),*]
+    }};
 }
 
 #[test]

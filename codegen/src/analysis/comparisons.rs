@@ -60,11 +60,11 @@ impl Comparison {
 impl Value<'_> {
     /// What this value asks of its two operands, if it compares integers or pointers.
     pub fn comparison(self) -> Option<(Comparison, Sign)> {
-        let own = (self.opcode() == Opcode::ICmp)
-            .then(|| self.as_instruction().get_icmp_predicate())??;
-        let mut known = PREDICATES.into_iter();
-        known
-            .find(|&(predicate, ..)| predicate == own)
+        let own = Some(self).filter(|it| it.opcode() == Opcode::ICmp)?.as_instruction();
+        let own = own.get_icmp_predicate()?;
+        PREDICATES
+            .into_iter()
+            .find(|it| it.0 == own)
             .map(|(_, comparison, sign)| (comparison, sign))
     }
 

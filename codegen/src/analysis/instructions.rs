@@ -9,12 +9,8 @@ impl<'c> Block<'c> {
     /// Each block that can jump here, once.
     pub fn predecessors(self) -> Vec<Self> {
         let mut seen = HashSet::new();
-        self.as_value()
-            .users()
-            .into_iter()
-            .map(Value::block)
-            .filter(|&it| seen.insert(it))
-            .collect()
+        let jumps = self.as_value().users().into_iter();
+        jumps.map(Value::block).filter(|&it| seen.insert(it)).collect()
     }
 }
 

@@ -32,6 +32,11 @@ pub fn location<'c>(module: &Module<'c>, call: Value<'c>) -> Location {
     user_location(given.into_iter().chain(call.frames().into_iter().map(|frame| frame.location)))
 }
 
+/// The user's line of `instruction`.
+pub fn user_line(instruction: Value) -> Location {
+    user_location(instruction.frames().into_iter().map(|frame| frame.location))
+}
+
 /// The first of `locations` that is outside the standard library, or else the first.
 pub fn user_location(locations: impl IntoIterator<Item = Location>) -> Location {
     let locations = locations.into_iter().filter(|location| location.line > 0);

@@ -35,13 +35,9 @@ fn run_child(invocation: &Invocation, macros: &Path) -> Result<Outcome> {
         .map_err(Failure::io("write", &source))?;
 
     let mut rustc = Command::new(&invocation.rustc);
-    rustc
-        .arg(&source)
-        .args(["--edition=2024", "--crate-type=lib", "--emit=metadata", "--out-dir"])
-        .arg(&scratch);
-    rustc
-        .arg(format!("--extern=kernite_macros={}", macros.display()))
-        .env(FOLDER_VARIABLE, &scratch);
+    rustc.arg(&source).args(["--edition=2024", "--crate-type=lib", "--emit=metadata"]);
+    rustc.arg(format!("--extern=kernite_macros={}", macros.display()));
+    rustc.arg("--out-dir").arg(&scratch).env(FOLDER_VARIABLE, &scratch);
     workers::JOBSERVER.configure(&mut rustc);
     // What a killed build leaves running keeps the lock, and so cannot disturb the next one.
     let failure = process::run(rustc.stdin(lock)).err();

@@ -33,7 +33,7 @@ impl Members {
 }
 
 fn families() -> impl Iterator<Item = (&'static dyn Isa, &'static Family)> {
-    ISAS.into_iter().flat_map(|isa| isa.families().iter().map(move |it| (isa, it)))
+    ISAS.into_iter().flat_map(|isa| isa.facts().families.iter().map(move |it| (isa, it)))
 }
 
 /// The default targets of an `optimised` kernel, less those that the `selection` names.

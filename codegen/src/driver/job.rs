@@ -176,10 +176,7 @@ impl<'k> Job<'k> {
             stack_bytes: most(|it| it.stack_bytes),
             recursion_bytes: most(|it| it.recursion_bytes),
             images: images.collect(),
-            misfits: self
-                .misfits()
-                .map(|(it, reason)| (it.processors().join(" "), reason))
-                .collect(),
+            misfits: self.misfits().map(|(it, why)| (it.processors().join(" "), why)).collect(),
             host_image: self.host_image,
             symbol: self.lowered.interface.symbol,
             buffer_offsets: self.lowered.buffer_offsets,

@@ -58,11 +58,8 @@ impl<'a> Libraries<'a> {
             wanted.extract_if(|it| names::is_in(&names::path(it), &["__rustc"])).collect();
         let folder = &self.folders.standard_library;
         let files = fs::read_dir(folder).map_err(Failure::io("read", folder))?;
-        for path in files
-            .flatten()
-            .map(|file| file.path())
-            .filter(|path| path.extension() == Some("rlib".as_ref()))
-        {
+        let paths = files.flatten().map(|file| file.path());
+        for path in paths.filter(|path| path.extension() == Some("rlib".as_ref())) {
             let name = Dependency(path.clone()).name();
             if wanted.is_empty() || !["core", "alloc", "std", "std_detect"].contains(&&*name) {
                 continue;
@@ -110,10 +107,7 @@ impl<'a> Libraries<'a> {
                 Err(Failure::Command(reason)) => {
                     let embedded =
                         dependency.finished_rlib().and_then(|rlib| rlib::bitcode(&rlib, wanted));
-                    embedded
-                        .into_iter()
-                        .flatten()
-                        .try_for_each(|bitcode| supply(&bitcode, wanted))?;
+                    embedded.iter().flatten().try_for_each(|it| supply(it, wanted))?;
                     let affected =
                         indexed.or_else(|| is_named.then(|| wanted.clone())).unwrap_or_default();
                     absences.extend(affected.into_iter().map(|symbol| (symbol, reason.clone())));
@@ -159,12 +153,8 @@ impl<'a> Libraries<'a> {
                 all.push(next);
             }
         }
-        cache::store(
-            &entry,
-            &key,
-            &all.iter().map(|it| it.0.display().to_string()).collect::<Vec<_>>(),
-        )?;
-        Ok(all)
+        let paths = Vec::from_iter(all.iter().map(|it| it.0.display().to_string()));
+        cache::store(&entry, &key, &paths).map(|()| all)
     }
 
     fn unoptimised_bitcode(&self, dependency: &Dependency, run: Run) -> Result<Vec<u8>> {

@@ -17,10 +17,8 @@ const FLOAT_ATOMICS: &str = "kernite::kernel::atomic::";
 pub fn inline_methods(module: &Module) {
     for function in module.definitions() {
         let path = names::path(&function.name());
-        if ["core::sync::atomic::", FLOAT_ATOMICS]
-            .iter()
-            .any(|it| names::owner(&path).starts_with(it))
-        {
+        let owner = names::owner(&path);
+        if owner.starts_with("core::sync::atomic::") || owner.starts_with(FLOAT_ATOMICS) {
             function.force_inline();
         }
     }

@@ -6,7 +6,7 @@ use object::{Object, ObjectSection};
 
 use crate::Location;
 use crate::analysis::panics::LOCATION_BYTES;
-use crate::llvm::{BasicValue, Module, Value};
+use crate::llvm::{Module, Value};
 
 /// A line and a column.
 pub type Position = [u8; 8];
@@ -18,18 +18,14 @@ const SECTION: &str = "kernite_locations";
 /// A constant like those that rustc makes.
 pub fn add<'c>(module: &Module<'c>, Location { file, line, column }: &Location) -> Value<'c> {
     let constant = |value, align| module.add_constant("location", value, align, 0);
-    let text =
-        constant(Value::new(module.context.const_string(format!("{file}\0").as_bytes(), false)), 1);
+    let text = constant(module.byte_string(format!("{file}\0").as_bytes()), 1);
     let position = [line.to_ne_bytes(), column.to_ne_bytes()];
     constant(record(module, text, file.len(), position.as_flattened()), align_of::<usize>())
 }
 
 fn record<'c>(module: &Module<'c>, file: Value<'c>, len: usize, position: &[u8]) -> Value<'c> {
-    let numbers =
-        Value::new(module.context.const_string(&[&len.to_ne_bytes(), position].concat(), false));
-    Value::new(
-        module.context.const_struct(&[file, numbers].map(|it| it.as_basic_value_enum()), true),
-    )
+    let numbers = module.byte_string(&[&len.to_ne_bytes(), position].concat());
+    module.packed_struct([file, numbers])
 }
 
 /// Moves the locations into a section, and leaves each with its position's index in the result.

@@ -9,7 +9,6 @@ mod locations;
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use inkwell::targets::TargetMachine;
 use kernite_abi::host_image::ENTRY;
@@ -21,9 +20,9 @@ use crate::passes::import::known_functions;
 use crate::passes::lower::panics::{self, Sites};
 use crate::passes::lower::{SIMPLIFY, anonymise, canonical, extract, host_intrinsics, indices};
 use crate::pipeline::Program;
+use crate::support::cache;
 use crate::support::failure::{Failure, Result};
 use crate::support::folders::Folders;
-use crate::support::{cache, process};
 use crate::transforms::libraries::inline_from;
 use crate::{HostImage, Site, digest};
 
@@ -106,17 +105,12 @@ fn emit(bitcode: &[u8], is_optimised: bool) -> Result<Vec<u8>> {
 
 /// Leaves only functions of the C library undefined.
 fn link(object: &[u8], folders: &Folders) -> Result<Option<Vec<u8>>> {
-    let input = folders.scratch.join(format!("{:?}.o", std::thread::current().id()));
-    fs::write(&input, object).map_err(Failure::io("write", &input))?;
-    let mut linker = Command::new(&folders.tools.linker);
-    linker
-        .args(["-flavor", "gnu", "-shared", "-Bsymbolic", "--eh-frame-hdr", "--gc-sections"])
-        .args(["--exclude-libs=ALL", "--strip-debug", "--threads=1", "-o", "-"])
-        // The builtins name it, and never unwind.
-        .arg("--defsym=rust_eh_personality=0")
-        .arg(&input)
-        .args(rust_builtins(&folders.standard_library));
-    match process::output(&mut linker) {
+    // The builtins name a personality, and never unwind.
+    let options = "-Bsymbolic --eh-frame-hdr --gc-sections --exclude-libs=ALL --strip-debug \
+                   --defsym=rust_eh_personality=0";
+    let builtins = rust_builtins(&folders.standard_library);
+    let options = options.split(' ').map(Path::new).chain(builtins.as_deref());
+    match folders.tools.link(object, &Vec::from_iter(options.map(Path::as_os_str))) {
         Err(Failure::Environment(_)) => Ok(None),
         linked => linked.map(Some),
     }

@@ -25,10 +25,7 @@ impl<'m, 'c> Dump<'m, 'c> {
 
     pub fn after(&mut self, statement: &str) -> Result<()> {
         let Some(folder) = &self.folder else { return Ok(()) };
-        let pass = statement
-            .split_once('=')
-            .filter(|_| statement.starts_with("let"))
-            .map_or(statement, |it| it.1);
+        let pass = statement.rsplit(" = ").next().unwrap_or_default();
         let path = folder.join(format!("{:02}-{}.ll", self.count, names::plain(pass.trim())));
         self.count += 1;
         fs::write(&path, self.module.to_string()).map_err(Failure::io("write", &path))

@@ -1,5 +1,6 @@
 //! Where the code generator reads and writes.
 
+use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -15,6 +16,16 @@ pub struct Tools {
     /// The toolchain's `rust-lld`.
     pub linker: PathBuf,
     pub scratch: PathBuf,
+}
+
+impl Tools {
+    /// Makes a shared library of `object`, with the linker's further `options`.
+    pub fn link(&self, object: &[u8], options: &[&OsStr]) -> Result<Vec<u8>> {
+        let input = self.scratch.join(format!("{:?}.o", std::thread::current().id()));
+        fs::write(&input, object).map_err(Failure::io("write", &input))?;
+        let common = ["-flavor", "gnu", "-shared", "--threads=1", "-o", "-"];
+        process::output(Command::new(&self.linker).args(common).arg(&input).args(options))
+    }
 }
 
 pub struct Folders {

@@ -23,14 +23,13 @@ pub const ISAS: [&dyn Isa; 2] = [&nvidia::Nvidia, &amd::Amd];
 
 /// An instruction set: one vendor's GPUs, and LLVM's back end for them.
 pub trait Isa: Sync {
+    fn facts(&self) -> &'static Facts;
+
     /// Registers these `parts` of the back end, and returns its process-wide options.
     fn initialise(&self, parts: &InitializationConfig) -> &'static [&'static str];
 
     /// The names that `KERNITE_TARGETS` takes.
     fn processors(&self) -> Vec<&'static str>;
-
-    /// The processors that a build covers by default.
-    fn families(&self) -> &'static [Family];
 
     /// Whether `processor` should not run `module` from the image of an older one of its family.
     fn needs_own_image(&self, processor: &str, module: &Module) -> bool;
@@ -40,17 +39,7 @@ pub trait Isa: Sync {
 
     fn machine(&self, processor: &str) -> Result<Machine>;
 
-    fn limits(&self) -> Limits;
-
-    /// In LLVM's text form, the intrinsics and then the operations that the runtime names.
-    fn libraries(&self) -> [&'static str; 2];
-
     fn convention(&self, kernel: &Interface) -> Convention;
-
-    fn scopes(&self) -> Scopes;
-
-    /// The intrinsic that tells whether a generic pointer is into local memory.
-    fn local_test(&self) -> &'static str;
 
     /// What the `target` intrinsic returns.
     fn code(&self, processor: &str) -> u32;
@@ -60,9 +49,6 @@ pub trait Isa: Sync {
     /// How far ahead element-wise kernels fetch: a little more than the memory moves in its latency.
     /// `None` where no gain has been measured.
     fn read_ahead_bytes(&self, processor: &str) -> Option<usize>;
-
-    /// The language of the inline assembly that it takes.
-    fn assembly(&self) -> Language;
 
     /// The constraint for an operand of that assembly, given the letter of its type in `kernite_abi`.
     fn register_class(&self, letter: u8) -> char;
@@ -104,17 +90,23 @@ pub struct Usage {
     pub stack_bytes: usize,
 }
 
-/// A back end's names for the threads among which an atomic is ordered.
-pub struct Scopes {
-    pub block: &'static str,
-    pub device: &'static str,
-}
-
-/// The most that one kernel can have.
-pub struct Limits {
+/// What holds for all processors of an [`Isa`].
+pub struct Facts {
+    /// The processors that a build covers by default.
+    pub families: &'static [Family],
+    /// The most that one kernel can have of each memory.
     pub static_shared_bytes: usize,
     pub constant_bytes: usize,
     pub stack_bytes: usize,
+    /// In LLVM's text form, the intrinsics and the operations that the runtime names.
+    pub intrinsics: &'static str,
+    pub operations: &'static str,
+    /// The back end's names for the threads among which an atomic is ordered.
+    pub block_scope: &'static str,
+    pub device_scope: &'static str,
+    /// The intrinsic that tells whether a generic pointer is into local memory.
+    pub local_test: &'static str,
+    pub assembly: Language,
 }
 
 /// How an entry point is declared, in LLVM's text form.
@@ -164,7 +156,7 @@ impl Target {
     }
 
     pub fn has_isa_of(self, other: Self) -> bool {
-        self.isa.assembly() == other.isa.assembly()
+        self.isa.facts().assembly == other.isa.facts().assembly
     }
 
     /// The processor and its siblings.
@@ -183,7 +175,7 @@ impl Target {
     }
 
     pub fn check_limits(self, kernel: &Lowered) -> Result<()> {
-        let (limits, constants) = (self.isa.limits(), &kernel.interface.constants);
+        let (limits, constants) = (self.isa.facts(), &kernel.interface.constants);
         let budgets = [
             (
                 "parameters",

@@ -33,10 +33,8 @@ pub fn configure(on_fatal_error: fn(&str) -> !) {
         let parts = InitializationConfig { disassembler: false, ..InitializationConfig::default() };
         LlvmTarget::initialize_x86(&parts);
         let options = ISAS.iter().flat_map(|isa| isa.initialise(&parts));
-        llvm::configure(
-            &Vec::from_iter(LLVM_OPTIONS.iter().chain(options).copied()),
-            on_fatal_error,
-        );
+        let options = Vec::from_iter(LLVM_OPTIONS.iter().chain(options).copied());
+        llvm::configure(&options, on_fatal_error);
     });
 }
 

@@ -34,13 +34,8 @@ impl<'c> Builder<'c> {
 
     /// A `memcpy` between two places with one alignment.
     pub fn copy(&self, to: Value<'c>, from: Value<'c>, len: Value<'c>, align: usize) -> Value<'c> {
-        made(self.build_memcpy(
-            to.as_pointer(),
-            align as u32,
-            from.as_pointer(),
-            align as u32,
-            len.as_integer(),
-        ))
+        let (to, from, align) = (to.as_pointer(), from.as_pointer(), align as u32);
+        made(self.build_memcpy(to, align, from, align, len.as_integer()))
     }
 
     /// Extends or truncates an integer, or leaves it as it is.
@@ -100,16 +95,10 @@ impl<'c> Builder<'c> {
         signature: Type<'c>,
         arguments: &[Value<'c>],
     ) -> Value<'c> {
-        let ty = signature.into_function_type();
-        let callee = ty.get_context().create_inline_asm(
-            ty,
-            text.into(),
-            constraints.into(),
-            true,
-            false,
-            None,
-            false,
-        );
+        let (ty, text, operands) =
+            (signature.into_function_type(), text.into(), constraints.into());
+        let callee =
+            ty.get_context().create_inline_asm(ty, text, operands, true, false, None, false);
         self.call_through(signature, Value::new(callee), arguments)
     }
 

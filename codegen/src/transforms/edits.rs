@@ -59,6 +59,15 @@ impl<'c> Value<'c> {
 }
 
 impl<'c> Module<'c> {
+    pub fn byte_string(&self, bytes: &[u8]) -> Value<'c> {
+        Value::new(self.context.const_string(bytes, false))
+    }
+
+    pub fn packed_struct(&self, fields: impl IntoIterator<Item = Value<'c>>) -> Value<'c> {
+        let fields = Vec::from_iter(fields.into_iter().map(|it| it.as_basic_value_enum()));
+        Value::new(self.context.const_struct(&fields, true))
+    }
+
     /// Replaces `variable` with an equal one, after all others.
     pub fn move_to_end(&self, variable: Value<'c>) {
         let (name, old) = (variable.name(), variable.as_global());

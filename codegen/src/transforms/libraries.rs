@@ -16,10 +16,8 @@ pub fn define_from<'c>(module: &Module<'c>, library: Module<'c>) -> Result<()> {
         }
     }
     module.link(library)?;
-    wanted
-        .iter()
-        .filter_map(|name| module.function(name))
-        .for_each(|it| it.set_linkage(Linkage::Internal));
+    let defined = wanted.iter().filter_map(|name| module.function(name));
+    defined.for_each(|it| it.set_linkage(Linkage::Internal));
     Ok(())
 }
 

@@ -86,14 +86,10 @@ impl Context {
     /// Leaves each body unread until it is linked into another module. inkwell reads them all.
     pub fn open_bitcode(&self, bitcode: &[u8]) -> Result<Module<'_>> {
         let buffer = ManuallyDrop::new(MemoryBuffer::create_from_memory_range_copy(bitcode, ""));
-        let (context, mut module) = (self.inner.raw(), null_mut());
+        let (context, buffer, mut module) = (self.inner.raw(), buffer.as_mut_ptr(), null_mut());
         // SAFETY: the call takes the buffer, and on success makes a module that nothing else owns.
         unsafe {
-            let status = bit_reader::LLVMGetBitcodeModuleInContext2(
-                context,
-                buffer.as_mut_ptr(),
-                &mut module,
-            );
+            let status = bit_reader::LLVMGetBitcodeModuleInContext2(context, buffer, &mut module);
             self.check(status != 0).map(|()| self.own(inkwell::module::Module::new(module)))
         }
     }

@@ -15,7 +15,7 @@ use crate::kernel::Lowered;
 use crate::llvm::Module;
 use crate::support::failure::Result;
 use crate::support::folders::Tools;
-use crate::target::{Built, Target};
+use crate::target::{Built, Facts, Target};
 use crate::transforms::fault_exits;
 use crate::transforms::libraries::inline_from;
 
@@ -23,7 +23,7 @@ use crate::transforms::libraries::inline_from;
 pub fn run(owner: Module, lowered: &Lowered, target: Target, tools: &Tools) -> Result<Built> {
     let (module, kernel, isa, machine) =
         (&owner, &lowered.interface, target.isa, target.machine()?);
-    let [intrinsics, operations] = isa.libraries();
+    let Facts { intrinsics, operations, .. } = isa.facts();
     passes! { module, format!("{}.emit.{target}", kernel.symbol);
         native::check_assembly(module, &lowered.sites, target)?;
         machine.adopt(module);
@@ -31,12 +31,12 @@ pub fn run(owner: Module, lowered: &Lowered, target: Target, tools: &Tools) -> R
         entry_point::add(module, kernel, isa)?;
         inline_from(module, intrinsics)?;
         native::define(module, operations, target)?;
-        scopes::name(module, isa.scopes());
+        scopes::name(module, isa.facts());
         isa.legalise(module);
         module.verify()?;
 
         module.run_for(&machine, "always-inline")?;
-        local_atomics::make_plain(module, isa.local_test())?;
+        local_atomics::make_plain(module, isa.facts().local_test)?;
         generic_pointers::protect(module);
         // Knowing each pointer's space first settles the branches that ask for it.
         module.run_for(&machine, "always-inline,function(infer-address-spaces)")?;

@@ -21,7 +21,7 @@ pub fn define(module: &Module, library: &str, target: Target) -> Result<()> {
 /// Refuses the assembly of another vendor that is left once the branches on the target are gone.
 pub fn check_assembly(module: &Module, sites: &[Site], target: Target) -> Result<()> {
     for marker in module.calls_to(MARKER) {
-        if marker.operand(0).as_int() != Some(target.isa.assembly() as usize) {
+        if marker.operand(0).as_int() != Some(target.isa.facts().assembly as usize) {
             let site = marker.operand(1).as_int().map(|number| sites[number].clone());
             let calls = site.map(|Site { message: caller, location }| Call {
                 caller,

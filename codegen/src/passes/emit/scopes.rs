@@ -2,14 +2,14 @@
 
 use crate::llvm::Module;
 use crate::passes::lower::atomics::BLOCK;
-use crate::target::Scopes;
+use crate::target::Facts;
 
-pub fn name(module: &Module, scopes: Scopes) {
+pub fn name(module: &Module, facts: &Facts) {
     for atomic in module.instructions().into_iter().filter(|instruction| instruction.is_atomic()) {
         if atomic.has_scope(BLOCK) {
-            atomic.set_scope(scopes.block);
+            atomic.set_scope(facts.block_scope);
         } else if atomic.has_scope("") || atomic.has_scope("singlethread") {
-            atomic.set_scope(scopes.device);
+            atomic.set_scope(facts.device_scope);
         }
     }
 }

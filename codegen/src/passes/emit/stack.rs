@@ -62,7 +62,7 @@ impl Stack {
 }
 
 fn check(needed: usize, target: Target) -> Result<()> {
-    let limit = target.isa.limits().stack_bytes;
+    let limit = target.isa.facts().stack_bytes;
     if needed <= limit {
         return Ok(());
     }

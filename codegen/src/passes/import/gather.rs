@@ -102,13 +102,8 @@ fn missing(module: &Module, roots: &Symbols) -> Symbols {
     while !pending.is_empty() {
         while let Some(symbol) = pending.pop() {
             if symbol.is_function() {
-                demands.extend(
-                    symbol
-                        .calls()
-                        .into_iter()
-                        .filter(|call| call.is_indirect_call())
-                        .map(Demand::of),
-                );
+                let calls = symbol.calls().into_iter().filter(|call| call.is_indirect_call());
+                demands.extend(calls.map(Demand::of));
             }
             for reference in references.from(symbol) {
                 if reference.to.is_function() && !reference.is_call() {

@@ -20,7 +20,7 @@ pub fn report_none(module: &Module) {
     }
     for variable in module.variables().into_iter().filter(|variable| variable.is_mutable()) {
         let Some(bytes) = without_features(module, variable) else { continue };
-        let value = Value::new(module.context.const_string(&bytes, false));
+        let value = module.byte_string(&bytes);
         let constant = module.add_constant("features", value, variable.align(), 0);
         let uses = variable.users().into_iter().filter(|user| user.is_instruction());
         uses.map(Value::function).for_each(note_question);

@@ -13,10 +13,8 @@ pub const BLOCK: &str = "kernite-block";
 
 pub fn lower_intrinsics(module: &Module) {
     module.calls_to(intrinsic::note_atomics).into_iter().for_each(Value::erase);
-    for call in [intrinsic::atomic_add_f32, intrinsic::atomic_add_f64]
-        .into_iter()
-        .flat_map(|it| module.calls_to(it))
-    {
+    let sums = [intrinsic::atomic_add_f32, intrinsic::atomic_add_f64];
+    for call in sums.into_iter().flat_map(|it| module.calls_to(it)) {
         call.replace(Builder::before(call).atomic_add(call.operand(0), call.operand(1)));
     }
 }

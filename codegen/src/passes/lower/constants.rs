@@ -17,23 +17,15 @@ pub const PREFIX: &str = "kernite.constant.";
 const POINTER_BYTES: usize = size_of::<usize>();
 
 pub fn lower(module: &Module) {
-    let context = module.context;
     for header in module.variables() {
         let Some(contents) = module.marked(header, CONSTANT_MARKER) else { continue };
-        let value = placeholder(
-            module,
-            PREFIX,
-            &contents.bytes[offset_of!(ConstantHeader, allocation)..],
-            1,
-        );
+        let allocation = &contents.bytes[offset_of!(ConstantHeader, allocation)..];
+        let value = placeholder(module, PREFIX, allocation, 1);
         value.as_global().set_constant(true);
 
-        let opening =
-            [value, Value::new(context.const_string(&CONSTANT_MARKER[POINTER_BYTES..], false))];
+        let opening = [value, module.byte_string(&CONSTANT_MARKER[POINTER_BYTES..])];
         let rest = header.initializer().into_iter().flat_map(Value::operands).skip(1);
-        let fields =
-            Vec::from_iter(opening.into_iter().chain(rest).map(|it| it.as_basic_value_enum()));
-        let pointing = Value::new(context.const_struct(&fields, true));
+        let pointing = module.packed_struct(opening.into_iter().chain(rest));
         header.replace(module.add_constant("constant", pointing, header.align(), 0));
     }
     for call in module.calls_to(intrinsic::constant) {

@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 
 use super::panics::Sites;
-use crate::analysis::panics::user_location;
+use crate::analysis::panics::user_line;
 use crate::kernel;
 use crate::llvm::{Builder, Linkage, Module, Opcode, Type, Value, made};
 use crate::passes::import::vtables::Demand;
@@ -26,7 +26,7 @@ pub fn resolve(module: &Module, sites: &mut Sites) -> bool {
             let candidates = candidates.filter(|&(_, function)| demand.is_met_by(function));
             dispatcher(module, demand.signature, candidates)
         });
-        let location = user_location(call.frames().into_iter().map(|frame| frame.location));
+        let location = user_line(call);
         let site = sites.number(
             module,
             "called a pointer that is not to a function of its type",
@@ -71,11 +71,8 @@ fn dispatcher<'c>(
         (address(index), block)
     });
     let builder = Builder::at_end(start);
-    builder.switch(
-        builder.cast(Opcode::PtrToInt, pointer, context.int(64)),
-        &cases.collect::<Vec<_>>(),
-        invalid,
-    );
+    let address = builder.cast(Opcode::PtrToInt, pointer, context.int(64));
+    builder.switch(address, &Vec::from_iter(cases), invalid);
 
     let builder = Builder::at_end(invalid);
     builder.call(kernel::fault(module), &[site]);

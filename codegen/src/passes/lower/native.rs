@@ -94,7 +94,7 @@ fn operand_type(context: &Context, letter: u8) -> Type<'_> {
 }
 
 fn constraints(operation: &Operation) -> String {
-    let isa = ISAS.iter().find(|isa| isa.assembly() as u8 == operation.language);
+    let isa = ISAS.iter().find(|isa| isa.facts().assembly as u8 == operation.language);
     let register = |&letter: &u8| isa.expect("each language has one").register_class(letter);
     // An output may be written before the last input is read.
     let outputs = operation.outputs.iter().map(|letter| format!("=&{},", register(letter)));
@@ -107,11 +107,8 @@ fn mark<'c>(module: &Module<'c>, call: Value<'c>, language: u8, sites: &mut Site
     frames.retain(|frame| !names::is_in(&names::path(&frame.symbol), &["kernite"]));
     let caller =
         frames.first().map(|frame| names::short(&names::path(&frame.symbol))).unwrap_or_default();
-    let site = sites.number(
-        module,
-        &caller,
-        user_location(frames.into_iter().map(|frame| frame.location)),
-    );
+    let location = user_location(frames.into_iter().map(|frame| frame.location));
+    let site = sites.number(module, &caller, location);
     let number = site.ty();
     let marker = module.declare(MARKER, module.context.void().function(&[number, number]));
     marker.add_attributes(AttributeLoc::Function, &["nomerge"]);

@@ -3,7 +3,7 @@
 //! A GPU has no guard page: an overflow corrupts other threads or poisons the context.
 
 use super::panics::Sites;
-use crate::analysis::panics::user_location;
+use crate::analysis::panics::user_line;
 use crate::analysis::references::{References, callers};
 use crate::llvm::{AttributeLoc, Builder, Module, Value};
 use crate::support::failure::Result;
@@ -22,7 +22,7 @@ pub fn guard(module: &Module, limit: usize, sites: &mut Sites) -> Result<Option<
     for &function in &recursive {
         let mut calls = function.calls().into_iter();
         let call = calls.find(|call| recursive.contains(&call.callee())).expect("it is in a cycle");
-        let location = user_location(call.frames().into_iter().map(|frame| frame.location));
+        let location = user_line(call);
         let arguments = [long.constant(limit), sites.number(module, &message, location)];
         let signature = context.void().function(&arguments.map(Value::ty));
         let builder = Builder::before(function.first_instruction().skip_allocas()).located_at(call);

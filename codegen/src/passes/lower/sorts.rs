@@ -6,7 +6,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::panics::Sites;
-use crate::analysis::panics::user_location;
+use crate::analysis::panics::user_line;
 use crate::kernel;
 use crate::llvm::{Block, Builder, IntPredicate, Module, Opcode, Type, Value, made};
 use crate::support::names;
@@ -35,7 +35,7 @@ pub fn remove_recursion(module: &Module, sites: &mut Sites) {
         if variables.iter().all(|&variable| ends_before(variable, &calls)) {
             let depth =
                 if names::last(&path) == "quicksort" { QUICKSORT_DEPTH } else { PIVOT_DEPTH };
-            let location = user_location(calls[0].frames().into_iter().map(|it| it.location));
+            let location = user_line(calls[0]);
             let site = sites.number(module, "stack overflow: the slice is too long", location);
             make_loop(module, function, &calls, depth, site);
         }
@@ -137,11 +137,8 @@ fn make_loop<'c>(
     for (n, (call, resumption)) in calls.iter().zip(&resumptions).enumerate() {
         let (builder, push) = (Builder::before(*call), function.add_block());
         let level = depth.load(&builder, zero);
-        builder.branch(
-            builder.compare(IntPredicate::ULT, level, word.constant(max_depth)),
-            push,
-            overflow,
-        );
+        let has_room = builder.compare(IntPredicate::ULT, level, word.constant(max_depth));
+        builder.branch(has_room, push, overflow);
         let (saving, restoring) = (at_end(push), Builder::before(resumption.instructions()[0]));
         for ((current, _), levels) in
             saved.iter().zip(&arrays).filter(|((_, live), _)| live.contains(resumption))

@@ -40,11 +40,8 @@ fn address_in_bytes<'c>(module: &Module<'c>, address: Value<'c>) -> Value<'c> {
     for index in address.operands().skip(2) {
         if ty.is_struct_type() {
             let field = index.as_int().expect("a field's number is a constant");
-            pointer = step(
-                pointer,
-                context.int(8),
-                context.int(64).constant(module.offset_of(ty, field)),
-            );
+            let offset = context.int(64).constant(module.offset_of(ty, field));
+            pointer = step(pointer, context.int(8), offset);
             ty = ty.parts()[field];
         } else {
             ty = ty.parts()[0];

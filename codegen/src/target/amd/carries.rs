@@ -13,11 +13,8 @@ const CARRYING: [&str; 4] =
     ["llvm.uadd.with.overflow.", "llvm.usub.with.overflow.", "llvm.uadd.sat.", "llvm.usub.sat."];
 
 pub fn guard(module: &Module) {
-    let exposed: Vec<_> = module
-        .instructions()
-        .into_iter()
-        .filter_map(|it| Some((it, exposed_operand(it)?)))
-        .collect();
+    let instructions = module.instructions().into_iter();
+    let exposed: Vec<_> = instructions.filter_map(|it| Some((it, exposed_operand(it)?))).collect();
     for (instruction, index) in exposed {
         opaque::hide_operand(module, instruction, index);
     }

@@ -104,11 +104,8 @@ fn find_exact(module: &Module) -> HashSet<usize> {
         let (builder, dividend) = (Builder::before(division), widen(copy, division, 0, sign));
         let negatives = if sign == Sign::Signed { 1 << EXACT_BITS } else { 0 };
         let rank = builder.binary(Opcode::Add, dividend, dividend.ty().constant(negatives));
-        let fits = builder.compare(
-            IntPredicate::ULT,
-            rank,
-            rank.ty().constant(negatives + (1 << EXACT_BITS)),
-        );
+        let end = rank.ty().constant(negatives + (1 << EXACT_BITS));
+        let fits = builder.compare(IntPredicate::ULT, rank, end);
         builder.call(ask, &[number.constant(index), fits]);
     }
     let simplify = "function(correlated-propagation,instcombine<no-verify-fixpoint>)";

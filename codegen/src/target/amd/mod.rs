@@ -18,17 +18,15 @@ mod stamp;
 mod tests;
 mod usage;
 
-use std::process::Command;
-use std::{env, fs};
+use std::env;
 
 use kernite_abi::{Language, MAX_BLOCK_THREADS, target_code};
 
-use super::{Convention, Family, Isa, Limits, Scopes, Target, Usage};
+use super::{Convention, Facts, Family, Isa, Target, Usage};
 use crate::kernel::Interface;
 use crate::llvm::{FileType, InitializationConfig, LlvmTarget, Machine, Module, Opcode, Switches};
 use crate::support::failure::{Failure, Result};
 use crate::support::folders::Tools;
-use crate::support::process;
 
 const PROCESSORS: &[&str] = &[
     "gfx900", "gfx906", "gfx908", "gfx90a", "gfx942", "gfx950", "gfx1010", "gfx1011", "gfx1012",
@@ -82,6 +80,21 @@ const FEATURES: [&str; 3] = [
 pub struct Amd;
 
 impl Isa for Amd {
+    fn facts(&self) -> &'static Facts {
+        &Facts {
+            families: FAMILIES,
+            static_shared_bytes: 64 << 10,
+            constant_bytes: usize::MAX,
+            stack_bytes: 120 << 10,
+            intrinsics: include_str!("intrinsics.ll"),
+            operations: concat!(include_str!("native.ll"), include_str!("wmma.ll")),
+            block_scope: "workgroup",
+            device_scope: "agent",
+            local_test: "llvm.amdgcn.is.private",
+            assembly: Language::Amdgpu,
+        }
+    }
+
     fn initialise(&self, parts: &InitializationConfig) -> &'static [&'static str] {
         LlvmTarget::initialize_amd_gpu(parts);
         &[
@@ -94,10 +107,6 @@ impl Isa for Amd {
 
     fn processors(&self) -> Vec<&'static str> {
         PROCESSORS.to_vec()
-    }
-
-    fn families(&self) -> &'static [Family] {
-        FAMILIES
     }
 
     /// A product takes longer on gfx950 than `gfx9-4-generic` waits before it reads the result.
@@ -116,14 +125,6 @@ impl Isa for Amd {
         let mut machine = Machine::for_gpu("amdgcn-amd-amdhsa", processor, &features)?;
         machine.switches = SWITCHES;
         Ok(machine)
-    }
-
-    fn limits(&self) -> Limits {
-        Limits { static_shared_bytes: 64 << 10, constant_bytes: usize::MAX, stack_bytes: 120 << 10 }
-    }
-
-    fn libraries(&self) -> [&'static str; 2] {
-        [include_str!("intrinsics.ll"), concat!(include_str!("native.ll"), include_str!("wmma.ll"))]
     }
 
     fn convention(&self, kernel: &Interface) -> Convention {
@@ -153,14 +154,6 @@ impl Isa for Amd {
         }
     }
 
-    fn scopes(&self) -> Scopes {
-        Scopes { block: "workgroup", device: "agent" }
-    }
-
-    fn local_test(&self) -> &'static str {
-        "llvm.amdgcn.is.private"
-    }
-
     fn code(&self, processor: &str) -> u32 {
         let number =
             u16::from_str_radix(processor.trim_start_matches("gfx"), 16).expect("it is listed");
@@ -173,10 +166,6 @@ impl Isa for Amd {
 
     fn read_ahead_bytes(&self, _: &str) -> Option<usize> {
         None
-    }
-
-    fn assembly(&self) -> Language {
-        Language::Amdgpu
     }
 
     fn register_class(&self, _: u8) -> char {
@@ -215,14 +204,7 @@ impl Isa for Amd {
 
     fn emit(&self, module: Module, machine: &Machine, tools: &Tools) -> Result<Vec<u8>> {
         inputs::infer(&module, machine)?;
-        let object = machine.emit(module, FileType::Object)?;
-        let input = tools.scratch.join(format!("{:?}.o", std::thread::current().id()));
-        fs::write(&input, object).map_err(Failure::io("write", &input))?;
-        let mut linker = Command::new(&tools.linker);
-        linker
-            .args(["-flavor", "gnu", "-shared", "--no-undefined", "--threads=1", "-o", "-"])
-            .arg(&input);
-        process::output(&mut linker)
+        tools.link(&machine.emit(module, FileType::Object)?, &["--no-undefined".as_ref()])
     }
 
     fn stamp(&self, code: Vec<u8>, target: Target, _: &Interface) -> Result<Vec<u8>> {

@@ -11,11 +11,8 @@ pub fn make_private(module: &Module) {
         let new = Builder::before(old).alloca(old.allocated_type(), old.align());
         // A lifetime marker must name the variable itself.
         for call in old.users().into_iter().filter(|user| user.is_call()) {
-            if let Some(edge) = call
-                .callee()
-                .name()
-                .strip_prefix("llvm.lifetime.")
-                .and_then(|it| it.strip_suffix(".p0"))
+            if let ["llvm", "lifetime", edge, "p0"] =
+                Vec::from_iter(call.callee().name().split('.'))[..]
             {
                 let signature = context.void().function(&[new.ty()]);
                 let marker = module.declare(&format!("llvm.lifetime.{edge}.p{LOCAL}"), signature);

@@ -15,12 +15,8 @@ pub fn cut(module: &Module) {
     for variable in cyclic {
         let name = variable.name() + STAND_IN;
         variable.set_linkage(Linkage::External);
-        variable.replace_uses(module.add_variable(
-            &name,
-            variable.value_type(),
-            variable.align(),
-            GLOBAL,
-        ));
+        let stand_in = module.add_variable(&name, variable.value_type(), variable.align(), GLOBAL);
+        variable.replace_uses(stand_in);
     }
 }
 

@@ -23,11 +23,8 @@ pub fn hide_wide_amounts(module: &Module) {
     for shift in shifts {
         let builder = Builder::before(shift);
         let hidden = builder.each_element(shift.operand(1), |amount| {
-            let copy = opaque::apply(
-                &builder,
-                "mov.b32 $0, $1;",
-                builder.resize(amount, word, Sign::Unsigned),
-            );
+            let low = builder.resize(amount, word, Sign::Unsigned);
+            let copy = opaque::apply(&builder, "mov.b32 $0, $1;", low);
             builder.resize(copy, amount.ty(), Sign::Unsigned)
         });
         shift.set_operand(1, hidden);

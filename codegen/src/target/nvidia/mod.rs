@@ -22,7 +22,7 @@ mod widened_shifts;
 
 use kernite_abi::{Language, SMALL_PARAMETER_BYTES, target_code};
 
-use super::{Convention, Family, Isa, Limits, Scopes, Target, Usage};
+use super::{Convention, Facts, Family, Isa, Target, Usage};
 use crate::kernel::Interface;
 use crate::llvm::{
     Builder, FileType, InitializationConfig, LlvmTarget, Machine, Module, Opcode, Ordering, Type,
@@ -57,6 +57,21 @@ const FAMILY: Family = Family {
 pub struct Nvidia;
 
 impl Isa for Nvidia {
+    fn facts(&self) -> &'static Facts {
+        &Facts {
+            families: &[FAMILY],
+            static_shared_bytes: 48 << 10,
+            constant_bytes: 64 << 10,
+            stack_bytes: 500 << 10,
+            intrinsics: include_str!("intrinsics.ll"),
+            operations: include_str!("native.ll"),
+            block_scope: "block",
+            device_scope: "device",
+            local_test: "llvm.nvvm.isspacep.local",
+            assembly: Language::Ptx,
+        }
+    }
+
     fn initialise(&self, parts: &InitializationConfig) -> &'static [&'static str] {
         LlvmTarget::initialize_nvptx(parts);
         &[
@@ -69,10 +84,6 @@ impl Isa for Nvidia {
 
     fn processors(&self) -> Vec<&'static str> {
         PROCESSORS.iter().map(|&(name, _)| name).collect()
-    }
-
-    fn families(&self) -> &'static [Family] {
-        &[FAMILY]
     }
 
     /// These two brought instructions for 16-bit numbers, and for extremes that keep a NaN.
@@ -104,14 +115,6 @@ impl Isa for Nvidia {
         Machine::for_gpu("nvptx64-nvidia-cuda", processor, &format!("+ptx{version}"))
     }
 
-    fn limits(&self) -> Limits {
-        Limits { static_shared_bytes: 48 << 10, constant_bytes: 64 << 10, stack_bytes: 500 << 10 }
-    }
-
-    fn libraries(&self) -> [&'static str; 2] {
-        [include_str!("intrinsics.ll"), include_str!("native.ll")]
-    }
-
     fn convention(&self, kernel: &Interface) -> Convention {
         let bounds = kernel.block.map(|[x, y, z]| format!(r#""nvvm.reqntid"="{x},{y},{z}""#));
         let occupancy =
@@ -128,14 +131,6 @@ impl Isa for Nvidia {
         }
     }
 
-    fn scopes(&self) -> Scopes {
-        Scopes { block: "block", device: "device" }
-    }
-
-    fn local_test(&self) -> &'static str {
-        "llvm.nvvm.isspacep.local"
-    }
-
     fn code(&self, processor: &str) -> u32 {
         target_code(kernite_abi::Vendor::Nvidia, number(processor))
     }
@@ -148,10 +143,6 @@ impl Isa for Nvidia {
         (processor == "sm_90").then_some(2 << 20)
     }
 
-    fn assembly(&self) -> Language {
-        Language::Ptx
-    }
-
     fn register_class(&self, letter: u8) -> char {
         if letter == b'p' { 'l' } else { letter.into() }
     }
@@ -160,11 +151,9 @@ impl Isa for Nvidia {
         block_copies::widen(module);
         for instruction in module.instructions() {
             if matches!(instruction.opcode(), Opcode::AtomicRMW | Opcode::AtomicCmpXchg) {
-                let Scopes { block, device } = self.scopes();
-                order_with_fences(
-                    instruction,
-                    if instruction.has_scope(block) { block } else { device },
-                );
+                let &Facts { block_scope: block, device_scope: device, .. } = self.facts();
+                let scope = if instruction.has_scope(block) { block } else { device };
+                order_with_fences(instruction, scope);
             }
         }
     }

@@ -130,11 +130,8 @@ impl<'c> Narrower<'_, 'c> {
                 && (operation.needs == Needs::LowHalves || self.sample.adopt(&operation.operands))
         });
         let Some(operation) = operation else {
-            let half = Builder::after(value, crate::kernel::entry(self.module)).cast(
-                Opcode::Trunc,
-                value,
-                word,
-            );
+            let builder = Builder::after(value, crate::kernel::entry(self.module));
+            let half = builder.cast(Opcode::Trunc, value, word);
             self.halves.insert(value, half);
             return half;
         };
