@@ -44,7 +44,8 @@ fn setting(name: &str) -> OsString {
 fn record_rustc(words: &[OsString], output: &Path, name: &str) -> io::Result<ExitCode> {
     let option = |prefix| words.iter().find_map(|word| word.to_str()?.strip_prefix(prefix));
     let hash = option("metadata=").map(|hash| format!("-{hash}")).unwrap_or_default();
-    let unit = format!("{name}{}", option("extra-filename=").unwrap_or(&hash));
+    let suffix = option("extra-filename=");
+    let unit = format!("{name}{}", suffix.unwrap_or(&hash));
 
     let record = Path::new(&setting("KERNITE_RECORDS")).join(&unit);
     fs::create_dir_all(&record)?;
@@ -61,7 +62,8 @@ fn record_rustc(words: &[OsString], output: &Path, name: &str) -> io::Result<Exi
     write("environment", &Vec::from_iter(variables))?;
 
     if name.starts_with("build_script_") {
-        fs::hard_link(env::current_exe()?, output.join(&unit))?;
+        let script = output.join(format!("{name}{}", suffix.unwrap_or_default()));
+        fs::hard_link(env::current_exe()?, script)?;
     }
     // Failing here stops cargo before it runs, tests or installs anything.
     Ok(if setting("KERNITE_UNIT") == *unit { ExitCode::FAILURE } else { ExitCode::SUCCESS })
