@@ -179,3 +179,40 @@ fn unions_raw_pointers_and_black_box() {
         }
     });
 }
+
+/// rustc 1.95 makes an endless loop of this at `opt-level` 3, so the host must not run it.
+#[test]
+#[ignore = "needs a GPU"]
+fn a_crc_in_a_nest_of_loops() {
+    use kernite::prelude::*;
+
+    #[kernel]
+    fn nest(rounds: usize, values: Disjoint<u64>) {
+        for (_, value) in values {
+            let mut crc = *value;
+            for _ in 0..rounds {
+                if crc >= 1 << 63 {
+                    continue;
+                }
+                'outer: for _ in 0..rounds {
+                    for step in 0_u64..3 {
+                        for _ in 0..8 {
+                            crc = if crc & 1 != 0 { crc >> 1 ^ !0xff_ffff } else { crc >> 1 };
+                        }
+                        if step & 64 == 0 {
+                            continue 'outer;
+                        }
+                    }
+                }
+            }
+            *value = crc;
+        }
+    }
+
+    kernite_tests::on_every_gpu(|device| {
+        let mut values = device.upload(&[5])?;
+        nest::launch(device, Grid::new(1, 1), 3, &mut values)?;
+        assert_eq!(values.to_vec()?, [288239172244733944]);
+        Ok(())
+    });
+}

@@ -57,3 +57,15 @@ fn two_shifts_that_look_like_a_rotation() {
         ]
     });
 }
+
+#[test]
+fn a_negation_that_is_shifted_right_and_added() {
+    conforms(pairs([i32::MIN, -32769, -1, 0, 1, 100, 32769, i32::MAX]), |(x, y)| {
+        let (minus_x, short) = (x.wrapping_neg(), y as i16);
+        // ptxas folds the negation only in some surroundings, such as after this choice.
+        let other = if (-128..128).contains(&short) { i32::from(short << 8) } else { y ^ 3 };
+        let signed = minus_x.clamp(-1, 0).wrapping_add(other) as u64;
+        let unsigned = (y.wrapping_neg() as u32 >> 7).wrapping_add(other as u32);
+        (signed.wrapping_mul(0x9e37_79b9_7f4a_7c15), unsigned)
+    });
+}

@@ -24,6 +24,9 @@ const LLVM_OPTIONS: &[&str] = &[
     // Straight-line strength reduction takes `sext(i + 1)` for `sext(i) + 1`, which breaks `core`'s
     // sorts: llvm/llvm-project#204278, fixed in LLVM 23. Only its counter can turn it off.
     "-debug-counter=slsr-counter=1000000000000000",
+    // Making a table for a CRC's loop can make the loops round it endless, as it does for the host.
+    // LLVM 22 does so, and no later release has been tried.
+    "-disable-loop-idiom-hashrecognize",
 ];
 
 /// `on_fatal_error` is given an error that it cannot return from.

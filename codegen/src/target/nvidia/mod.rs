@@ -3,11 +3,11 @@
 mod approximations;
 mod block_copies;
 mod cycles;
-mod extremes;
 mod faults;
 mod guarded_shifts;
 mod installed;
 mod moves;
+mod negations;
 mod opaque;
 mod rotations;
 mod saturations;

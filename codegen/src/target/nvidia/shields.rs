@@ -7,7 +7,7 @@
 use std::collections::HashMap;
 
 use super::text::Function;
-use super::{extremes, rotations, saturations};
+use super::{negations, rotations, saturations};
 
 pub fn insert(ptx: &str) -> String {
     // Each function numbers its own registers.
@@ -17,7 +17,7 @@ pub fn insert(ptx: &str) -> String {
 fn insert_in_function(text: &str) -> String {
     let function = &Function::read(text);
     let exposed = [
-        extremes::compared_negations(function),
+        negations::folded(function),
         rotations::summed_right_shifts(function),
         saturations::minima_under_maxima(function),
     ];
