@@ -123,3 +123,33 @@ fn the_limit_is_raised_only_as_far_and_as_long_as_needed() {
     }
     output_of(&[], || check().unwrap());
 }
+
+#[test]
+#[ignore = "needs an NVIDIA GPU"]
+fn a_graph_outlasts_the_limit_that_it_was_first_launched_under() {
+    #[kernel]
+    fn small_frame(out: Disjoint<u32>) {
+        for (i, out) in out {
+            let table: [u32; 64] = std::array::from_fn(|k| (i + k) as u32);
+            *out = black_box(&table)[i % 64];
+        }
+    }
+    fn check() -> Result<()> {
+        let device = Device::cuda(0)?;
+        let len = if kernite_tests::is_fast(&device) { 1 << 20 } else { 256 };
+        let (mut one, mut all) = (device.zeroed(1)?, device.zeroed(len)?);
+        let graph =
+            device.capture(|graph| small_frame::launch(graph, Grid::cover(len), &mut all))?;
+        for is_raised in [true, false, true] {
+            if is_raised {
+                large_frame::launch(&device, Grid::new(1, 1), 3, &mut one)?;
+            }
+            all.zero()?;
+            graph.launch(&device)?;
+            assert!(all.to_vec()?.into_iter().eq((0..len as u32).map(|i| i + i % 64)));
+            device.free_bytes()?;
+        }
+        Ok(())
+    }
+    output_of(&[], || check().unwrap());
+}

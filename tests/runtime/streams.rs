@@ -93,7 +93,8 @@ fn random_work_on_views_gives_what_one_stream_would() {
     });
 }
 
-/// The first kernel ends only if the second runs beside it.
+/// The first kernel ends only if the second runs beside it. Other tests would wait for the whole GPU
+/// between the two, so this has a process of its own.
 #[test]
 #[ignore = "needs a GPU"]
 fn streams_that_use_separate_parts_of_a_buffer_overlap() {
@@ -106,7 +107,7 @@ fn streams_that_use_separate_parts_of_a_buffer_overlap() {
         met.into_iter().for_each(|(_, met)| *met = seen.into());
     }
 
-    on_every_gpu(|device| {
+    let check = |device: &Device| {
         let (streams, flags) = ([device.new_stream()?, device.new_stream()?], device.zeroed(2)?);
         let mut met = device.zeroed(2)?;
         device.wait()?;
@@ -119,7 +120,8 @@ fn streams_that_use_separate_parts_of_a_buffer_overlap() {
         }
         assert_eq!(met.to_vec()?, [1, 1]);
         Ok(())
-    });
+    };
+    kernite_tests::output_of(&[], || on_every_gpu(check));
 }
 
 #[test]

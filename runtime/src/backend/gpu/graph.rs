@@ -19,6 +19,8 @@ pub struct Executable {
     context: Arc<Context>,
     pub stream: StreamId,
     pub stack_bytes: usize,
+    /// How often the stack limit had changed when it was made.
+    pub limit_changes: u64,
     graph: Handle,
     pub handle: Handle,
 }
@@ -41,8 +43,14 @@ impl Executable {
         nodes: &[Node<'_>],
     ) -> Result<Self> {
         let (vendor, stack_bytes, null) = (context.current()?, stack_bytes(nodes), Handle::NULL);
-        let mut made =
-            Self { context: context.clone(), stream, stack_bytes, graph: null, handle: null };
+        let mut made = Self {
+            context: context.clone(),
+            stream,
+            stack_bytes,
+            limit_changes: 0,
+            graph: null,
+            handle: null,
+        };
         // SAFETY: the caller vouches for the ranges and the parameters, which the driver copies.
         unsafe {
             call!(context, graph_create(&mut made.graph, 0))?;

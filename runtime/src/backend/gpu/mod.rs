@@ -173,27 +173,27 @@ impl Driver for Gpu {
         (accesses, _): Uses<'_>,
     ) -> Result<()> {
         let known = made.iter().position(|it| it.stream == stream);
-        let nodes = if known.is_none() { nodes()? } else { Vec::new() };
-        let stack_bytes = known.map_or_else(|| graph::stack_bytes(&nodes), |n| made[n].stack_bytes);
-        // A driver may read the stack limit as it instantiates, so that is a part of the launch.
-        // SAFETY: the caller vouches for the nodes and the memory.
-        self.timeline.lock().launch(
-            &self.context,
-            (stream, stack_bytes),
-            accesses,
-            |state| unsafe {
-                let executable = match known {
-                    Some(n) => &made[n],
-                    None => made.push_mut(Executable::new(
-                        &self.context,
-                        stream,
-                        state.mailbox,
-                        &nodes,
-                    )?),
-                };
-                call!(self.context, graph_launch(executable.handle, state.handle))
-            },
-        )
+        // This may load kernels, which must not happen under the lock.
+        let first_nodes = known.is_none().then(&mut *nodes).transpose()?;
+        let needed = || first_nodes.as_deref().map_or(0, graph::stack_bytes);
+        let stack_bytes = known.map_or_else(needed, |n| made[n].stack_bytes);
+        let (context, mut timeline) = (&self.context, self.timeline.lock());
+        let limit = timeline.stack.limit.clone();
+        timeline.launch(context, (stream, stack_bytes), accesses, |state| {
+            // NVIDIA's driver builds the stack limit into an executable, which crashes under another.
+            let limit = limit.lock();
+            let n = known.unwrap_or(made.len());
+            if made.get(n).is_none_or(|it| it.limit_changes != limit.changes) {
+                let nodes = first_nodes.map_or_else(nodes, Ok)?;
+                // SAFETY: the caller vouches for the nodes and the memory.
+                let mut new = unsafe { Executable::new(context, stream, state.mailbox, &nodes)? };
+                new.limit_changes = limit.changes;
+                known.map_or(Ok(()), |_| context.synchronize(state.handle))?;
+                made.splice(n..known.map_or(n, |n| n + 1), [new]);
+            }
+            // SAFETY: as above.
+            unsafe { call!(context, graph_launch(made[n].handle, state.handle)) }
+        })
     }
 }
 

@@ -27,14 +27,15 @@ pub enum Release {
 
 /// One device's hold on the limit, which all devices and libraries on its GPU share.
 pub struct StackReservation {
-    limit: Arc<Mutex<Limit>>,
+    pub limit: Arc<Mutex<Limit>>,
     bytes: usize,
     last_use: Option<Instant>,
     is_frequent: bool,
 }
 
 #[derive(Default)]
-struct Limit {
+pub struct Limit {
+    pub changes: u64,
     reserved: Vec<usize>,
     /// What Kernite last set, and what the limit was without that.
     own: usize,
@@ -74,8 +75,9 @@ impl StackReservation {
         let (mut limit, mut current) = (self.limit.lock(), 0);
         // SAFETY: the pointer is valid.
         unsafe { call!(context, limit(&mut current, LIMIT_STACK_SIZE))? };
-        if current != limit.own {
-            limit.others = current;
+        let found = current;
+        if found != limit.own {
+            limit.others = found;
         }
         let mut reserved = limit.reserved.clone();
         reserved.iter().position(|&it| it == self.bytes).map(|own| reserved.swap_remove(own));
@@ -89,6 +91,7 @@ impl StackReservation {
                 call!(context, limit(&mut current, LIMIT_STACK_SIZE))?;
             }
         }
+        limit.changes += u64::from(current != limit.own || found != limit.own);
         (limit.reserved, limit.own, self.bytes) = (reserved, current, bytes);
         Ok(())
     }
