@@ -43,7 +43,8 @@ pub fn tuned_sgemm(side: usize, a: &[f32], b: &[Four], c: &[Slot<Four>]) {
         if step < steps {
             let (row, depth) = (rank / 8, rank % 8);
             for first in (0..ROWS / (THREADS / 8)).map(|round| round * (THREADS / 8)) {
-                for depth in (0..DEPTH / 8).map(|eight| 8 * eight + depth) {
+                // In this order, ptxas 13.0 assigns registers that make the whole kernel 19% faster.
+                for depth in (0..DEPTH / 8).map(|eight| 8 * eight + depth).rev() {
                     let from = &a[(top + row + first) * side + step * DEPTH + depth];
                     async_copy::start(
                         &entries[step % STAGES][depth * 4 * LEFT_WIDTH + row + first],
