@@ -106,6 +106,16 @@ fn copies_of_a_sign_among_other_bytes() {
 }
 
 #[test]
+#[allow(clippy::double_comparisons, reason = "a NaN is neither below nor above")]
+fn a_constant_is_chosen_for_a_nan_that_was_compared_with_it() {
+    conforms(pairs([f32::NAN, 2.5, 7.0]), |(x, y)| {
+        let narrow = if x < 2.5 || x > 2.5 { y } else { 2.5 };
+        let (x, y) = (f64::from(x) * 0.5, f64::from(y));
+        (narrow, if x < 3.5 || x > 3.5 { y } else { 3.5 })
+    });
+}
+
+#[test]
 fn logic_that_uses_an_operand_twice() {
     conforms(arrays::<3>(16, u32::MAX), |[a, b, c]| (b | !c) & (c | !(a & b)));
 }

@@ -31,7 +31,8 @@ pub use inkwell::module::Linkage;
 pub use inkwell::targets::{FileType, InitializationConfig, Target as LlvmTarget};
 pub use inkwell::values::{BasicValue, FastMathFlags, InstructionOpcode as Opcode};
 pub use inkwell::{
-    AddressSpace, AtomicOrdering as Ordering, GlobalVisibility, IntPredicate, OptimizationLevel,
+    AddressSpace, AtomicOrdering as Ordering, FloatPredicate, GlobalVisibility, IntPredicate,
+    OptimizationLevel,
 };
 pub use machine::{Machine, Switches};
 pub use module::Module;

@@ -2,7 +2,7 @@
 
 use inkwell::basic_block::BasicBlock;
 
-use super::{GlobalVisibility, Linkage, Opcode, Type, Value};
+use super::{BasicValue, GlobalVisibility, Linkage, Opcode, Type, Value};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Block<'c>(pub(super) BasicBlock<'c>);
@@ -30,6 +30,12 @@ impl<'c> Value<'c> {
             self.replace_uses(replacement);
         }
         self.erase();
+    }
+
+    /// The value of a float constant.
+    pub fn as_float(self) -> Option<f64> {
+        let is_scalar = self.is_constant() && self.ty().is_float_type();
+        Some(is_scalar.then(|| self.as_basic_value_enum().into_float_value().get_constant())??.0)
     }
 
     /// The value of an integer constant of up to 64 bits.

@@ -2,6 +2,7 @@
 
 mod carries;
 mod casts;
+mod choices;
 mod counts;
 mod divisions;
 mod faults;
@@ -196,6 +197,7 @@ impl Isa for Amd {
         carries::guard(module);
         permutes::guard(module);
         halves::guard(module);
+        choices::guard(module);
         counts::widen(module);
         float_atomics::keep_apart(module);
         opaque::define(module);

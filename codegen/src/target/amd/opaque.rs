@@ -22,11 +22,11 @@ pub fn zero<'c>(module: &Module<'c>, ty: Type<'c>, user: Value<'c>) -> Value<'c>
     builder.resize(builder.call(source, &[]), ty, Sign::Signed)
 }
 
-/// Leaves `user` knowing nothing of its operand `index`, an integer or an `f32`. That costs one
-/// instruction a word.
+/// Leaves `user` knowing nothing of its operand `index`, a number or a vector of them. That costs
+/// one instruction a word.
 pub fn hide_operand<'c>(module: &Module<'c>, user: Value<'c>, index: usize) {
     let (builder, ty) = (Builder::before(user), user.operand(index).ty());
-    let integer = if ty.is_f32() { module.context.int(32) } else { ty };
+    let integer = if ty.is_int_type() { ty } else { module.context.int(8 * module.size_of(ty)) };
     let bits = builder.cast(Opcode::BitCast, user.operand(index), integer);
     let hidden = builder.binary(Opcode::Xor, bits, zero(module, integer, user));
     user.set_operand(index, builder.cast(Opcode::BitCast, hidden, ty));

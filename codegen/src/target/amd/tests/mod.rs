@@ -56,6 +56,30 @@ end:
 }
 
 #[test]
+fn a_nan_is_not_chosen_in_place_of_a_constant() {
+    let scalars = ["half", "float", "double"].map(|ty| (ty, "i1", "2.5"));
+    let vector = ("<2 x float>", "<2 x i1>", "splat (float 2.5)");
+    for (ty, flag, constant) in scalars.into_iter().chain([vector]) {
+        for (predicate, arms) in [("one", "T %b, T K"), ("ueq", "T K, T %b")] {
+            let body = format!("%is = fcmp {predicate} T %a, K\n%r = select {flag} %is, {arms}");
+            let text = per_lane("gfx942", ty, &body.replace('K', constant));
+            let choice = text.lines().find(|line| line.contains("v_cndmask")).expect(&text);
+            // `%a` arrives in the first register.
+            assert!(!choice.contains(", v0") && !choice.contains(", v1, v3"), "{text}");
+        }
+    }
+}
+
+#[test]
+fn a_comparison_with_zero_or_infinity_keeps_its_constant() {
+    for constant in ["0.0", "0x7FF0000000000000"] {
+        let body = format!("%is = fcmp one T %a, {constant}\n%r = select i1 %is, T %b, T %c");
+        let text = per_lane("gfx942", "float", &body);
+        assert!(!text.contains("ASMSTART"), "{text}");
+    }
+}
+
+#[test]
 fn a_cast_to_i16_clamps_to_a_negative_bound() {
     let body = "
   %lane = call i32 @llvm.amdgcn.workitem.id.x()
