@@ -4,10 +4,10 @@
 //! chooses `x` in its place: llvm/llvm-project#213029. Needless from LLVM 24.
 
 use super::opaque;
-use crate::llvm::{FloatPredicate, Module, Value};
+use crate::llvm::{FloatPredicate, Module, Opcode, Value};
 
 pub fn guard(module: &Module) {
-    for instruction in module.instructions() {
+    for instruction in module.instructions().into_iter().filter(|it| it.opcode() == Opcode::FCmp) {
         // Each is the other's opposite, and the back end inverts a condition as it likes.
         let predicate = instruction.as_instruction().get_fcmp_predicate();
         if matches!(predicate, Some(FloatPredicate::ONE | FloatPredicate::UEQ)) {
