@@ -12,6 +12,15 @@ impl<'c> Module<'c> {
 }
 
 impl<'c> Value<'c> {
+    /// A function, a pointer or inline assembly.
+    pub fn callee(self) -> Self {
+        self.operand(self.operand_count() - 1)
+    }
+
+    pub fn arguments(self) -> Vec<Self> {
+        self.operands().take(self.as_call().count_arguments() as usize).collect()
+    }
+
     /// The calls in this function.
     pub fn calls(self) -> Vec<Self> {
         self.instructions().into_iter().filter(|instruction| instruction.is_call()).collect()

@@ -35,6 +35,11 @@ impl<'c> Value<'c> {
         incoming.into_iter().find(|&(_, block)| block == from).map(|(value, _)| value)
     }
 
+    /// What a terminator tests, if it is a branch with two ways.
+    pub fn condition(self) -> Option<Self> {
+        (self.opcode() == Opcode::Br && self.operand_count() == 3).then(|| self.operand(0))
+    }
+
     pub fn allocated_type(self) -> Type<'c> {
         Type::new(self.as_instruction().get_allocated_type().expect("it is an `alloca`"))
     }

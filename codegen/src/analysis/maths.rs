@@ -55,8 +55,8 @@ pub fn builtin_for(function: Value) -> Option<String> {
 }
 
 pub fn c_name(function: &str, ty: Type) -> Option<String> {
-    (ty.is_f32() || ty.is_f64())
-        .then(|| format!("{function}{}", if ty.is_f32() { "f" } else { "" }))
+    (ty.is_float(32) || ty.is_float(64))
+        .then(|| format!("{function}{}", if ty.is_float(32) { "f" } else { "" }))
 }
 
 /// Whether `function`, one of LLVM's intrinsics, could give a GPU's approximation of a float.
@@ -65,5 +65,5 @@ pub fn is_inexact(function: Value) -> bool {
     let parts = if result.is_struct_type() { result.parts() } else { vec![result.scalar()] };
     let name = function.name();
     let is_exact = name.split('.').nth(1).is_some_and(|operation| EXACT.contains(&operation));
-    !is_exact && parts.iter().any(|part| part.is_f32() || part.is_f64())
+    !is_exact && parts.iter().any(|part| part.is_float(32) || part.is_float(64))
 }

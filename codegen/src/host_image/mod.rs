@@ -10,7 +10,7 @@ mod locations;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use inkwell::targets::TargetMachine;
+use inkwell::targets::{TargetMachine, TargetMachineOptions};
 use kernite_abi::host_image::ENTRY;
 
 use self::locations::Position;
@@ -93,7 +93,8 @@ fn lower(program: &Program, kernel: &Kernel) -> Result<Lowered> {
 fn emit(bitcode: &[u8], is_optimised: bool) -> Result<Vec<u8>> {
     let context = Context::new();
     let level = if is_optimised { OptimizationLevel::Less } else { OptimizationLevel::None };
-    let machine = Machine::new(&TargetMachine::get_default_triple(), "", "", level)?;
+    let (triple, options) = (TargetMachine::get_default_triple(), TargetMachineOptions::new());
+    let machine = Machine::new(&triple, options.set_level(level))?;
     let module = context.parse_bitcode(bitcode)?;
     machine.adopt(&module);
     // `default<O2>` would unroll as for a GPU.

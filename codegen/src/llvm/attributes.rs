@@ -49,10 +49,4 @@ impl Value<'_> {
             }
         }
     }
-
-    /// Has LLVM inline this function wherever it can.
-    pub fn force_inline(self) {
-        self.remove_attributes(AttributeLoc::Function, &["noinline"]);
-        self.add_attributes(AttributeLoc::Function, &["alwaysinline"]);
-    }
 }

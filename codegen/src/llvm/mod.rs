@@ -18,17 +18,17 @@ macro_rules! stands_for {
 }
 
 mod attributes;
-mod builder;
 mod machine;
 mod module;
 mod raw;
 mod types;
 mod value;
 
-pub use builder::{Builder, made};
 pub use inkwell::attributes::AttributeLoc;
+use inkwell::builder::BuilderError;
 pub use inkwell::module::Linkage;
 pub use inkwell::targets::{FileType, InitializationConfig, Target as LlvmTarget};
+use inkwell::values::AnyValue;
 pub use inkwell::values::{BasicValue, FastMathFlags, InstructionOpcode as Opcode};
 pub use inkwell::{
     AddressSpace, AtomicOrdering as Ordering, FloatPredicate, GlobalVisibility, IntPredicate,
@@ -43,6 +43,17 @@ pub use types::Type;
 pub use value::Block;
 
 use crate::support::failure::{Failure, Result};
+
+/// A builder that always has a position.
+pub struct Builder<'c>(pub inkwell::builder::Builder<'c>);
+
+stands_for!(Builder<'c>.0: inkwell::builder::Builder<'c>);
+
+/// The result of one of inkwell's `build_` methods, which fail only on a pass's own mistakes.
+#[track_caller]
+pub fn made<'c>(result: std::result::Result<impl AnyValue<'c>, BuilderError>) -> Value<'c> {
+    Value::new(result.expect("the instruction is valid"))
+}
 
 impl From<inkwell::support::LLVMString> for Failure {
     fn from(message: inkwell::support::LLVMString) -> Self {

@@ -3,7 +3,7 @@
 use inkwell::memory_buffer::MemoryBuffer;
 use inkwell::passes::PassBuilderOptions;
 
-use super::{AddressSpace, Context, Linkage, Machine, Result, Type, Value};
+use super::{Context, Machine, Result, Type, Value};
 
 pub struct Module<'c> {
     inner: inkwell::module::Module<'c>,
@@ -66,28 +66,6 @@ impl<'c> Module<'c> {
     /// The function `name`, which is added if it is not there.
     pub fn declare(&self, name: &str, signature: Type<'c>) -> Value<'c> {
         self.function(name).unwrap_or_else(|| self.add_function(name, signature))
-    }
-
-    /// Adds a variable without a value.
-    pub fn add_variable(&self, name: &str, ty: Type<'c>, align: usize, space: u16) -> Value<'c> {
-        let variable = self.add_global(ty.basic(), Some(AddressSpace::from(space)), name);
-        variable.set_alignment(align as u32);
-        Value::new(variable)
-    }
-
-    /// Adds an internal variable that always holds `value`.
-    pub fn add_constant(
-        &self,
-        name: &str,
-        value: Value<'c>,
-        align: usize,
-        space: u16,
-    ) -> Value<'c> {
-        let variable = self.add_variable(name, value.ty(), align, space);
-        variable.as_global().set_initializer(&value);
-        variable.as_global().set_constant(true);
-        variable.set_linkage(Linkage::Internal);
-        variable
     }
 
     pub fn size_of(&self, ty: Type) -> usize {

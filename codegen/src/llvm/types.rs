@@ -1,6 +1,5 @@
 //! Types.
 
-use std::hash::{Hash, Hasher};
 use std::num::NonZero;
 
 use inkwell::AddressSpace;
@@ -32,16 +31,8 @@ impl<'c> Type<'c> {
         self.0.try_into().expect("a value can have this type")
     }
 
-    pub fn is_f32(self) -> bool {
-        self.float_bits() == Some(32)
-    }
-
-    pub fn is_f64(self) -> bool {
-        self.float_bits() == Some(64)
-    }
-
-    pub fn float_bits(self) -> Option<u32> {
-        self.is_float_type().then(|| self.into_float_type().get_bit_width())
+    pub fn is_float(self, bits: u32) -> bool {
+        self.is_float_type() && self.into_float_type().get_bit_width() == bits
     }
 
     /// The width of an integer type.
@@ -96,8 +87,8 @@ impl<'c> Type<'c> {
     }
 }
 
-impl Hash for Type<'_> {
-    fn hash<H: Hasher>(&self, state: &mut H) {
+impl std::hash::Hash for Type<'_> {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
         self.as_type_ref().hash(state);
     }
 }

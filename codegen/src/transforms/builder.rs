@@ -8,6 +8,27 @@ use crate::analysis::comparisons::Sign;
 use crate::llvm::{BasicValue, Block, Builder, IntPredicate, Opcode, Type, Value, made};
 
 impl<'c> Builder<'c> {
+    pub fn at_end(block: Block<'c>) -> Self {
+        let builder = block.get_context().create_builder();
+        builder.position_at_end(*block);
+        Self(builder)
+    }
+
+    /// New instructions get the source location of `instruction`.
+    pub fn before(instruction: Value<'c>) -> Self {
+        let builder = Self::at_end(instruction.block());
+        builder.position_before(&instruction.as_instruction());
+        builder.located_at(instruction)
+    }
+
+    pub fn located_at(self, instruction: Value<'c>) -> Self {
+        match instruction.as_instruction().get_debug_location() {
+            Some(location) => self.set_current_debug_location(location),
+            None => self.unset_current_debug_location(),
+        }
+        self
+    }
+
     /// The first place in `function` where `value` can be used.
     pub fn after(value: Value<'c>, function: Value<'c>) -> Self {
         let first =

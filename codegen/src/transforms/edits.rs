@@ -1,15 +1,16 @@
 //! The rewrites of which several passes are made.
 
-use inkwell::values::BasicValueEnum;
+use inkwell::values::{BasicMetadataValueEnum, BasicValueEnum};
 
 use crate::llvm::{
-    AddressSpace, AttributeLoc, BasicValue, Block, Builder, FastMathFlags, Module, Value,
+    AddressSpace, AttributeLoc, BasicValue, Block, Builder, FastMathFlags, GlobalVisibility,
+    Linkage, Module, Type, Value,
 };
 
 impl<'c> Value<'c> {
     /// Moves what precedes this instruction into a new block that jumps here, and returns that.
     pub fn split_before(self) -> Block<'c> {
-        let (tail, head) = (self.block(), self.add_block_before());
+        let (tail, head) = (self.block(), self.block().add_before());
         tail.predecessors().into_iter().for_each(|from| from.redirect(tail, head));
         let builder = Builder::at_end(head);
         for instruction in tail.instructions().into_iter().take_while(|&earlier| earlier != self) {
@@ -17,6 +18,30 @@ impl<'c> Value<'c> {
         }
         builder.jump(tail);
         head
+    }
+
+    /// Replaces the uses, and erases this value.
+    pub fn replace(self, replacement: Self) {
+        if !self.ty().is_void_type() {
+            self.replace_uses(replacement);
+        }
+        self.erase();
+    }
+
+    /// Also forgets the visibility, section and group that the host's linker wanted.
+    pub fn set_linkage(self, linkage: Linkage) {
+        self.as_global().set_visibility(GlobalVisibility::Default);
+        self.as_global().set_linkage(linkage);
+        if self.is_function() || self.is_variable() {
+            self.remove_comdat();
+            self.as_global().set_section(Some(""));
+        }
+    }
+
+    /// Has LLVM inline this function wherever it can.
+    pub fn force_inline(self) {
+        self.remove_attributes(AttributeLoc::Function, &["noinline"]);
+        self.add_attributes(AttributeLoc::Function, &["alwaysinline"]);
     }
 
     pub fn move_to(self, builder: &Builder<'c>) {
@@ -32,6 +57,18 @@ impl<'c> Value<'c> {
     pub fn copy_attributes(self, source: Self, place: AttributeLoc) {
         for attribute in source.as_function().attributes(place) {
             self.as_function().add_attribute(place, attribute);
+        }
+    }
+
+    /// Gives the loop whose back edges are `latches` one `property`, which may have a value.
+    pub fn describe_loop(latches: &[Self], property: &str, value: Option<Self>) {
+        let context = latches[0].context();
+        let mut parts = vec![context.metadata_string(property).into()];
+        parts.extend(value.map(|it| BasicMetadataValueEnum::from(it.as_integer())));
+        let node = context.metadata_node(&[context.metadata_node(&parts).into(); 2]);
+        Self::refer_to_itself(node);
+        for latch in latches.iter().map(|it| it.as_instruction()) {
+            latch.set_metadata(node, context.get_kind_id("llvm.loop")).expect("it is a node");
         }
     }
 
@@ -59,6 +96,28 @@ impl<'c> Value<'c> {
 }
 
 impl<'c> Module<'c> {
+    /// Adds a variable without a value.
+    pub fn add_variable(&self, name: &str, ty: Type<'c>, align: usize, space: u16) -> Value<'c> {
+        let variable = self.add_global(ty.basic(), Some(AddressSpace::from(space)), name);
+        variable.set_alignment(align as u32);
+        Value::new(variable)
+    }
+
+    /// Adds an internal variable that always holds `value`.
+    pub fn add_constant(
+        &self,
+        name: &str,
+        value: Value<'c>,
+        align: usize,
+        space: u16,
+    ) -> Value<'c> {
+        let variable = self.add_variable(name, value.ty(), align, space);
+        variable.as_global().set_initializer(&value);
+        variable.as_global().set_constant(true);
+        variable.set_linkage(Linkage::Internal);
+        variable
+    }
+
     pub fn byte_string(&self, bytes: &[u8]) -> Value<'c> {
         Value::new(self.context.const_string(bytes, false))
     }

@@ -4,7 +4,7 @@ use crate::llvm::{AttributeLoc, BasicValue, Linkage, Module, Type, Value};
 
 /// Moves the name and body of `old` to a function with `extra` parameters, which is returned.
 ///
-/// `old` keeps its calls, for the caller to replace.
+/// `old` keeps its calls, for the caller to replace before it erases `old`.
 pub fn extend<'c>(module: &Module<'c>, old: Value<'c>, extra: &[Type<'c>]) -> Value<'c> {
     let (name, signature) = (old.name(), old.value_type());
     old.set_name("");
@@ -16,7 +16,6 @@ pub fn extend<'c>(module: &Module<'c>, old: Value<'c>, extra: &[Type<'c>]) -> Va
         new.as_function().append_existing_basic_block(*block);
     }
     old.as_function().get_subprogram().inspect(|&it| new.as_function().set_subprogram(it));
-    old.remove_subprogram();
     for place in [AttributeLoc::Function, AttributeLoc::Return] {
         new.copy_attributes(old, place);
     }

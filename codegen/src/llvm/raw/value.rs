@@ -13,7 +13,6 @@ use inkwell::attributes::Attribute;
 use inkwell::basic_block::BasicBlock;
 use inkwell::context::ContextRef;
 use inkwell::llvm_sys::core::*;
-use inkwell::llvm_sys::debuginfo::*;
 use inkwell::llvm_sys::prelude::*;
 use inkwell::llvm_sys::{self, LLVMOpcode, LLVMValue};
 use inkwell::types::{AnyTypeEnum, AsTypeRef, ScalableVectorType};
@@ -55,16 +54,9 @@ impl<'c> Type<'c> {
 
     /// The address space of a pointer type. inkwell's has no number.
     pub fn space(self) -> u16 {
-        // SAFETY: the conversion checks that it is a pointer.
-        unsafe {
-            LLVMGetPointerAddressSpace(self.scalar().into_pointer_type().as_type_ref()) as u16
-        }
-    }
-
-    /// inkwell has this only for each kind of type on its own.
-    pub fn undefined(self) -> Value<'c> {
-        // SAFETY: every type has that value.
-        unsafe { Value::from_raw(LLVMGetUndef(self.as_type_ref())) }
+        let pointer = self.scalar().into_pointer_type();
+        // SAFETY: it is a pointer.
+        unsafe { LLVMGetPointerAddressSpace(pointer.as_type_ref()) as u16 }
     }
 
     /// A kind that inkwell does not know passes for a scalable vector, into which no pass looks.
@@ -123,7 +115,6 @@ impl<'c> Value<'c> {
         is_expression: LLVMIsAConstantExpr,
         is_plain_data: LLVMIsAConstantDataSequential,
         is_undefined: LLVMIsAUndefValue,
-        is_integer_constant: LLVMIsAConstantInt,
         is_instruction: LLVMIsAInstruction,
         is_call: LLVMIsACallInst,
         is_assembly: LLVMIsAInlineAsm,
@@ -211,7 +202,7 @@ impl<'c> Value<'c> {
         unsafe { LLVMSetInitializer(self.as_global().as_value_ref(), null_mut()) }
     }
 
-    pub(in crate::llvm) fn remove_comdat(self) {
+    pub fn remove_comdat(self) {
         // SAFETY: this is a function or a variable.
         unsafe { llvm_sys::comdat::LLVMSetComdat(self.as_global().as_value_ref(), null_mut()) }
     }
@@ -219,11 +210,6 @@ impl<'c> Value<'c> {
     pub fn remove_personality(self) {
         // SAFETY: this is a function.
         unsafe { LLVMSetPersonalityFn(self.as_function().as_value_ref(), null_mut()) }
-    }
-
-    pub fn remove_subprogram(self) {
-        // SAFETY: this is a function.
-        unsafe { LLVMSetSubprogram(self.as_function().as_value_ref(), null_mut()) }
     }
 
     pub fn remove_metadata(self, name: &str) {
@@ -306,23 +292,12 @@ impl<'c> Value<'c> {
         self.as_call().add_attribute(crate::llvm::AttributeLoc::Return, range);
     }
 
-    /// Gives the loop whose back edges are `latches` one `property`, which may have a value.
-    pub fn describe_loop(latches: &[Self], property: &str, value: Option<Self>) {
-        let context = latches[0].context();
-        let mut parts = vec![context.metadata_string(property).into()];
-        parts.extend(value.map(|it| BasicMetadataValueEnum::from(it.as_integer())));
-        let (property, kind) = (context.metadata_node(&parts), context.get_kind_id("llvm.loop"));
-        // SAFETY: a description starts with itself, for which a temporary node stands until it is made.
-        let description = unsafe {
-            let itself = LLVMTemporaryMDNode(context.raw(), null_mut(), 0);
-            let mut parts = [itself, LLVMValueAsMetadata(property.as_value_ref())];
-            let node = LLVMMDNodeInContext2(context.raw(), parts.as_mut_ptr(), parts.len());
-            LLVMMetadataReplaceAllUsesWith(itself, node);
-            MetadataValue::new(LLVMMetadataAsValue(context.raw(), node))
-        };
-        for latch in latches {
-            latch.as_instruction().set_metadata(description, kind).expect("it is a node");
-        }
+    /// Makes this node's first operand the node itself, as a loop's description must have it.
+    pub fn refer_to_itself(node: MetadataValue<'c>) {
+        assert!(node.get_node_size() > Some(0));
+        let node = node.as_value_ref();
+        // SAFETY: it has that operand.
+        unsafe { LLVMReplaceMDNodeOperandWith(node, 0, LLVMValueAsMetadata(node)) }
     }
 }
 

@@ -24,7 +24,7 @@ pub fn place_variables(module: &Module, kernel: &Interface) {
             new = module.add_variable(&name, ty, align, SHARED);
         } else if name.starts_with(shared_memory::STATIC_PREFIX) {
             new = module.add_variable(&name, ty, align, SHARED);
-            new.as_global().set_initializer(&ty.undefined());
+            new.as_global().set_initializer(&ty.into_array_type().get_undef());
             new.set_linkage(Linkage::Internal);
         } else {
             new = module.add_variable(&format!("kernite_data_{index}"), ty, align, GLOBAL);

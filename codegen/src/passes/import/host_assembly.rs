@@ -7,7 +7,7 @@ use crate::llvm::{Builder, Module, Type, Value};
 pub const ASSEMBLY: &str = "kernite.host_assembly";
 
 fn float_intrinsic<'c>(module: &Module<'c>, operation: &str, signature: Type<'c>) -> Value<'c> {
-    let bits = if signature.result().is_f32() { 32 } else { 64 };
+    let bits = if signature.result().is_float(32) { 32 } else { 64 };
     module.declare(&format!("llvm.{operation}.f{bits}"), signature)
 }
 
@@ -20,7 +20,7 @@ pub fn replace<'c>(module: &Module<'c>, call: Value<'c>) {
         call.erase();
     } else if let (["sqrtss" | "sqrtsd"], [x]) = (&words[..], &call.arguments()[..])
         && x.ty() == result
-        && (result.is_f32() || result.is_f64())
+        && (result.is_float(32) || result.is_float(64))
     {
         let sqrt = float_intrinsic(module, "sqrt", call.signature());
         call.replace(Builder::before(call).call(sqrt, &[*x]));

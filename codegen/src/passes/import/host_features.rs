@@ -68,7 +68,7 @@ pub fn fault_where_needed(module: &Module) {
     panic_bodies::remove(module, module.declare(FAULT, signature));
     for call in calls {
         Builder::before(call).call(module.declare(FAULT, signature), &[]);
-        call.replace(call.ty().undefined());
+        call.replace(if call.ty().is_void_type() { call } else { call.ty().zero() });
     }
 }
 

@@ -29,7 +29,7 @@ pub fn relax(module: &Module, options: &Options) {
                 Opcode::FAdd | Opcode::FSub | Opcode::FMul if may_fuse => {
                     instruction.allow(FastMathFlags::AllowContract)
                 }
-                Opcode::FDiv if options.fast_math && instruction.ty().scalar().is_f32() => {
+                Opcode::FDiv if options.fast_math && instruction.ty().scalar().is_float(32) => {
                     instruction.allow(FastMathFlags::ApproxFunc | FastMathFlags::AllowReciprocal);
                 }
                 _ => {}

@@ -30,7 +30,7 @@ pub fn redirect(module: &Module, options: &Options) {
 }
 
 fn builtin_for_instruction(instruction: Value) -> Option<String> {
-    let float = |ty: Type| if ty.is_f32() { "f32" } else { "f64" };
+    let float = |ty: Type| if ty.is_float(32) { "f32" } else { "f64" };
     let from_wide = |wide| {
         let is_wide = instruction.operand(0).ty().bits()? == 128;
         is_wide.then(|| format!("{wide}_to_{}", float(instruction.ty())))

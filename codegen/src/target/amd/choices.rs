@@ -3,8 +3,10 @@
 //! The back end takes a float that is neither below a constant nor above it to be that constant, and
 //! chooses `x` in its place: llvm/llvm-project#213029. Needless from LLVM 24.
 
+use inkwell::values::FloatValue;
+
 use super::opaque;
-use crate::llvm::{FloatPredicate, Module, Opcode, Value};
+use crate::llvm::{BasicValue, FloatPredicate, Module, Opcode, Value};
 
 pub fn guard(module: &Module) {
     for instruction in module.instructions().into_iter().filter(|it| it.opcode() == Opcode::FCmp) {
@@ -20,5 +22,6 @@ pub fn guard(module: &Module) {
 
 /// It leaves zeros and infinities alone, and so `is_finite`.
 fn may_be_replaced(float: Value) -> bool {
-    float.is_constant() && float.as_float().is_none_or(f64::is_normal)
+    let scalar = || FloatValue::try_from(float.as_basic_value_enum()).ok()?.get_constant();
+    float.is_constant() && scalar().is_none_or(|(number, _)| number.is_normal())
 }

@@ -7,7 +7,9 @@ use crate::llvm::{Builder, Module, Opcode};
 
 pub fn keep_apart(module: &Module) {
     for atomic in module.instructions() {
-        if atomic.opcode() == Opcode::AtomicRMW && (atomic.ty().is_f32() || atomic.ty().is_f64()) {
+        if atomic.opcode() == Opcode::AtomicRMW
+            && (atomic.ty().is_float(32) || atomic.ty().is_float(64))
+        {
             // A vector register's value counts as each lane's own.
             let cell = atomic.operand(0);
             let signature = cell.ty().function(&[cell.ty()]);

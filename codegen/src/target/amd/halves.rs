@@ -9,7 +9,7 @@ use crate::llvm::{Module, Opcode, Value};
 pub fn guard(module: &Module) {
     for instruction in module.instructions() {
         let converts = instruction.opcode() == Opcode::FPTrunc
-            && instruction.operand(0).ty().is_f32()
+            && instruction.operand(0).ty().is_float(32)
             && instruction.ty().to_string() == "half";
         if converts && may_become_product(instruction.operand(0)) {
             opaque::hide_operand(module, instruction, 0);

@@ -7,7 +7,7 @@ use crate::llvm::{Builder, FastMathFlags, Module, Opcode, Type, Value};
 pub fn flush_subnormals<'c>(module: &Module<'c>) {
     let float = Type::new(module.context.f32_type());
     let is_approximate = |value: &Value| {
-        value.ty().is_f32()
+        value.ty().is_float(32)
             && value.allows(FastMathFlags::ApproxFunc | FastMathFlags::AllowReciprocal)
     };
     let is_root = |value: Value| {

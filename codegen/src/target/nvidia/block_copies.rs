@@ -49,7 +49,7 @@ fn take_whole_words<'c>(module: &Module<'c>, call: Value<'c>, width: usize) {
     let is_copy = source.ty().is_pointer_type();
 
     let (head, tail) = (call.split_before(), call.block());
-    let body = call.add_block_before();
+    let body = call.block().add_before();
     head.terminator().erase();
     let builder = Builder::at_end(head).located_at(call);
     let whole = builder.binary(Opcode::And, len, number(!(width - 1)));

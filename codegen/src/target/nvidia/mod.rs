@@ -92,13 +92,11 @@ impl Isa for Nvidia {
             ["f16", "llvm.minimum.", "llvm.maximum."].iter().any(|it| function.name().contains(it))
         };
         let is_short = |ty: Type| {
-            ty.scalar().float_bits() == Some(16)
-                || ty.is_vector_type() && ty.scalar().bits() == Some(16)
+            ty.scalar().is_float(16) || ty.is_vector_type() && ty.scalar().bits() == Some(16)
         };
-        let mut instructions = module.instructions().into_iter();
         matches!(processor, "sm_80" | "sm_90")
             && (module.functions().into_iter().any(is_new_function)
-                || instructions.any(|it| is_short(it.ty())))
+                || module.instructions().into_iter().any(|it| is_short(it.ty())))
     }
 
     fn installed(&self) -> std::result::Result<Vec<String>, String> {
@@ -175,10 +173,7 @@ impl Isa for Nvidia {
 
     fn emit(&self, module: Module, machine: &Machine, _: &Tools) -> Result<Vec<u8>> {
         let ptx = machine.emit(module, FileType::Assembly)?;
-        // These comments count the calls of all kernels that this thread's machine has emitted.
-        let ptx = String::from_utf8_lossy(&ptx);
-        let lines = ptx.lines().map(|it| it.split_once(" // callseq ").map_or(it, |it| it.0));
-        let ptx = shields::insert(&Vec::from_iter(lines).join("\n"));
+        let ptx = shields::insert(&String::from_utf8_lossy(&ptx));
         Ok((cycles::rejoin(short_forms::avoid(&ptx)) + "\0").into_bytes())
     }
 

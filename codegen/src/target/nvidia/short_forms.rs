@@ -8,7 +8,9 @@
 use super::text::instruction;
 
 pub fn avoid(ptx: &str) -> String {
-    ptx.lines().map(|line| rewrite(line).unwrap_or_else(|| line.into()) + "\n").collect()
+    // These comments count the calls of all kernels that this thread's machine has emitted.
+    let lines = ptx.lines().map(|it| it.split_once(" // callseq ").map_or(it, |it| it.0));
+    lines.map(|line| rewrite(line).unwrap_or_else(|| line.into()) + "\n").collect()
 }
 
 fn rewrite(line: &str) -> Option<String> {

@@ -43,7 +43,7 @@ fn bitwise_form(instruction: Value) -> Option<&'static str> {
     } else {
         return None;
     };
-    (float.is_f32() || float.is_f64()).then_some(forms[usize::from(float.is_f64())])
+    (float.is_float(32) || float.is_float(64)).then_some(forms[usize::from(float.is_float(64))])
 }
 
 /// Whether the bits of a float that `user` takes can reach anything but arithmetic.
