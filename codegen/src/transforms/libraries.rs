@@ -22,8 +22,14 @@ pub fn define_from<'c>(module: &Module<'c>, library: Module<'c>) -> Result<()> {
 }
 
 /// As [`define_from`], for a library in LLVM's text form whose functions are inlined, but for `noinline` ones.
+///
+/// A definition that names `AXIS` stands for one along each, whose `NUMBER` counts from 0.
 pub fn inline_from(module: &Module, text: &str) -> Result<()> {
-    let library = module.context.parse_text(text)?;
+    let copies = text.split_inclusive("\n\n").flat_map(|part| {
+        let axes = ["x", "y", "z"].into_iter().take(if part.contains("AXIS") { 3 } else { 1 });
+        axes.zip(["0", "1", "2"]).map(|(axis, n)| part.replace("AXIS", axis).replace("NUMBER", n))
+    });
+    let library = module.context.parse_text(&copies.collect::<String>())?;
     let inlined = library.definitions().into_iter().filter(|it| !it.has_attribute("noinline"));
     inlined.for_each(Value::force_inline);
     define_from(module, library)

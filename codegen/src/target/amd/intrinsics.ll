@@ -1,76 +1,26 @@
 ; The intrinsics of `kernite_abi` and the approximations of `builtins/hardware.rs`, for AMDGPU.
 
-define i32 @kernite.thread_index_x() {
-  %value = call i32 @llvm.amdgcn.workitem.id.x()
+define i32 @kernite.thread_index_AXIS() {
+  %value = call i32 @llvm.amdgcn.workitem.id.AXIS()
   ret i32 %value
 }
 
-define i32 @kernite.thread_index_y() {
-  %value = call i32 @llvm.amdgcn.workitem.id.y()
-  ret i32 %value
-}
-
-define i32 @kernite.thread_index_z() {
-  %value = call i32 @llvm.amdgcn.workitem.id.z()
-  ret i32 %value
-}
-
-define i32 @kernite.block_index_x() {
-  %value = call i32 @llvm.amdgcn.workgroup.id.x()
-  ret i32 %value
-}
-
-define i32 @kernite.block_index_y() {
-  %value = call i32 @llvm.amdgcn.workgroup.id.y()
-  ret i32 %value
-}
-
-define i32 @kernite.block_index_z() {
-  %value = call i32 @llvm.amdgcn.workgroup.id.z()
+define i32 @kernite.block_index_AXIS() {
+  %value = call i32 @llvm.amdgcn.workgroup.id.AXIS()
   ret i32 %value
 }
 
 ; The hidden arguments open with the grid in three words, and the block in three half words.
-define ptr addrspace(4) @hidden(i64 %offset) {
-  %start = call align 4 ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
-  %field = getelementptr inbounds i8, ptr addrspace(4) %start, i64 %offset
-  ret ptr addrspace(4) %field
-}
-
-define i32 @kernite.grid_dim_x() {
-  %field = call ptr addrspace(4) @hidden(i64 0)
+define i32 @kernite.grid_dim_AXIS() {
+  %hidden = call align 4 ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  %field = getelementptr inbounds i32, ptr addrspace(4) %hidden, i64 NUMBER
   %value = load i32, ptr addrspace(4) %field, align 4, !invariant.load !0
   ret i32 %value
 }
 
-define i32 @kernite.grid_dim_y() {
-  %field = call ptr addrspace(4) @hidden(i64 4)
-  %value = load i32, ptr addrspace(4) %field, align 4, !invariant.load !0
-  ret i32 %value
-}
-
-define i32 @kernite.grid_dim_z() {
-  %field = call ptr addrspace(4) @hidden(i64 8)
-  %value = load i32, ptr addrspace(4) %field, align 4, !invariant.load !0
-  ret i32 %value
-}
-
-define i32 @kernite.block_dim_x() {
-  %field = call ptr addrspace(4) @hidden(i64 12)
-  %half = load i16, ptr addrspace(4) %field, align 2, !invariant.load !0
-  %value = zext i16 %half to i32
-  ret i32 %value
-}
-
-define i32 @kernite.block_dim_y() {
-  %field = call ptr addrspace(4) @hidden(i64 14)
-  %half = load i16, ptr addrspace(4) %field, align 2, !invariant.load !0
-  %value = zext i16 %half to i32
-  ret i32 %value
-}
-
-define i32 @kernite.block_dim_z() {
-  %field = call ptr addrspace(4) @hidden(i64 16)
+define i32 @kernite.block_dim_AXIS() {
+  %hidden = call align 4 ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  %field = getelementptr inbounds [6 x i16], ptr addrspace(4) %hidden, i64 1, i64 NUMBER
   %half = load i16, ptr addrspace(4) %field, align 2, !invariant.load !0
   %value = zext i16 %half to i32
   ret i32 %value

@@ -1,62 +1,22 @@
 ; The intrinsics of `kernite_abi` and the approximations of `builtins/hardware.rs`, for NVPTX.
 
-define i32 @kernite.thread_index_x() {
-  %value = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()
+define i32 @kernite.thread_index_AXIS() {
+  %value = call i32 @llvm.nvvm.read.ptx.sreg.tid.AXIS()
   ret i32 %value
 }
 
-define i32 @kernite.thread_index_y() {
-  %value = call i32 @llvm.nvvm.read.ptx.sreg.tid.y()
+define i32 @kernite.block_index_AXIS() {
+  %value = call i32 @llvm.nvvm.read.ptx.sreg.ctaid.AXIS()
   ret i32 %value
 }
 
-define i32 @kernite.thread_index_z() {
-  %value = call i32 @llvm.nvvm.read.ptx.sreg.tid.z()
+define i32 @kernite.block_dim_AXIS() {
+  %value = call i32 @llvm.nvvm.read.ptx.sreg.ntid.AXIS()
   ret i32 %value
 }
 
-define i32 @kernite.block_index_x() {
-  %value = call i32 @llvm.nvvm.read.ptx.sreg.ctaid.x()
-  ret i32 %value
-}
-
-define i32 @kernite.block_index_y() {
-  %value = call i32 @llvm.nvvm.read.ptx.sreg.ctaid.y()
-  ret i32 %value
-}
-
-define i32 @kernite.block_index_z() {
-  %value = call i32 @llvm.nvvm.read.ptx.sreg.ctaid.z()
-  ret i32 %value
-}
-
-define i32 @kernite.block_dim_x() {
-  %value = call i32 @llvm.nvvm.read.ptx.sreg.ntid.x()
-  ret i32 %value
-}
-
-define i32 @kernite.block_dim_y() {
-  %value = call i32 @llvm.nvvm.read.ptx.sreg.ntid.y()
-  ret i32 %value
-}
-
-define i32 @kernite.block_dim_z() {
-  %value = call i32 @llvm.nvvm.read.ptx.sreg.ntid.z()
-  ret i32 %value
-}
-
-define i32 @kernite.grid_dim_x() {
-  %value = call i32 @llvm.nvvm.read.ptx.sreg.nctaid.x()
-  ret i32 %value
-}
-
-define i32 @kernite.grid_dim_y() {
-  %value = call i32 @llvm.nvvm.read.ptx.sreg.nctaid.y()
-  ret i32 %value
-}
-
-define i32 @kernite.grid_dim_z() {
-  %value = call i32 @llvm.nvvm.read.ptx.sreg.nctaid.z()
+define i32 @kernite.grid_dim_AXIS() {
+  %value = call i32 @llvm.nvvm.read.ptx.sreg.nctaid.AXIS()
   ret i32 %value
 }
 
