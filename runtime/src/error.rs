@@ -13,15 +13,11 @@ pub struct Error(Box<Report>);
 
 #[derive(Clone)]
 struct Report {
-    cause: Cause,
+    kind: ErrorKind,
+    message: String,
+    fault: Option<Fault>,
     /// Whether the device's listener has been called with it.
     is_reported: bool,
-}
-
-#[derive(Clone)]
-enum Cause {
-    Fault(Fault),
-    Other(ErrorKind, String),
 }
 
 /// The class of an [`Error`].
@@ -60,11 +56,7 @@ pub enum ErrorKind {
 
 impl Error {
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self::of(Cause::Other(kind, message.into()))
-    }
-
-    fn of(cause: Cause) -> Self {
-        Self(Box::new(Report { cause, is_reported: false }))
+        Self(Box::new(Report { kind, message: message.into(), fault: None, is_reported: false }))
     }
 
     /// The same error, after what was being attempted.
@@ -79,33 +71,25 @@ impl Error {
 
     /// The class of this error.
     pub fn kind(&self) -> ErrorKind {
-        match &self.0.cause {
-            Cause::Fault(_) => ErrorKind::Fault,
-            Cause::Other(kind, _) => *kind,
-        }
+        self.0.kind
     }
 
     /// The panic, if a kernel panicked.
     pub fn fault(&self) -> Option<&Fault> {
-        match &self.0.cause {
-            Cause::Fault(fault) => Some(fault),
-            Cause::Other(..) => None,
-        }
+        self.0.fault.as_ref()
     }
 }
 
 impl From<Fault> for Error {
     fn from(fault: Fault) -> Self {
-        Self::of(Cause::Fault(fault))
+        let (kind, message) = (ErrorKind::Fault, fault.to_string());
+        Self(Box::new(Report { kind, message, fault: Some(fault), is_reported: false }))
     }
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.0.cause {
-            Cause::Fault(fault) => fault.fmt(f),
-            Cause::Other(_, message) => f.write_str(message),
-        }
+        f.write_str(&self.0.message)
     }
 }
 

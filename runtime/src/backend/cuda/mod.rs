@@ -22,7 +22,7 @@ use super::gpu::api::Api;
 use super::gpu::compiler::Compiler;
 use super::gpu::device_node::DeviceNode;
 use super::gpu::transfer::Transfer;
-use super::gpu::vendor::{GraphNode, Platform, VendorContext, downcast};
+use super::gpu::vendor::{Facts, GraphNode, Platform, VendorContext, downcast};
 use super::library::{Handle, text};
 use crate::dim::Shape;
 use crate::image::registry::Image;
@@ -139,8 +139,8 @@ struct Cuda {
 }
 
 impl VendorContext for Cuda {
-    fn api(&self) -> &'static Api {
-        self.api
+    fn facts(&self) -> Facts {
+        Facts { api: self.api, checks_launches: true, pinned_flags: 0, event_flags: 0 }
     }
 
     /// A thread that had no context keeps this one, which spares its later launches a switch.
@@ -155,10 +155,6 @@ impl VendorContext for Cuda {
 
     fn restore(&self, displaced: usize) {
         restore_context(displaced);
-    }
-
-    fn checks_launches(&self) -> bool {
-        true
     }
 
     fn error(&self, function: &str, status: c_int) -> Error {
@@ -253,11 +249,8 @@ impl VendorContext for Cuda {
         // SAFETY: the caller's contract is the same.
         unsafe {
             match node {
-                GraphNode::Launch(
-                    function,
-                    Shape { blocks, threads, shared_bytes },
-                    parameters,
-                ) => {
+                GraphNode::Launch(function, shape, parameters) => {
+                    let Shape { blocks, threads, shared_bytes } = shape;
                     let (shared_bytes, unused) = (shared_bytes as u32, [Handle::NULL; 3]);
                     let launch =
                         LaunchNode { function, blocks, threads, shared_bytes, parameters, unused };

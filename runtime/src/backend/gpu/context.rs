@@ -3,7 +3,7 @@
 use std::ffi::c_uint;
 
 use super::api::Api;
-use super::vendor::{Current, VendorContext};
+use super::vendor::{Current, Facts, VendorContext};
 use crate::Result;
 use crate::backend::library::Handle;
 use crate::dim::Shape;
@@ -30,7 +30,8 @@ pub(super) use call;
 /// Streams last as long as the context, and each event's owner keeps it live while it is used.
 impl Context {
     pub fn new(vendor: Box<dyn VendorContext>) -> Self {
-        Self { api: vendor.api(), checks_launches: vendor.checks_launches(), vendor }
+        let Facts { api, checks_launches, .. } = vendor.facts();
+        Self { api, checks_launches, vendor }
     }
 
     /// # Safety
@@ -73,7 +74,7 @@ impl Context {
     }
 
     pub fn create_event(&self, flags: c_uint) -> Result<Handle> {
-        let (mut event, flags) = (Handle::NULL, flags | self.vendor.event_flags());
+        let (mut event, flags) = (Handle::NULL, flags | self.vendor.facts().event_flags);
         // SAFETY: the pointer is valid.
         unsafe { call!(self, event_create(&mut event, flags))? };
         Ok(event)

@@ -38,19 +38,14 @@ impl Executable {
     /// Each launch's arguments must suit its kernel, and each range must be live.
     pub unsafe fn new(
         context: &Arc<Context>,
-        stream: StreamId,
+        (stream, limit_changes): (StreamId, u64),
         mailbox: DeviceMailbox,
         nodes: &[Node<'_>],
     ) -> Result<Self> {
-        let (vendor, stack_bytes, null) = (context.current()?, stack_bytes(nodes), Handle::NULL);
-        let mut made = Self {
-            context: context.clone(),
-            stream,
-            stack_bytes,
-            limit_changes: 0,
-            graph: null,
-            handle: null,
-        };
+        let (vendor, stack_bytes) = (context.current()?, stack_bytes(nodes));
+        let (graph, handle) = (Handle::NULL, Handle::NULL);
+        let mut made =
+            Self { context: context.clone(), stream, stack_bytes, limit_changes, graph, handle };
         // SAFETY: the caller vouches for the ranges and the parameters, which the driver copies.
         unsafe {
             call!(context, graph_create(&mut made.graph, 0))?;

@@ -53,7 +53,7 @@ impl Gpu {
                 }
                 Placement::Pinned => {
                     let flags =
-                        PINNED_PORTABLE | PINNED_MAPPED | self.context.vendor.pinned_flags();
+                        PINNED_PORTABLE | PINNED_MAPPED | self.context.vendor.facts().pinned_flags;
                     call!(self.context, allocate_pinned(&mut address, bytes, flags))?
                 }
             }

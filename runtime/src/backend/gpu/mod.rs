@@ -173,23 +173,22 @@ impl Driver for Gpu {
         (accesses, _): Uses<'_>,
     ) -> Result<()> {
         let known = made.iter().position(|it| it.stream == stream);
-        // This may load kernels, which must not happen under the lock.
-        let first_nodes = known.is_none().then(&mut *nodes).transpose()?;
-        let needed = || first_nodes.as_deref().map_or(0, graph::stack_bytes);
-        let stack_bytes = known.map_or_else(needed, |n| made[n].stack_bytes);
+        // The first `nodes` may load kernels, which must not happen under the lock.
+        let stack_bytes = match known {
+            Some(known) => made[known].stack_bytes,
+            None => graph::stack_bytes(&nodes()?),
+        };
         let (context, mut timeline) = (&self.context, self.timeline.lock());
         let limit = timeline.stack.limit.clone();
         timeline.launch(context, (stream, stack_bytes), accesses, |state| {
             // NVIDIA's driver builds the stack limit into an executable, which crashes under another.
             let limit = limit.lock();
-            let n = known.unwrap_or(made.len());
+            let (n, key) = (known.unwrap_or(made.len()), (stream, limit.changes));
             if made.get(n).is_none_or(|it| it.limit_changes != limit.changes) {
-                let nodes = first_nodes.map_or_else(nodes, Ok)?;
                 // SAFETY: the caller vouches for the nodes and the memory.
-                let mut new = unsafe { Executable::new(context, stream, state.mailbox, &nodes)? };
-                new.limit_changes = limit.changes;
+                let new = unsafe { Executable::new(context, key, state.mailbox, &nodes()?)? };
                 known.map_or(Ok(()), |_| context.synchronize(state.handle))?;
-                made.splice(n..known.map_or(n, |n| n + 1), [new]);
+                made.splice(n..n + usize::from(known.is_some()), [new]);
             }
             // SAFETY: as above.
             unsafe { call!(context, graph_launch(made[n].handle, state.handle)) }

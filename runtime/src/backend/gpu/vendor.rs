@@ -39,7 +39,7 @@ pub trait Platform: Sync {
 
 /// A GPU's context. Every method but `make_current` needs `make_current` first, on the same thread.
 pub trait VendorContext: Any + Send + Sync {
-    fn api(&self) -> &'static Api;
+    fn facts(&self) -> Facts;
 
     /// Makes this the GPU that the calling thread's driver calls go to, and returns what it displaces.
     fn make_current(&self) -> Result<Option<usize>>;
@@ -47,23 +47,10 @@ pub trait VendorContext: Any + Send + Sync {
     /// Gives the thread back what `make_current` displaced.
     fn restore(&self, displaced: usize);
 
-    /// Whether a launch from a thread on which it is not current is either right or refused.
-    fn checks_launches(&self) -> bool;
-
     /// The error for a call that returned `status`, which is not 0.
     fn error(&self, function: &str, status: c_int) -> Error;
 
     fn has_memory_pool(&self) -> Result<bool>;
-
-    /// The flags that pinned memory needs beside those that all vendors share.
-    fn pinned_flags(&self) -> u32 {
-        0
-    }
-
-    /// The flags that make an event show the host what earlier work wrote to pinned memory.
-    fn event_flags(&self) -> u32 {
-        0
-    }
 
     /// Makes a stream that lasts as long as this value, and does not wait for the null stream.
     fn create_stream(&self) -> Result<Handle>;
@@ -116,6 +103,17 @@ pub trait VendorContext: Any + Send + Sync {
     ///
     /// The handles must be live, and the node valid whenever the graph runs.
     unsafe fn add_node(&self, graph: Handle, after: &[Handle], node: GraphNode) -> Result<Handle>;
+}
+
+/// What holds for all of a vendor's GPUs.
+pub struct Facts {
+    pub api: &'static Api,
+    /// Whether a launch from a thread on which the context is not current is either right or refused.
+    pub checks_launches: bool,
+    /// What pinned memory needs beside the flags that all vendors share.
+    pub pinned_flags: u32,
+    /// What makes an event show the host what earlier work wrote to pinned memory.
+    pub event_flags: u32,
 }
 
 /// A node in the forms that drivers have.

@@ -8,11 +8,10 @@ use std::ffi::c_int;
 use parking_lot::Mutex;
 
 use self::api::{FillNode, HipApi, LaunchNode, Properties, api, call};
-use super::gpu::api::Api;
 use super::gpu::compiler::Compiler;
 use super::gpu::device_node::DeviceNode;
 use super::gpu::transfer::Transfer;
-use super::gpu::vendor::{Current, GraphNode, Platform, VendorContext, downcast};
+use super::gpu::vendor::{Current, Facts, GraphNode, Platform, VendorContext, downcast};
 use super::library::{Handle, Location, text};
 use crate::dim::Shape;
 use crate::image::registry::Image;
@@ -125,8 +124,15 @@ struct Hip {
 }
 
 impl VendorContext for Hip {
-    fn api(&self) -> &'static Api {
-        &self.api.common
+    fn facts(&self) -> Facts {
+        Facts {
+            api: &self.api.common,
+            checks_launches: false,
+            // The images' atomic additions of floats do nothing in fine-grained memory.
+            pinned_flags: api::PINNED_COARSE_GRAINED,
+            // By default an event need not flush coarse-grained memory past the GPU's own caches.
+            event_flags: api::EVENT_RELEASE_TO_SYSTEM,
+        }
     }
 
     fn make_current(&self) -> Result<Option<usize>> {
@@ -146,22 +152,8 @@ impl VendorContext for Hip {
         let _ = unsafe { call!(self.api, set_device(displaced as c_int)) };
     }
 
-    fn checks_launches(&self) -> bool {
-        false
-    }
-
     fn error(&self, function: &str, status: c_int) -> Error {
         self.api.error(function, status)
-    }
-
-    /// The images' atomic additions of floats do nothing in fine-grained memory.
-    fn pinned_flags(&self) -> u32 {
-        api::PINNED_COARSE_GRAINED
-    }
-
-    /// By default an event need not flush coarse-grained memory past the GPU's own caches.
-    fn event_flags(&self) -> u32 {
-        api::EVENT_RELEASE_TO_SYSTEM
     }
 
     /// Memory from the pool has been corrupted on Radeon cards, and under ROCm 7.2:
@@ -232,11 +224,8 @@ impl VendorContext for Hip {
         // SAFETY: the caller's contract is the same.
         unsafe {
             match node {
-                GraphNode::Launch(
-                    function,
-                    Shape { blocks, threads, shared_bytes },
-                    parameters,
-                ) => {
+                GraphNode::Launch(function, shape, parameters) => {
+                    let Shape { blocks, threads, shared_bytes } = shape;
                     let (extra, shared_bytes) = (std::ptr::null(), shared_bytes as u32);
                     let launch =
                         LaunchNode { threads, extra, function, blocks, parameters, shared_bytes };

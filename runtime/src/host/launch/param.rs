@@ -206,33 +206,24 @@ impl<T> Destination<T> for Pinned<T> {}
 impl<T> Destination<T> for ViewMut<'_, T> {}
 impl<T, D: Destination<T> + ?Sized> Destination<T> for &mut D {}
 
-macro_rules! passing {
-    () => {
-        Passing::Read
-    };
-    (mut) => {
-        Passing::Write
-    };
-}
-
 /// Implements a buffer parameter: `$borrow` is how the host lends it, through `$lender`.
 macro_rules! buffer_param {
     (
         [$($generics:tt)*] $param:ty => $kernel:ty, $element:ty,
-        [$($borrow:tt)?] $lender:ident, $intrinsic:ident, $construct:path $(, $item:item)?
+        [$($borrow:tt)?] $lender:ident $passing:ident, $intrinsic:ident, $construct:path $(, $item:item)?
     ) => {
         // SAFETY: the host's borrow keeps other parameters and launches from conflicting with
         // this one, and the kernel's type rules out conflicts between threads.
         #[diagnostic::do_not_recommend]
         unsafe impl<$($generics)*> Param for $param {
-            const KIND: Kind = Kind::of::<$element>(passing!($($borrow)?));
+            const KIND: Kind = Kind::of::<$element>(Passing::$passing);
             $($item)?
             type Host<'a> = &'a $($borrow)? DeviceSlice<$element>;
             type Packed = PackedSlice;
             type Kernel<'a> = $kernel;
 
             fn pack(argument: Self::Host<'_>, packer: &mut Packer<'_>) -> Result<PackedSlice> {
-                PackedSlice::new(argument, passing!($($borrow)?), packer)
+                PackedSlice::new(argument, Passing::$passing, packer)
             }
 
             #[inline(always)]
@@ -254,7 +245,7 @@ macro_rules! buffer_param {
         #[diagnostic::do_not_recommend]
         impl<B: $lender<$element> + ?Sized, $($generics)*> Arg<$param> for &$($borrow)? B {
             fn pack(self, packer: &mut Packer<'_>) -> Result<PackedSlice> {
-                PackedSlice::new(B::slice(self), passing!($($borrow)?), packer)
+                PackedSlice::new(B::slice(self), Passing::$passing, packer)
             }
         }
     };
@@ -272,20 +263,20 @@ pub(crate) unsafe fn borrow<'a, T>(start: *const T, len: usize) -> &'a [T] {
 }
 
 buffer_param! {
-    [T: DeviceCopy] &'static [T] => &'a [T], T, [] Source, read_only_buffer, borrow
+    [T: DeviceCopy] &'static [T] => &'a [T], T, [] Source Read, read_only_buffer, borrow
 }
 buffer_param! {
     [T: DeviceCopy] Disjoint<'static, T> => Disjoint<'a, T>, T,
-    [mut] Destination, disjoint_buffer, Disjoint::new
+    [mut] Destination Write, disjoint_buffer, Disjoint::new
 }
 buffer_param! {
-    [T: Pod] &'static [Slot<T>] => &'a [Slot<T>], T, [mut] Destination, cell_buffer, borrow
+    [T: Pod] &'static [Slot<T>] => &'a [Slot<T>], T, [mut] Destination Write, cell_buffer, borrow
 }
 
 macro_rules! atomic_params {
     ($($atomic:ty: $value:ty),*) => {$(
         buffer_param! {
-            [] &'static [$atomic] => &'a [$atomic], $value, [mut] Destination, cell_buffer, borrow,
+            [] &'static [$atomic] => &'a [$atomic], $value, [mut] Destination Write, cell_buffer, borrow,
             const HOLDS_ATOMICS: bool = true;
         }
     )*};
