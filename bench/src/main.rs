@@ -5,13 +5,9 @@
 mod accuracy;
 mod ceed;
 mod chart;
-mod data;
 mod gemm;
-mod harness;
 mod maths;
-mod report;
 mod suite;
-mod twin;
 mod unchecked;
 
 use std::fs;
@@ -20,6 +16,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use clap::{Parser, ValueEnum};
 use kernite::prelude::*;
+use kernite_bench_harness::{data, harness, report, twin};
 
 use self::harness::Bench;
 

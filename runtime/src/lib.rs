@@ -116,6 +116,7 @@ pub mod __private {
     pub use crate::image::anchor::{Embedded, of_bundle};
     pub use crate::image::declarations::{Declared, declare};
     pub use crate::image::print::{Format, Printed};
+    pub use crate::image::proof::with_general_entries;
     pub use crate::image::registry::{Bundle, Compiled, HostImage, Image, Site};
     pub use crate::kernel::device_copy::{require_device_copy, require_pod};
     pub use crate::kernel::intrinsics::assume_no_panics;

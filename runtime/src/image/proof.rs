@@ -1,11 +1,24 @@
 //! Decides whether a launch may use a kernel's proved entry point.
 
+use std::cell::Cell;
 use std::mem::MaybeUninit;
 
 use kernite_abi::proof::{self, Interval, Operation, Step};
 use smallvec::SmallVec;
 
 use crate::dim::Shape;
+
+thread_local! {
+    static REFUSES_PROOFS: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Gives this thread's launches in `work` their general entry points, for a benchmark to time.
+pub fn with_general_entries<T>(work: impl FnOnce() -> T) -> T {
+    let before = REFUSES_PROOFS.replace(true);
+    let result = work();
+    REFUSES_PROOFS.set(before);
+    result
+}
 
 /// Most launches repeat the sizes of the one before, which then need only comparing.
 #[derive(Clone)]
@@ -41,6 +54,9 @@ impl Proof {
     /// `packed` must be the kernel's arguments.
     #[inline]
     pub unsafe fn accepts(&mut self, shape: Shape, packed: *const u8) -> bool {
+        if REFUSES_PROOFS.get() {
+            return false;
+        }
         let mut is_same = true;
         for Argument { place: [offset, bytes], value } in &mut self.arguments {
             // SAFETY: the code generator names only bytes that are among the arguments.

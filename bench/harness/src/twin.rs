@@ -12,6 +12,7 @@ use kernite::Dim3;
 
 /// nvcc, and a stream on the GPU that it builds for. Kernite's buffers are in the same context.
 pub struct Rival {
+    /// Where the rival runs.
     pub stream: Arc<CudaStream>,
 }
 
@@ -30,6 +31,7 @@ impl Rival {
         Ok(Some(Self { stream: CudaContext::new(0)?.new_stream()? }))
     }
 
+    /// Builds and loads `source`.
     pub fn compile(&self, source: &str) -> Result<Twins> {
         let (context, folder) = (self.stream.context(), tempfile::tempdir()?);
         let (input, output) = (folder.path().join("twins.cu"), folder.path().join("twins.cubin"));
@@ -61,7 +63,7 @@ impl Twins {
         Ok(self.stream.synchronize()?)
     }
 
-    /// A closure that launches the kernel `name`, whose parameters are all 64 bits wide.
+    /// A closure that launches the kernel `name`, whose parameters are at most 64 bits wide.
     ///
     /// # Safety
     ///
@@ -69,7 +71,23 @@ impl Twins {
     pub unsafe fn launcher<'a>(
         &'a self,
         name: &str,
+        shape: (Dim3, Dim3),
+        arguments: Vec<usize>,
+    ) -> Result<impl Fn() -> Result<()> + use<'a>> {
+        // SAFETY: the caller's contract is the same.
+        unsafe { self.launcher_with_shared(name, shape, 0, arguments) }
+    }
+
+    /// A [`launcher`](Self::launcher) that gives each block dynamic shared memory.
+    ///
+    /// # Safety
+    ///
+    /// The arguments and that memory must suit the kernel whenever the closure is called.
+    pub unsafe fn launcher_with_shared<'a>(
+        &'a self,
+        name: &str,
         (blocks, threads): (Dim3, Dim3),
+        shared_mem_bytes: u32,
         arguments: Vec<usize>,
     ) -> Result<impl Fn() -> Result<()> + use<'a>> {
         let function = self.module.load_function(name)?;
@@ -81,7 +99,7 @@ impl Twins {
                 launch.arg(argument);
             }
             // SAFETY: the caller of `launcher` vouches for the arguments.
-            unsafe { launch.launch(LaunchConfig { grid_dim, block_dim, shared_mem_bytes: 0 })? };
+            unsafe { launch.launch(LaunchConfig { grid_dim, block_dim, shared_mem_bytes })? };
             Ok(())
         })
     }

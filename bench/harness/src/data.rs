@@ -4,6 +4,7 @@ use anyhow::{Result, bail, ensure};
 use fastrand::Rng;
 use rayon::prelude::*;
 
+/// `len` values, drawn on all cores.
 pub fn random<T: Send>(len: usize, draw: impl Fn(&mut Rng) -> T + Sync) -> Vec<T> {
     (0..len).into_par_iter().map_init(Rng::new, |random, _| draw(random)).collect()
 }

@@ -5,27 +5,36 @@
 pub enum Work {
     /// The least traffic to memory.
     Bytes(usize),
+    /// Floating-point operations.
     Operations(usize),
+    /// Neither, or not known.
     Other,
 }
 
 /// Times are in milliseconds.
 pub struct Row {
+    /// The kernel.
     pub name: String,
+    /// Its problem, in words.
     pub size: String,
+    /// What limits it.
     pub work: Work,
+    /// Kernite's time.
     pub ours: f64,
-    pub unchecked: Option<f64>,
+    /// The time of a second form of the kernel, such as one without checks.
+    pub variant: Option<f64>,
+    /// The rival's time.
     pub theirs: Option<f64>,
 }
 
 impl Row {
+    /// Kernite's speed against the rival.
     pub fn speed(&self) -> Option<f64> {
         Some(self.theirs? / self.ours)
     }
 
     fn slowdown_by_checks(&self) -> Option<f64> {
-        Some(self.ours / self.unchecked?)
+        Some(self.ours / self.variant?)
     }
 }
 
@@ -36,7 +45,8 @@ pub fn by_kernel(rows: &[Row], ratio: impl Fn(&Row) -> Option<f64>) -> Vec<(&str
     kernels.filter_map(|sizes| Some((&*sizes[0].name, mean(sizes)?))).collect()
 }
 
-fn geometric_mean(values: Vec<f64>) -> Option<f64> {
+/// `None` if there are no values.
+pub fn geometric_mean(values: Vec<f64>) -> Option<f64> {
     let logarithms: f64 = values.iter().map(|value| value.ln()).sum();
     (!values.is_empty()).then(|| (logarithms / values.len() as f64).exp())
 }

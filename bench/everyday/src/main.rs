@@ -1,0 +1,102 @@
+//! Times everyday kernels beside their CUDA C++ twins, after checking both against the host.
+//!
+//! The kernels come in rounds. Each was written in plain, safe Rust without a look at the code that
+//! Kernite makes of it, so a new round shows what a user can expect. Do not tune them.
+//!
+//! A kernel's file has its inputs and its check. The `.cu` file beside it has the twin, with the same
+//! algorithm, layout and launch shape.
+
+mod agreement;
+mod input;
+#[cfg(feature = "round0")]
+mod round0;
+#[cfg(feature = "round1")]
+mod round1;
+mod table;
+mod trial;
+
+/// What the file of each kernel needs.
+mod prelude {
+    pub use fastrand::Rng;
+    pub use kernite::prelude::*;
+
+    pub use crate::agreement::{EXACT, Value, within};
+    pub use crate::input::Uniform;
+    pub use crate::trial::{Job, Outcome, Shape, Trial};
+}
+
+use anyhow::{Result, ensure};
+use clap::Parser;
+use kernite::Device;
+use kernite_bench_harness::harness::{Bench, Repeats};
+use rayon::prelude::*;
+
+use self::trial::{Kernel, Trial};
+
+const ROUNDS: &[(usize, &[Kernel])] = &[
+    #[cfg(feature = "round0")]
+    (0, round0::KERNELS),
+    #[cfg(feature = "round1")]
+    (1, round1::KERNELS),
+];
+
+/// Times everyday kernels beside their CUDA C++ twins.
+#[derive(Parser)]
+struct Options {
+    /// The rounds to run, such as `1 2`. The default is all that were built.
+    rounds: Vec<usize>,
+    /// Runs only these kernels, such as `bvh,kmeans`.
+    #[arg(long, value_delimiter = ',')]
+    only: Vec<String>,
+    /// Launches the kernel, its general entry point and its twin once each, and times nothing.
+    #[arg(long)]
+    once: bool,
+    /// Uses the CPU device's small sizes on any device.
+    #[arg(long)]
+    small: bool,
+}
+
+fn main() -> Result<()> {
+    let Options { rounds, only, once, small } = Options::parse();
+    let chosen = choose(&rounds, &only)?;
+    let mut bench = Bench::start(Device::best()?, only)?;
+    bench.is_small |= small;
+    if !bench.is_small {
+        bench.repeats = Repeats { warm_ups: 1, samples: 7, batch: 5 };
+    }
+    let twins: Vec<_> =
+        chosen.par_iter().map(|(_, kernel)| bench.twins(&kernel.twin_source())).collect();
+
+    let (mut rows, mut failed) = (Vec::new(), Vec::new());
+    for (&(round, kernel), twin) in chosen.iter().zip(twins) {
+        match twin.and_then(|twin| Trial::run(&bench, kernel, twin, once)) {
+            Ok(Some(row)) => rows.push((round, row)),
+            Ok(None) => println!("{} is right", kernel.name),
+            Err(error) => {
+                eprintln!("{} failed: {error:#}", kernel.name);
+                failed.push(kernel.name);
+            }
+        }
+    }
+    if !rows.is_empty() {
+        print!("On {}:\n\n{}", bench.device.info().name(), table::of_rounds(&rows));
+    }
+    ensure!(failed.is_empty(), "these kernels failed: {}", failed.join(", "));
+    Ok(())
+}
+
+/// The kernels to run, each with its round. An empty list allows all.
+fn choose(rounds: &[usize], names: &[String]) -> Result<Vec<(usize, &'static Kernel)>> {
+    for round in rounds {
+        ensure!(ROUNDS.iter().any(|(it, _)| it == round), "this build has no round {round}");
+    }
+    let all = ROUNDS.iter().flat_map(|&(round, kernels)| kernels.iter().map(move |it| (round, it)));
+    let chosen: Vec<_> = all
+        .filter(|(round, _)| rounds.is_empty() || rounds.contains(round))
+        .filter(|(_, kernel)| names.is_empty() || names.iter().any(|name| name == kernel.name))
+        .collect();
+    for name in names {
+        ensure!(chosen.iter().any(|(_, it)| it.name == name), "these rounds have no `{name}`");
+    }
+    Ok(chosen)
+}
