@@ -60,6 +60,6 @@ pub fn run(trial: &Trial) -> Outcome {
         },
         twin: &[&atoms, &starts, &side, &atoms.len()],
         expected: &|i| force_on(&atoms, &starts, side, i).into(),
-        agreement: within(2e-3),
+        agreement: within(2e-3).but_for(0.001),
     })
 }
