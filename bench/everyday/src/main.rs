@@ -12,6 +12,8 @@ mod input;
 mod round0;
 #[cfg(feature = "round1")]
 mod round1;
+#[cfg(feature = "round2")]
+mod round2;
 mod table;
 mod trial;
 
@@ -38,6 +40,8 @@ const ROUNDS: &[(usize, &[Kernel])] = &[
     (0, round0::KERNELS),
     #[cfg(feature = "round1")]
     (1, round1::KERNELS),
+    #[cfg(feature = "round2")]
+    (2, round2::KERNELS),
 ];
 
 /// Times everyday kernels beside their CUDA C++ twins.
