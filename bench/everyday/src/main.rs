@@ -14,6 +14,8 @@ mod round0;
 mod round1;
 #[cfg(feature = "round2")]
 mod round2;
+#[cfg(feature = "round3")]
+mod round3;
 mod table;
 mod trial;
 
@@ -42,6 +44,8 @@ const ROUNDS: &[(usize, &[Kernel])] = &[
     (1, round1::KERNELS),
     #[cfg(feature = "round2")]
     (2, round2::KERNELS),
+    #[cfg(feature = "round3")]
+    (3, round3::KERNELS),
 ];
 
 /// Times everyday kernels beside their CUDA C++ twins.
