@@ -32,6 +32,16 @@ __device__ inline unsigned warp_sum(unsigned value) { return __reduce_add_sync(~
 __device__ inline int warp_sum(int value) { return __reduce_add_sync(~0u, value); }
 #endif
 
+// Every lane gets the least value.
+__device__ inline unsigned warp_min(unsigned value) {
+#if __CUDA_ARCH__ >= 800
+    return __reduce_min_sync(~0u, value);
+#else
+    for (int mask = 16; mask > 0; mask /= 2) value = min(value, __shfl_xor_sync(~0u, value, mask));
+    return value;
+#endif
+}
+
 // Every thread of a block of THREADS gets the sum.
 template <int THREADS, typename T> __device__ inline T block_sum(T value) {
     __shared__ T totals[THREADS / 32];

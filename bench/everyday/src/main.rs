@@ -16,6 +16,8 @@ mod round1;
 mod round2;
 #[cfg(feature = "round3")]
 mod round3;
+#[cfg(feature = "round4")]
+mod round4;
 mod table;
 mod trial;
 
@@ -46,6 +48,8 @@ const ROUNDS: &[(usize, &[Kernel])] = &[
     (2, round2::KERNELS),
     #[cfg(feature = "round3")]
     (3, round3::KERNELS),
+    #[cfg(feature = "round4")]
+    (4, round4::KERNELS),
 ];
 
 /// Times everyday kernels beside their CUDA C++ twins.
