@@ -3,6 +3,7 @@
 mod addresses;
 mod amdgpu;
 mod calls;
+mod cold;
 mod control;
 mod copies;
 mod floats;

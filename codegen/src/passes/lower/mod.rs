@@ -80,6 +80,7 @@ pub fn run(
         shared_memory::lower(module)?;
         constants::lower(module);
         let (buffer_offsets, buffers) = buffers::make_parameters(module)?;
+        growth::cold::keep_calls(module);
 
         // Indirect calls wait until the formatting of panics, whose functions they could name, is gone.
         loop {
@@ -98,6 +99,7 @@ pub fn run(
         atomics::lower_block_scopes(module);
         sorts::remove_recursion(module, &mut sites);
         growth::limit_unrolling(module);
+        growth::cold::keep_loops(module);
         unroll_hints::attach(module);
         let recursion_bytes = recursion::guard(module, kernel.options.recursion_bytes, &mut sites)?;
         launch_context::pass_as_parameters(module);

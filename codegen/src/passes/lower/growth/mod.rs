@@ -3,6 +3,7 @@
 //! LLVM obeys `alwaysinline` and unroll hints at any size, and its own limits hold for one call or
 //! one loop at a time. A few lines of Rust could then take hours to compile.
 
+pub mod cold;
 mod trips;
 mod unrolling;
 

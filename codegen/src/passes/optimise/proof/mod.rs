@@ -10,6 +10,7 @@ mod bounds;
 mod flatten;
 mod instructions;
 mod narrow;
+mod sharing;
 mod steps;
 
 use kernite_abi::intrinsic;
@@ -17,8 +18,8 @@ use kernite_abi::proof::Step;
 
 use self::bounds::Bounds;
 use self::steps::Range;
-use crate::kernel::{self, FAULT, Interface, PROVED_ENTRY};
-use crate::llvm::{BasicValue, Linkage, Module, Opcode, Value};
+use crate::kernel::{self, Interface};
+use crate::llvm::{Module, Opcode, Value};
 use crate::support::failure::Result;
 use crate::transforms::checks::Check;
 
@@ -28,7 +29,7 @@ const MAX_STEPS: usize = 4096;
 /// If no check goes, fewer 64-bit operations than this are not worth a second function.
 const MIN_NARROWED: usize = 8;
 
-/// Adds [`PROVED_ENTRY`] if that gains anything, and returns its proof.
+/// Adds [`kernel::PROVED_ENTRY`] if that gains anything, and returns its proof.
 ///
 /// `lengths` are the offsets of the buffers' lengths in the packed arguments.
 pub fn add_entry(
@@ -36,25 +37,13 @@ pub fn add_entry(
     kernel: &Interface,
     lengths: &[usize],
 ) -> Result<Option<Vec<Step>>> {
-    // The two functions share the variables, by name.
-    for (index, variable) in module.variables().into_iter().enumerate() {
-        if variable.name().is_empty() {
-            variable.set_name(&format!("kernite.data.{index}"));
-        }
-        variable.set_linkage(Linkage::External);
-    }
+    sharing::name_variables(module);
     let copy = module.context.parse_bitcode(&module.to_bitcode())?;
     let Some(proof) = specialise(&copy, kernel.block, kernel.arguments.size, lengths) else {
         return Ok(None);
     };
 
-    copy.variables().into_iter().for_each(|variable| variable.remove_initializer());
-    let (fault, declaration) =
-        (kernel::fault(&copy), copy.add_function("", kernel::fault(&copy).value_type()));
-    fault.replace(declaration);
-    declaration.set_name(FAULT);
-    kernel::entry(&copy).set_name(PROVED_ENTRY);
-    module.link(copy)?;
+    sharing::link_entry(module, copy)?;
     Ok(Some(proof))
 }
 
