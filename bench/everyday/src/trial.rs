@@ -183,7 +183,23 @@ impl Trial<'_> {
     }
 }
 
-/// `value` is `dyn` so that rayon is compiled once for each type, not for each closure.
+/// rayon's own `collect`, compiled for each type of element, would be a large part of the build.
 fn tabulate<T: Send>(len: usize, value: &(dyn Fn(usize) -> T + Sync)) -> Vec<T> {
-    (0..len).into_par_iter().map(value).collect()
+    let (mut values, share) = (Vec::with_capacity(len), len.div_ceil(256).max(1));
+    let mut tasks: Vec<Box<dyn FnOnce() + Send>> = Vec::new();
+    for (number, places) in values.spare_capacity_mut()[..len].chunks_mut(share).enumerate() {
+        tasks.push(Box::new(move || {
+            for (place, i) in places.iter_mut().zip(number * share..) {
+                place.write(value(i));
+            }
+        }));
+    }
+    tasks.into_par_iter().for_each(run_task);
+    // SAFETY: the tasks have written that many.
+    unsafe { values.set_len(len) };
+    values
+}
+
+fn run_task(task: Box<dyn FnOnce() + Send + '_>) {
+    task();
 }
