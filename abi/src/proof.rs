@@ -78,6 +78,9 @@ operations! {
     When,
     /// 1 if every value of `a` is one of `b`. The proof holds if all of these are 1.
     Claim,
+    /// `a`, which claims that the check passes whose site is the second field. These come last,
+    /// and only explain a proof that does not hold.
+    Site,
 }
 
 /// One step of a proof.
@@ -98,7 +101,7 @@ impl Step {
         use Operation::*;
         match self.operation {
             Any | Constant | Argument | BlockDim | GridDim | SharedBytes => 0,
-            Unsigned | Signed | Carried => 1,
+            Unsigned | Signed | Carried | Site => 1,
             _ => 2,
         }
     }
@@ -158,7 +161,7 @@ fn bound(Step { operation, fields: [first, second] }: Step, bounds: &[Interval])
         Constant => return Interval::only((i64::from(second) << 32 | i64::from(first)).into()),
         Unsigned => return operand(first).wrapped(0, second),
         Signed => return operand(first).wrapped(-1 << (second - 1), second),
-        Carried => return operand(first),
+        Carried | Site => return operand(first),
         _ => (operand(first), operand(second)),
     };
     let truth = |never: bool, always: bool| Interval::new(always.into(), (!never).into());

@@ -3,7 +3,7 @@
 use kernite_abi::{FingerprintBytes, IdBytes, Options};
 
 use crate::llvm::{Module, Value};
-use crate::{Site, digest};
+use crate::{Location, Site, digest};
 
 /// The function that runs one thread, in a kernel's own module.
 pub const ENTRY: &str = "kernite.entry";
@@ -102,6 +102,15 @@ pub struct Interface {
 }
 
 impl Interface {
+    /// Why no target gives it a [`PROVED_ENTRY`], if none does.
+    pub fn why_unprovable(&self) -> Option<&'static str> {
+        if !self.is_optimised {
+            return Some("the crate's `opt-level` is not 2 or 3");
+        }
+        // The stack is sized for one entry point.
+        self.recursion_bytes.map(|_| "the kernel recurses")
+    }
+
     pub fn parameter_bytes(&self) -> usize {
         /// The mailbox, the tag, the bytes of dynamic shared memory and the threads of the grid.
         const HEADER_BYTES: usize = 24;
@@ -126,11 +135,44 @@ pub struct Lowered {
     pub shared_bytes: usize,
     pub atomics: u8,
     pub sites: Vec<Site>,
+    /// The user's lines for each site.
+    pub site_lines: Vec<Vec<Location>>,
+    pub places: Vec<Place>,
 }
 
 impl Lowered {
+    /// Each site that is inside a library, at each of the user's lines that lead to it.
+    pub fn callers(&self) -> Vec<(u32, Site)> {
+        let mut callers = Vec::new();
+        for (number, (site, lines)) in (0..).zip(self.sites.iter().zip(&self.site_lines)) {
+            let others = lines.iter().filter(|&line| *line != site.location).cloned();
+            callers.extend(others.map(|location| (number, Site { location, ..site.clone() })));
+        }
+        callers
+    }
+
     /// Equal for two kernels whose images are equal.
     pub fn meaning(&self) -> String {
         format!("{} {:?}", digest(&self.bitcode), self.interface)
+    }
+}
+
+/// A local variable or an index, whose instruction has the place's number in its name.
+pub struct Place {
+    pub variable: Option<String>,
+    pub lines: Vec<Location>,
+}
+
+impl Place {
+    /// LLVM keeps the names that start so when it strips the others.
+    const PREFIX: &str = "llvm.dbg.place";
+
+    pub fn name(number: usize) -> String {
+        format!("{}{number}_", Self::PREFIX)
+    }
+
+    /// The number of the place that `instruction` is a copy or a part of.
+    pub fn number(instruction: Value) -> Option<u32> {
+        instruction.name().strip_prefix(Self::PREFIX)?.split_once('_')?.0.parse().ok()
     }
 }

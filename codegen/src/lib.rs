@@ -17,4 +17,6 @@ mod transforms;
 pub use driver::child::{build_in_child, serve};
 pub use support::cache::digest;
 pub use support::invocation::{Invocation, Role};
-pub use support::outcome::{Call, Compiled, Diagnostic, HostImage, Image, Location, Outcome, Site};
+pub use support::outcome::{
+    Call, Compiled, Diagnostic, HostImage, Image, Location, Outcome, Proof, Site,
+};

@@ -7,12 +7,12 @@ use crate::frontend::discover;
 use crate::frontend::libraries::Libraries;
 use crate::kernel::{Kernel, Lowered, Settings};
 use crate::llvm::Context;
-use crate::passes;
 use crate::passes::import::gather::{Absences, Gathered};
 use crate::passes::import::parts::Parts;
 use crate::support::failure::Result;
 use crate::support::folders::Tools;
 use crate::target::{Built, Target};
+use crate::{Proof, passes};
 
 /// A crate's kernel instances, and all that they reach.
 pub struct Program {
@@ -56,6 +56,9 @@ pub fn emit(optimised: &[u8], kernel: &Lowered, target: Target, tools: &Tools) -
     let context = Context::new();
     let module = context.parse_bitcode(optimised)?;
     let proof = passes::optimise::for_target(&module, &kernel.interface, target)?;
-    let proof = proof.map(|steps| steps.into_iter().flat_map(Step::to_bytes).collect());
-    Ok(Built { proof, ..passes::emit::run(module, kernel, target, tools)? })
+    let proof = match proof {
+        Ok(steps) => Proof::Steps(steps.into_iter().flat_map(Step::to_bytes).collect()),
+        Err(reason) => Proof::Absent(reason.into()),
+    };
+    passes::emit::run(module, kernel, proof, target, tools)
 }

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use kernite_codegen::{Compiled, HostImage, Image, Outcome, Role, Site};
+use kernite_codegen::{Compiled, HostImage, Image, Outcome, Proof, Role, Site};
 use proc_macro2::{Literal, TokenStream};
 use quote::quote;
 
@@ -114,6 +114,10 @@ fn compiled(kernel: &Compiled) -> TokenStream {
         quote!(#private::Site { message: #message, file: #file, line: #line, column: #column })
     };
     let sites = kernel.sites.iter().map(site);
+    let callers = kernel.callers.iter().map(|(number, caller)| {
+        let caller = site(caller);
+        quote!((#number, #caller))
+    });
     let host_image =
         kernel.host_image.as_ref().map_or(quote!(None), |HostImage { code, sites }| {
             let (code, sites) = (Literal::byte_string(code), sites.iter().map(site));
@@ -121,13 +125,18 @@ fn compiled(kernel: &Compiled) -> TokenStream {
         });
     let images = kernel.images.iter().map(|Image { target, siblings, code, proof }| {
         let code = Literal::byte_string(code);
-        let proof = proof.as_deref().map(Literal::byte_string);
-        let proof = proof.map_or(quote!(None), |proof| quote!(Some(#proof)));
+        let proof = match proof {
+            Proof::Steps(steps) => {
+                let steps = Literal::byte_string(steps);
+                quote!(Ok(#steps))
+            }
+            Proof::Absent(reason) => quote!(Err(#reason)),
+        };
         quote!(#private::Image {
             target: #target,
             siblings: #siblings,
             code: #code,
-            proof: ::core::option::Option::#proof,
+            proof: ::core::result::Result::#proof,
         })
     });
     let misfits = kernel.misfits.iter().map(|(processors, why)| quote!((#processors, #why)));
@@ -144,6 +153,7 @@ fn compiled(kernel: &Compiled) -> TokenStream {
         recursion_bytes: #recursion_bytes,
         atomics: #atomics,
         sites: &[#(#sites),*],
+        callers: &[#(#callers),*],
         images: &[#(#images),*],
         misfits: &[#(#misfits),*],
         host_image: ::core::option::Option::#host_image,

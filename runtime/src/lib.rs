@@ -28,6 +28,7 @@
 //! | Launching it | [`Device`], [`Buffer`], [`DeviceSlice`], [`Grid`], [`Error`] |
 //! | Overlap and replay | [`Stream`], [`Event`], [`Pinned`], [`Graph`] |
 //! | Choosing kernels at run time | [`Kernel`], [`KernelTable`], [`specialize!`], [`Resident`] |
+//! | Seeing which entry point runs | [`Verdict`] |
 //! | C++ and other libraries | [`Program`], [`Loan`] |
 //! | Finding races | [`Device::checker`] |
 //!
@@ -65,6 +66,7 @@ pub use host::launch::grid::Grid;
 pub use host::launch::handle::Kernel;
 pub use host::launch::occupancy::Occupancy;
 pub use host::launch::table::{KernelTable, TableEntry};
+pub use host::launch::verdict::Verdict;
 pub use host::memory::buffer::Buffer;
 pub use host::memory::pinned::Pinned;
 pub use host::memory::pointer::DevicePtr;
@@ -75,6 +77,7 @@ pub use host::stream::Stream;
 pub use host::stream::event::Event;
 pub use host::stream::queue::Queue;
 pub use image::catalog::{ImageInfo, KernelInfo, kernels};
+pub use image::unproved::{Check, Unproved};
 pub use kernel::atomic::{AtomicF32, AtomicF64};
 pub use kernel::device_copy::DeviceCopy;
 pub use kernel::disjoint::{Disjoint, DisjointIter};

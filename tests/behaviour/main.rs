@@ -14,6 +14,7 @@ mod places;
 mod proofs;
 mod references;
 mod shared_memory;
+mod verdicts;
 
 #[test]
 fn the_checker_accepts_these_kernels() {

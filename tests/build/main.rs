@@ -9,6 +9,7 @@ mod libraries;
 mod macros;
 mod package;
 mod project;
+mod reports;
 mod settings;
 mod sources;
 mod targets;

@@ -110,8 +110,9 @@ fn ready_images_load_and_broken_ones_do_not() {
             kernel.images().filter(|image| image.target()[..2] == device.info().target()[..2]);
         let image = image.min_by_key(|image| image.target() != device.info().target()).unwrap();
         let code = image.text().map_or(image.code(), str::as_bytes);
-        let resources = load(device, code)?.function(kernel.symbol())?.resources();
-        assert_eq!(resources, add::kernel().resources(device)?);
+        let suffix = if cfg!(debug_assertions) { "" } else { "proved" };
+        let function = load(device, code)?.function(&format!("{}{suffix}", kernel.symbol()))?;
+        assert_eq!(function.resources(), add::kernel().resources(device)?);
 
         for broken in [&code[..code.len() - 20], b"", b"no image"] {
             let error = load(device, broken).unwrap_err();

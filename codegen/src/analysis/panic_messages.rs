@@ -7,6 +7,9 @@ use crate::support::names;
 
 /// The message of a call to the panic function `path`. Each formatted value shows as `{}`.
 pub fn describe<'c>(module: &Module<'c>, path: &str, arguments: &[Value<'c>]) -> String {
+    // Where two declarations of one function meet, LLVM numbers the second.
+    let path =
+        path.rsplit_once('.').filter(|it| it.1.parse::<u32>().is_ok()).map_or(path, |it| it.0);
     let name = names::last(path);
     let text = || plain_text(module, *arguments.first()?, arguments.get(1)?.as_int()?);
     let formatted = |at: usize| format(module, *arguments.get(at)?, *arguments.get(at + 1)?);

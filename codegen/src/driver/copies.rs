@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::fs;
 
 use super::job::{Entry, Job};
+use super::report;
 use crate::support::failure::{Failure, Result};
 use crate::support::folders::{self, Folders};
 use crate::support::{cache, names};
@@ -43,6 +44,7 @@ impl<'a> Copies<'a> {
         for (target, reason) in job.misfits() {
             table += &format!("  no image for {}: {reason}\n", target.processors().join(", "));
         }
+        table += &report::findings(job);
         self.update(format!("{stem}.txt"), table.as_bytes())
     }
 

@@ -177,6 +177,7 @@ impl<'k> Job<'k> {
             recursion_bytes: most(|it| it.recursion_bytes),
             images: images.collect(),
             misfits: self.misfits().map(|(it, why)| (it.processors().join(" "), why)).collect(),
+            callers: self.lowered.callers(),
             host_image: self.host_image,
             symbol: self.lowered.interface.symbol,
             buffer_offsets: self.lowered.buffer_offsets,

@@ -5,6 +5,7 @@ mod copies;
 mod default_targets;
 mod job;
 mod repeat;
+mod report;
 mod workers;
 
 use std::collections::HashSet;

@@ -36,6 +36,7 @@ pub struct Compiled {
     pub recursion_bytes: usize,
     pub atomics: u8,
     pub sites: Vec<Site>,
+    pub callers: Vec<(u32, Site)>,
     pub images: Vec<Image>,
     pub misfits: Vec<(String, String)>,
     pub host_image: Option<HostImage>,
@@ -61,8 +62,17 @@ pub struct Image {
     /// What the driver loads.
     #[nserde(proxy = "Bytes")]
     pub code: Vec<u8>,
-    /// The bytes of its steps, if there is a proved entry point.
-    pub proof: Option<Vec<u8>>,
+    /// What a launch of its proved entry point needs.
+    pub proof: Proof,
+}
+
+/// What a launch of an image's proved entry point needs.
+#[derive(Debug, Clone, SerBin, DeBin)]
+pub enum Proof {
+    /// The bytes of its steps.
+    Steps(Vec<u8>),
+    /// Why the image has no such entry point.
+    Absent(String),
 }
 
 /// A place that can fault.
@@ -75,7 +85,7 @@ pub struct Site {
 }
 
 /// A place in the source.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, SerBin, DeBin)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash, SerBin, DeBin)]
 pub struct Location {
     /// The file, as rustc names it.
     pub file: String,

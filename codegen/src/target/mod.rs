@@ -13,6 +13,8 @@ use std::rc::Rc;
 use kernite_abi::{Language, MAX_PARAMETER_BYTES};
 use nanoserde::{DeBin, SerBin};
 
+use crate::Proof;
+use crate::analysis::findings::Findings;
 use crate::kernel::{Interface, Layout, Lowered};
 use crate::llvm::{InitializationConfig, Machine, Module};
 use crate::support::cache::Bytes;
@@ -130,8 +132,8 @@ pub struct Built {
     pub ir: String,
     pub stack_bytes: usize,
     pub recursion_bytes: usize,
-    /// The bytes of its steps, if there is a proved entry point.
-    pub proof: Option<Vec<u8>>,
+    pub proof: Proof,
+    pub findings: Vec<Findings>,
 }
 
 #[derive(Clone, Copy)]

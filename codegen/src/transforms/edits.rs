@@ -46,7 +46,7 @@ impl<'c> Value<'c> {
 
     pub fn move_to(self, builder: &Builder<'c>) {
         self.as_instruction().remove_from_basic_block();
-        builder.insert_instruction(&self.as_instruction(), None);
+        builder.insert_instruction(&self.as_instruction(), Some(&self.name()));
     }
 
     pub fn add_incoming(self, value: Self, from: Block<'c>) {

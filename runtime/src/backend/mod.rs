@@ -47,8 +47,8 @@ pub struct EntryPoint {
 /// A Rust kernel on one device, where it stays until the device closes.
 pub struct LoadedImage {
     pub entry: EntryPoint,
-    /// A faster entry point, and the proof that a launch of it needs.
-    pub proved: Option<(EntryPoint, Proof)>,
+    /// A faster entry point, and the proof that a launch of it needs, or why there is none.
+    pub proved: Result<(EntryPoint, Proof), &'static str>,
     /// The number under which it reports faults.
     pub tag: u32,
     /// The address of the image's own copy of each of its constants. The CPU needs none.

@@ -7,3 +7,4 @@ pub mod print;
 pub mod proof;
 pub mod registry;
 mod siblings;
+pub mod unproved;

@@ -6,6 +6,8 @@ use std::mem::MaybeUninit;
 use kernite_abi::proof::{self, Interval, Operation, Step};
 use smallvec::SmallVec;
 
+use super::registry::Compiled;
+use super::unproved::{Check, Unproved};
 use crate::dim::Shape;
 
 thread_local! {
@@ -31,6 +33,8 @@ pub(crate) struct Proof {
     arguments: SmallVec<[Argument; 8]>,
     steps: Vec<Step>,
     bounds: Vec<Interval>,
+    /// The step that claims that a check passes, and that check's site.
+    sites: Vec<[u32; 2]>,
 }
 
 #[derive(Clone)]
@@ -42,11 +46,14 @@ struct Argument {
 
 impl Proof {
     pub fn new(proof: &[u8], max_block_threads: usize) -> Self {
-        let steps: Vec<_> = proof.as_chunks().0.iter().copied().map(Step::from_bytes).collect();
+        let steps = proof.as_chunks().0.iter().copied().map(Step::from_bytes);
+        let (sites, steps): (Vec<_>, Vec<_>) =
+            steps.partition(|it| it.operation == Operation::Site);
+        let sites = sites.into_iter().map(|step| step.fields).collect();
         let reads = steps.iter().filter(|step| step.operation == Operation::Argument);
         let arguments = reads.map(|step| Argument { place: step.fields, value: 0 }).collect();
         let bounds = vec![Interval::ANY; steps.len()];
-        Self { max_block_threads, verdict: None, arguments, bounds, steps }
+        Self { max_block_threads, verdict: None, arguments, bounds, steps, sites }
     }
 
     /// # Safety
@@ -83,6 +90,30 @@ impl Proof {
         let verdict = threads <= self.max_block_threads && proof::holds(&self.steps, &self.bounds);
         self.verdict = Some((shape, verdict));
         verdict
+    }
+
+    /// Whether it held for the last launch, if there was one.
+    pub fn held(&self) -> Option<bool> {
+        self.verdict.map(|(_, verdict)| verdict)
+    }
+
+    /// Why it did not hold for the last launch of `kernel`, if it did not.
+    pub fn explain(&self, kernel: &Compiled) -> Option<Unproved> {
+        let (shape, false) = self.verdict? else { return None };
+        if shape.threads.iter().product::<u32>() as usize > self.max_block_threads {
+            return Some(Unproved::BlockThreads(self.max_block_threads));
+        }
+        let fails =
+            |at: u32| !proof::holds(&[self.steps[at as usize]], &[self.bounds[at as usize]]);
+        // Only a claim fails, and only one about the shape is made of an input itself.
+        let is_about_shape =
+            |(at, step): (u32, &Step)| fails(at) && self.steps[step.fields[0] as usize].is_input();
+        if (0..).zip(&self.steps).any(is_about_shape) {
+            return Some(Unproved::Shape);
+        }
+        let failed = self.sites.iter().filter(|&&[claim, _]| fails(claim));
+        let checks = Check::all(kernel, failed.map(|&[_, site]| site));
+        Some(if checks.is_empty() { Unproved::WideIndex } else { Unproved::Checks(checks) })
     }
 }
 

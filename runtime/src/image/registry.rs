@@ -43,6 +43,8 @@ pub struct Compiled {
     pub atomics: u8,
     /// The places that can fault, by site number.
     pub sites: &'static [Site],
+    /// The number of each site inside a library, with each of the user's lines that lead to it.
+    pub callers: &'static [(u32, Site)],
     /// One image for each target.
     pub images: &'static [Image],
     /// Default targets that the kernel does not fit, with spaces between, and the reason.
@@ -92,8 +94,8 @@ pub struct Image {
     pub siblings: &'static str,
     /// What the driver loads.
     pub code: &'static [u8],
-    /// The bytes of its [steps](kernite_abi::proof::Step), if there is a proved entry point.
-    pub proof: Option<&'static [u8]>,
+    /// The bytes of its [steps](kernite_abi::proof::Step), or why there is no proved entry point.
+    pub proof: Result<&'static [u8], &'static str>,
 }
 
 /// A map from the `TypeId` of a kernel or a constant.

@@ -11,6 +11,8 @@ mod scopes;
 mod stack;
 mod wrapped_indices;
 
+use crate::Proof;
+use crate::analysis::findings;
 use crate::kernel::Lowered;
 use crate::llvm::Module;
 use crate::support::failure::Result;
@@ -19,11 +21,17 @@ use crate::target::{Built, Facts, Target};
 use crate::transforms::fault_exits;
 use crate::transforms::libraries::inline_from;
 
-/// The image has no proof yet.
-pub fn run(owner: Module, lowered: &Lowered, target: Target, tools: &Tools) -> Result<Built> {
+pub fn run(
+    owner: Module,
+    lowered: &Lowered,
+    proof: Proof,
+    target: Target,
+    tools: &Tools,
+) -> Result<Built> {
     let (module, kernel, isa, machine) =
         (&owner, &lowered.interface, target.isa, target.machine()?);
     let Facts { intrinsics, operations, .. } = isa.facts();
+    let reasons = findings::Reasons::new(module, kernel);
     passes! { module, format!("{}.emit.{target}", kernel.symbol);
         native::check_assembly(module, &lowered.sites, target)?;
         machine.adopt(module);
@@ -41,6 +49,7 @@ pub fn run(owner: Module, lowered: &Lowered, target: Target, tools: &Tools) -> R
         // Knowing each pointer's space first settles the branches that ask for it.
         module.run_for(&machine, "always-inline,function(infer-address-spaces)")?;
         module.run_for(&machine, "default<O3>")?;
+        let findings = findings::find(module, kernel, &reasons);
         merge_checks::merge(module, Some(&machine))?;
         isa.finish(module, kernel);
         fault_exits::unify(module, &machine)?;
@@ -59,5 +68,5 @@ pub fn run(owner: Module, lowered: &Lowered, target: Target, tools: &Tools) -> R
     stack.check(code.as_ref().ok().map(|code| isa.usage(code).stack_bytes), target)?;
     let code = isa.stamp(code.map_err(|it| native::blame_assembly(it, target))?, target, kernel)?;
     let [stack_bytes, recursion_bytes] = stack.reserved();
-    Ok(Built { code, ir, stack_bytes, recursion_bytes, proof: None })
+    Ok(Built { code, ir, stack_bytes, recursion_bytes, proof, findings })
 }

@@ -22,6 +22,7 @@ pub mod line_tables;
 mod maths;
 pub mod native;
 pub mod panics;
+mod places;
 mod recursion;
 pub mod shared_memory;
 mod sorts;
@@ -110,6 +111,8 @@ pub fn run(
         canonical::order_variables(module);
         let shared_bytes = shared_memory::number(module);
         let (constants, layouts) = constants::number(module, CONSTANT_SYMBOL_PREFIX);
+        let sites = sites.into_list();
+        let (site_lines, places) = (places::of_sites(module, &sites), places::number(module));
         if !has_lines {
             module.strip_debug_info();
         };
@@ -130,6 +133,15 @@ pub fn run(
     };
     let bitcode =
         if has_lines { line_tables::bitcode(module)? } else { canonical::bitcode(module)? };
-    let sites = sites.into_list();
-    Ok(Lowered { bitcode, interface, buffer_offsets, constants, shared_bytes, atomics, sites })
+    Ok(Lowered {
+        bitcode,
+        interface,
+        buffer_offsets,
+        constants,
+        shared_bytes,
+        atomics,
+        sites,
+        site_lines,
+        places,
+    })
 }

@@ -9,8 +9,6 @@ pub mod proof;
 pub mod read_ahead;
 pub mod specialise;
 
-use kernite_abi::proof::Step;
-
 use crate::kernel::Interface;
 use crate::llvm::Module;
 use crate::support::failure::Result;
@@ -29,19 +27,12 @@ pub fn for_all_targets(module: &Module, kernel: &Interface) -> Result<()> {
     Ok(())
 }
 
-/// Returns what a launch must prove for the proved entry point, if there is one.
-pub fn for_target(
-    module: &Module,
-    kernel: &Interface,
-    target: Target,
-) -> Result<Option<Vec<Step>>> {
-    // The stack is sized for one entry point.
-    let wants_proof = kernel.is_optimised && kernel.recursion_bytes.is_none();
+pub fn for_target(module: &Module, kernel: &Interface, target: Target) -> Result<proof::Outcome> {
     passes! { module, format!("{}.optimise.{target}", kernel.symbol);
         specialise_to(module, target)?;
         let lengths = read_ahead::length_offsets(module);
         read_ahead::insert(module, target.isa.read_ahead_bytes(target.processor));
-        let proof = if wants_proof { proof::add_entry(module, kernel, &lengths)? } else { None };
+        let proof = proof::add_entry(module, kernel, &lengths)?;
     }
     Ok(proof)
 }

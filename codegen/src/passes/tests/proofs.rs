@@ -271,7 +271,7 @@ fn a_proof_holds_only_where_the_proved_entry_is_right() {
             // Half of the kernels get the forms and the flags that LLVM leaves.
             let passes = ["sroa", "sroa,instcombine<no-verify-fixpoint>,correlated-propagation"];
             module.run_on(kernel::entry(module), passes[seed as usize % 2]).unwrap();
-            let steps = specialise(module, Some([THREADS, 1, 1]), 24, &[16]);
+            let steps = specialise(module, Some([THREADS, 1, 1]), 24, &[16]).ok();
             end_threads_at_faults(module);
             steps
         };

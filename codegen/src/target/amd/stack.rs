@@ -1,7 +1,7 @@
 //! Moves local variables to the private address space, the only one where AMDGPU has a stack.
 
 use crate::analysis::origins::LOCAL;
-use crate::llvm::{Builder, Module, Opcode};
+use crate::llvm::{BasicValue, Builder, Module, Opcode};
 
 pub fn make_private(module: &Module) {
     let context = module.context;
@@ -9,6 +9,7 @@ pub fn make_private(module: &Module) {
         module.instructions().into_iter().filter(|it| it.opcode() == Opcode::Alloca).collect();
     for old in variables {
         let new = Builder::before(old).alloca(old.allocated_type(), old.align());
+        new.set_name(&old.name());
         // A lifetime marker must name the variable itself.
         for call in old.users().into_iter().filter(|user| user.is_call()) {
             if let ["llvm", "lifetime", edge, "p0"] =

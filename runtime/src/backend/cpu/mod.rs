@@ -104,7 +104,8 @@ impl Driver for Cpu {
             max_block_threads: MAX_BLOCK_THREADS,
         };
         let entry = EntryPoint { handle: Handle::NULL, resources, stack_bytes: 0 };
-        Ok(LoadedImage { entry, proved: None, tag: 0, constant_copies: Vec::new() })
+        let proved = Err("the CPU device runs no image");
+        Ok(LoadedImage { entry, proved, tag: 0, constant_copies: Vec::new() })
     }
 
     unsafe fn launch(

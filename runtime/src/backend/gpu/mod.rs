@@ -114,12 +114,14 @@ impl Driver for Gpu {
         let symbol = |name: String| CString::new(name).expect("a symbol has no NUL");
         let entry = module.entry_point(&symbol(compiled.symbol.into()), Some(compiled));
         let entry = entry.map_err(|error| error.context(format_args!("cannot load `{name}`")))?;
-        let proved = image.proof.map(|proof| -> Result<_> {
-            let symbol = symbol(format!("{}{SYMBOL_SUFFIX}", compiled.symbol));
-            let entry = module.entry_point(&symbol, None)?;
-            Ok((entry, Proof::new(proof, entry.resources.max_block_threads)))
-        });
-        let proved = proved.transpose()?;
+        let proved = match image.proof {
+            Ok(proof) => {
+                let symbol = symbol(format!("{}{SYMBOL_SUFFIX}", compiled.symbol));
+                let entry = module.entry_point(&symbol, None)?;
+                Ok((entry, Proof::new(proof, entry.resources.max_block_threads)))
+            }
+            Err(reason) => Err(reason),
+        };
         let constant_copies = (0..compiled.constants.len())
             .map(|n| Ok(module.variable(&symbol(format!("{CONSTANT_SYMBOL_PREFIX}{n}")))?.0))
             .collect::<Result<_>>()?;

@@ -23,7 +23,9 @@ use crate::backend::cpu::process::ForkCheck;
 use crate::backend::gpu::Gpu;
 use crate::backend::gpu::vendor::Current;
 use crate::backend::{DEFAULT_STREAM, Driver, PLATFORMS, Placement, Work};
-use crate::{Buffer, DeviceCopy, DeviceInfo, DeviceKind, Error, ErrorKind, Event, Pod, Result};
+use crate::{
+    Buffer, DeviceCopy, DeviceInfo, DeviceKind, Error, ErrorKind, Event, Pod, Result, Verdict,
+};
 
 /// A GPU or the CPU, with its own buffers, constants and streams.
 ///
@@ -215,6 +217,13 @@ impl Device {
     pub fn on_error(&self, listener: impl Fn(&Error) + Send + Sync + 'static) {
         let earlier = self.connection().listener.lock().replace(Arc::new(listener));
         drop(earlier);
+    }
+
+    /// The verdict on the latest launch of each Rust kernel on this device, sorted by name.
+    ///
+    /// A graph's launches count when it is made, and not at each replay.
+    pub fn verdicts(&self) -> Result<Vec<Verdict>> {
+        self.with_state(|state| Ok(state.kernels.verdicts()))
     }
 
     /// Keeps other host threads from writing constants, or launching, until the guard is dropped.

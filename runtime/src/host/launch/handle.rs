@@ -13,7 +13,7 @@ use super::param::Param;
 use crate::image::registry;
 use crate::{
     Args, CachePreference, Device, Error, ErrorKind, Grid, KernelInfo, Occupancy, Queue, Resources,
-    Result,
+    Result, Verdict,
 };
 
 /// One instance of a kernel, whatever its signature: `saxpy::kernel()`, `interp::<7, 8>::kernel()`.
@@ -85,8 +85,24 @@ impl Kernel {
     }
 
     /// The registers and memory that the kernel uses on `device`.
+    ///
+    /// They are those of the entry point that its latest launch there got. Before the first, they
+    /// are the proved one's, if it has one. [`verdict`](Self::verdict) tells them for any launch.
     pub fn resources(self, device: &Device) -> Result<Resources> {
-        self.with_function(device, |function| Ok(function.entry.resources))
+        self.with_function(device, |function| {
+            let held = function.proved.iter().find_map(|(_, proof)| proof.held());
+            Ok(function.resources(held.unwrap_or(true)))
+        })
+    }
+
+    /// Whether this launch would get the proved entry point, and if not, why. Nothing runs.
+    pub fn verdict(self, device: &Device, grid: Grid, arguments: Args<'_>) -> Result<Verdict> {
+        let packed = self.pack(&mut Packer::new(device), arguments)?;
+        device.with_state(|state| {
+            let kernel = state.kernels.get(device, self.descriptor)?;
+            // SAFETY: each parameter has an argument of its kind.
+            unsafe { kernel.judge(device, grid, packed.start()) }
+        })
     }
 
     /// The block size that keeps the most threads running on `device`, and the grid that fills it.
@@ -115,14 +131,19 @@ impl Kernel {
         arguments: Args<'_>,
     ) -> Result<()> {
         let mut packer = Packer::new(queue);
+        let packed = self.pack(&mut packer, arguments)?;
+        // SAFETY: each parameter has an argument of its kind, whose borrow outlasts this call.
+        unsafe { launch_erased(&mut packer, grid, self.descriptor, packed.start()) }
+    }
+
+    fn pack(self, packer: &mut Packer<'_>, arguments: Args<'_>) -> Result<PackedBytes> {
         packer.queue.device.report(self.check(&arguments))?;
         let packed =
             PackedBytes::new(self.descriptor.argument_bytes, self.descriptor.argument_align);
         for (argument, parameter) in arguments.0.into_iter().zip(self.parameters) {
-            (argument.pack)(&mut packer, packed.start().wrapping_add(parameter.offset))?;
+            (argument.pack)(packer, packed.start().wrapping_add(parameter.offset))?;
         }
-        // SAFETY: each parameter has an argument of its kind, whose borrow outlasts this call.
-        unsafe { launch_erased(&mut packer, grid, self.descriptor, packed.start()) }
+        Ok(packed)
     }
 
     /// Whether the two take the same arguments.

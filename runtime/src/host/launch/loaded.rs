@@ -13,8 +13,9 @@ use crate::host::constants::ConstantEntry;
 use crate::host::constants::values::Values;
 use crate::host::memory::allocation::{Allocation, Role};
 use crate::image::declarations;
+use crate::image::proof::Proof;
 use crate::image::registry::{self, Compiled, IdMap};
-use crate::{Device, Error, ErrorKind, Grid, Result};
+use crate::{Device, Error, ErrorKind, Grid, Result, Unproved, Verdict};
 
 /// What a device's constant lock guards.
 #[derive(Default)]
@@ -57,6 +58,18 @@ impl Kernels {
             Entry::Occupied(entry) => Ok(entry.into_mut()),
             Entry::Vacant(entry) => Ok(entry.insert(LoadedKernel::load(device, descriptor)?)),
         }
+    }
+
+    /// The verdict on the latest launch of each kernel, sorted by name.
+    pub fn verdicts(&self) -> Vec<Verdict> {
+        let mut verdicts = Vec::from_iter(self.0.values().filter_map(|kernel| {
+            let ((_, shape), proof) = (kernel.last_grid?, kernel.proof());
+            // A recorded launch is judged when its graph is made.
+            let is_judged = shape.is_none() || !proof.is_ok_and(|it| it.held().is_none());
+            is_judged.then(|| kernel.verdict(shape, proof))
+        }));
+        verdicts.sort_by_key(Verdict::kernel);
+        verdicts
     }
 }
 
@@ -106,7 +119,7 @@ impl LoadedKernel {
     pub unsafe fn launch(&mut self, shape: Shape, arguments: *const u8) -> Launch {
         let Self { name, descriptor, compiled, tag, .. } = *self;
         let mut entry = &self.function.entry;
-        if let Some((proved, proof)) = &mut self.function.proved
+        if let Ok((proved, proof)) = &mut self.function.proved
             // SAFETY: the caller's contract is the same.
             && unsafe { proof.accepts(shape, arguments) }
         {
@@ -114,6 +127,39 @@ impl LoadedKernel {
         }
         let (function, stack_bytes) = (entry.handle, entry.stack_bytes);
         Launch { name, descriptor, compiled, function, stack_bytes, tag, shape, arguments }
+    }
+
+    /// The verdict that a launch would get. That on the latest one stays.
+    ///
+    /// # Safety
+    ///
+    /// `arguments` must be the kernel's, packed.
+    pub unsafe fn judge(
+        &self,
+        device: &Device,
+        grid: Grid,
+        arguments: *const u8,
+    ) -> Result<Verdict> {
+        let (shape, mut proof) = (self.function.shape(device, grid)?, self.proof().cloned());
+        if let (Some(shape), Ok(proof)) = (shape, &mut proof) {
+            // SAFETY: the caller's contract is the same.
+            unsafe { proof.accepts(shape, arguments) };
+        }
+        Ok(self.verdict(shape, proof.as_ref().map_err(|reason| *reason)))
+    }
+
+    fn proof(&self) -> Result<&Proof, &'static str> {
+        self.function.proved.as_ref().map(|(_, proof)| proof).map_err(|reason| *reason)
+    }
+
+    /// `proof` has just judged a launch of `shape`, unless that is empty.
+    fn verdict(&self, shape: Option<Shape>, proof: Result<&Proof, &'static str>) -> Verdict {
+        let unproved = match (proof, shape) {
+            (Err(reason), _) => Some(Unproved::Absent(reason)),
+            (_, None) => Some(Unproved::EmptyGrid),
+            (Ok(proof), _) => proof.explain(self.compiled.expect("a proof is part of an image")),
+        };
+        Verdict::new(self.name, &self.function, unproved)
     }
 
     /// The constants that the kernel may read.

@@ -8,6 +8,7 @@ pub mod occupancy;
 pub mod packer;
 pub mod param;
 pub mod table;
+pub mod verdict;
 
 use std::any::{TypeId, type_name};
 use std::fmt::Debug;

@@ -30,8 +30,8 @@ pub struct Occupancy {
 pub(crate) struct DeviceFunction {
     pub name: Cow<'static, str>,
     pub entry: EntryPoint,
-    /// A faster entry point, for some launches.
-    pub proved: Option<(EntryPoint, Proof)>,
+    /// A faster entry point, for some launches, or why there is none.
+    pub proved: Result<(EntryPoint, Proof), &'static str>,
     /// The only block that the kernel accepts.
     required: Option<Dim3>,
     best_blocks: Mutex<Vec<(DynamicShared, usize)>>,
@@ -39,12 +39,23 @@ pub(crate) struct DeviceFunction {
 
 impl DeviceFunction {
     pub fn new(name: Cow<'static, str>, entry: EntryPoint, required: Option<Dim3>) -> Self {
-        Self { name, entry, proved: None, required, best_blocks: Mutex::new(Vec::with_capacity(1)) }
+        let proved = Err("it is not a Rust kernel");
+        Self { name, entry, proved, required, best_blocks: Mutex::new(Vec::with_capacity(1)) }
     }
 
     pub fn fresh_copy(&self) -> Self {
         let proved = self.proved.clone();
         Self { proved, ..Self::new(self.name.clone(), self.entry, self.required) }
+    }
+
+    /// What the proved entry point uses, if there is one and `is_proved`, or else the general one.
+    pub fn resources(&self, is_proved: bool) -> Resources {
+        // A block that is too large for the proved one gets the general one.
+        let general @ Resources { max_block_threads, .. } = self.entry.resources;
+        match &self.proved {
+            Ok((proved, _)) if is_proved => Resources { max_block_threads, ..proved.resources },
+            _ => general,
+        }
     }
 
     /// The shape of `grid` for this kernel, or `None` if it is empty.

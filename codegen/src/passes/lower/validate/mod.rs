@@ -49,12 +49,7 @@ fn offence(cause: Cause, way: &[Reference]) -> Offence {
     let symbols = frames.iter().map(|frame| frame.symbol.clone()).chain([target.name()]);
     let paths: Vec<_> = symbols.map(|symbol| names::path(&symbol)).collect();
 
-    let is_users = |index: usize| {
-        !names::is_standard_file(&frames[index].location.file)
-            && !names::is_in(&paths[index], &["kernite"])
-            && !paths[index].contains("::__kernite_entry")
-    };
-    let users: Vec<_> = (0..frames.len()).filter(|&index| is_users(index)).collect();
+    let users: Vec<_> = (0..frames.len()).filter(|&index| frames[index].is_users()).collect();
     let is_static = matches!(cause, Cause::MutableStatic(_));
     let calls = users.iter().map(|&index| {
         let (verb, callee) =

@@ -18,6 +18,7 @@ use kernite_abi::proof::Step;
 
 use self::bounds::Bounds;
 use self::steps::Range;
+use crate::analysis::sites;
 use crate::kernel::{self, Interface};
 use crate::llvm::{Module, Opcode, Value};
 use crate::support::failure::Result;
@@ -29,22 +30,23 @@ const MAX_STEPS: usize = 4096;
 /// If no check goes, fewer 64-bit operations than this are not worth a second function.
 const MIN_NARROWED: usize = 8;
 
+/// What a launch must prove for the proved entry point, or why there is none.
+pub type Outcome = std::result::Result<Vec<Step>, &'static str>;
+
 /// Adds [`kernel::PROVED_ENTRY`] if that gains anything, and returns its proof.
 ///
 /// `lengths` are the offsets of the buffers' lengths in the packed arguments.
-pub fn add_entry(
-    module: &Module,
-    kernel: &Interface,
-    lengths: &[usize],
-) -> Result<Option<Vec<Step>>> {
+pub fn add_entry(module: &Module, kernel: &Interface, lengths: &[usize]) -> Result<Outcome> {
+    if let Some(reason) = kernel.why_unprovable() {
+        return Ok(Err(reason));
+    }
     sharing::name_variables(module);
     let copy = module.context.parse_bitcode(&module.to_bitcode())?;
-    let Some(proof) = specialise(&copy, kernel.block, kernel.arguments.size, lengths) else {
-        return Ok(None);
-    };
-
-    sharing::link_entry(module, copy)?;
-    Ok(Some(proof))
+    let proof = specialise(&copy, kernel.block, kernel.arguments.size, lengths);
+    if proof.is_ok() {
+        sharing::link_entry(module, copy)?;
+    }
+    Ok(proof)
 }
 
 /// Rewrites the entry function, and returns what a launch of it must prove.
@@ -53,7 +55,7 @@ pub fn specialise(
     block: Option<[usize; 3]>,
     argument_bytes: usize,
     lengths: &[usize],
-) -> Option<Vec<Step>> {
+) -> Outcome {
     let (entry, fault) = (kernel::entry(module), kernel::fault(module));
     let single = flatten::drop_unused_axes(module, block);
     for note in module.calls_to(intrinsic::note_global_index) {
@@ -71,12 +73,20 @@ pub fn specialise(
     let mut sample = steps.try_sample(lengths, &single);
     let mut checks = checks.into_iter().filter(|&(_, claim)| sample.adopt(&[claim])).peekable();
     let has_fewer_checks = checks.peek().is_some();
-    checks.for_each(|(check, _)| check.disarm());
+    let mut claimed_sites = Vec::new();
+    for (check, claim) in checks {
+        let sites = sites::on_edge(check.fault, check.branch.block());
+        claimed_sites.extend(sites.into_iter().map(|site| [claim, site]));
+        check.disarm();
+    }
     let narrowed = candidates.apply(module, &mut sample);
 
-    let proof = sample.into_proof();
-    let is_worthwhile = has_fewer_checks || narrowed >= MIN_NARROWED;
-    (is_worthwhile && proof.len() <= MAX_STEPS).then_some(proof)
+    if !has_fewer_checks && narrowed < MIN_NARROWED {
+        return Err("a proof would remove no check, and narrow few indices");
+    }
+    let proof = sample.into_proof(&claimed_sites);
+    let is_short = proof.len() - claimed_sites.len() <= MAX_STEPS;
+    is_short.then_some(proof).ok_or("the proof would take a launch too long")
 }
 
 /// The claim that `check` passes, unless intervals are likely too coarse for it.

@@ -125,8 +125,8 @@ impl Sample {
         is_supported
     }
 
-    /// The adopted claims and what they need, renumbered.
-    pub fn into_proof(self) -> Vec<Step> {
+    /// The adopted claims and what they need, renumbered, and then the `sites` of those about checks.
+    pub fn into_proof(self, sites: &[[u32; 2]]) -> Vec<Step> {
         let (mut is_needed, mut pending) = (vec![false; self.steps.len()], self.adopted);
         while let Some(id) = pending.pop() {
             if !std::mem::replace(&mut is_needed[id as usize], true) {
@@ -143,6 +143,7 @@ impl Sample {
             step.fields[..operands].iter_mut().for_each(|id| *id = new_ids[*id as usize]);
             step
         };
-        needed.map(renumber).collect()
+        let sites = sites.iter().map(|&fields| (Step { operation: Operation::Site, fields }, true));
+        needed.chain(sites).map(renumber).collect()
     }
 }
