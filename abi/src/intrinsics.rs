@@ -40,6 +40,8 @@ macro_rules! for_each_intrinsic {
 
             /// The threads of the whole grid.
             fn grid_threads() -> usize;
+            /// 1 if `needed` is known to be at most `available`, or else 0. Both follow from the launch.
+            fn covers(available: usize, needed: usize) -> u32;
             /// Returns `index`, which must be the thread's rank in the grid.
             fn note_global_index(index: usize) -> usize;
 
@@ -58,6 +60,8 @@ macro_rules! for_each_intrinsic {
             fn warp_barrier(at: $crate::Caller) -> ();
             /// Waits for the other lanes, and returns the `value` of `lane`, which must exist.
             fn shuffle(value: u32, lane: u32, at: $crate::Caller) -> u32;
+            /// As `shuffle`, from the lane whose number differs from this `lane`'s in the bits of `mask`.
+            fn shuffle_xor(value: u32, lane: u32, mask: u32, at: $crate::Caller) -> u32;
             /// Waits for the other lanes, and returns a bit for each whose `vote` is not 0.
             fn ballot(vote: u32, at: $crate::Caller) -> u64;
 
@@ -136,7 +140,7 @@ macro_rules! declare_symbols {
 
             /// Those that take a [`Caller`](crate::Caller).
             pub const LOCATED: &[&str] =
-                &[barrier, warp_barrier, shuffle, ballot, read_cell, write_cell];
+                &[barrier, warp_barrier, shuffle, shuffle_xor, ballot, read_cell, write_cell];
         }
     };
 }

@@ -26,6 +26,12 @@ impl<'c> Value<'c> {
         onward.find(|it| it.opcode() != Opcode::Alloca).expect("a block has a terminator")
     }
 
+    /// The first instruction from this one on that is not a phi.
+    pub fn skip_phis(self) -> Self {
+        let mut onward = successors(Some(self), |instruction| instruction.next());
+        onward.find(|it| it.opcode() != Opcode::Phi).expect("a block has a terminator")
+    }
+
     /// What this value, used in `to`, is on the edge from `from`. `None` if `to` computes it.
     pub fn on_edge(self, from: Block<'c>, to: Block<'c>) -> Option<Self> {
         if !self.is_instruction() || self.block() != to {
@@ -49,6 +55,11 @@ impl<'c> Value<'c> {
         (self.opcode() == Opcode::Store).into()
     }
 
+    /// Whether a load or a store is neither atomic nor volatile.
+    pub fn is_plain_access(self) -> bool {
+        !self.is_atomic() && self.as_instruction().get_volatile() == Ok(false)
+    }
+
     /// Whether a floating-point instruction has one of these liberties.
     pub fn allows(self, liberties: FastMathFlags) -> bool {
         self.as_instruction().get_fast_math_flags().is_ok_and(|own| own.intersects(liberties))
@@ -57,6 +68,11 @@ impl<'c> Value<'c> {
     /// Whether this is an `or` that stands for an addition.
     pub fn is_disjoint_or(self) -> bool {
         self.opcode() == Opcode::Or && self.as_instruction().get_disjoint_flag() == Ok(true)
+    }
+
+    /// Whether a sum, a difference or a product promises not to wrap, as an unsigned number.
+    pub fn cannot_wrap(self) -> bool {
+        self.is_instruction() && self.as_instruction().get_no_unsigned_wrap_flag() == Ok(true)
     }
 
     /// Whether a `getelementptr` instruction promises to stay within its variable.

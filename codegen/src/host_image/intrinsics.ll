@@ -8,6 +8,10 @@ define i64 @kernite.note_global_index(i64 %index) {
   ret i64 %index
 }
 
+define i32 @kernite.covers(i64 %available, i64 %needed) {
+  ret i32 0
+}
+
 define ptr @kernite.in_buffer(ptr %pointer) {
   ret ptr %pointer
 }

@@ -56,7 +56,7 @@ pub trait Isa: Sync {
     fn register_class(&self, letter: u8) -> char;
 
     /// Rewrites what the back end would refuse or get wrong, before it optimises.
-    fn legalise(&self, module: &Module);
+    fn legalise(&self, module: &Module, processor: &str);
 
     /// The last rewrites: after it has optimised, and while each fault is still a call.
     fn finish(&self, module: &Module, kernel: &Interface);

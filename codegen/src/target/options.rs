@@ -14,10 +14,14 @@ const LLVM_OPTIONS: &[&str] = &[
     // As under nvcc, a mid-sized body is repeated a few times, which spreads its constants' cost.
     "-unroll-partial-threshold=300",
     "-unroll-max-count=8",
+    // Counting the turns of a strided loop takes a few instructions more than LLVM would spend.
+    "-scev-cheap-expansion-budget=8",
     // A GPU's lanes are its threads. `default<O3>` overrides the pass builder's options for this.
     "-vectorize-slp=false",
     "-vectorize-loops=false",
     "-interleave-loops=false",
+    // A warp whose lanes differ would run both copies of a loop that is split on a condition.
+    "-unswitch-threshold=8",
     // These recast bounds checks as trip counts, which the ranges of the indices no longer decide.
     "-indvars-predicate-loops=false",
     "-disable-lftr",

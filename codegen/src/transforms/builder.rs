@@ -1,7 +1,5 @@
 //! Making instructions.
 
-use std::iter::successors;
-
 use inkwell::values::BasicValueEnum;
 
 use crate::analysis::comparisons::Sign;
@@ -33,10 +31,7 @@ impl<'c> Builder<'c> {
     pub fn after(value: Value<'c>, function: Value<'c>) -> Self {
         let first =
             if value.is_instruction() { value.next() } else { Some(function.first_instruction()) };
-        let mut onward = successors(first, |instruction| instruction.next());
-        Self::before(
-            onward.find(|it| it.opcode() != Opcode::Phi).expect("a block has a terminator"),
-        )
+        Self::before(first.expect("a block has a terminator").skip_phis())
     }
 
     pub fn phi(&self, ty: Type<'c>, incoming: &[(Value<'c>, Block<'c>)]) -> Value<'c> {

@@ -1,4 +1,4 @@
-//! Gives each function one block that faults, with the fault function inlined there.
+//! Gives each function one block that faults, but for `nomerge` calls, and inlines the fault function.
 //!
 //! A real call would bind the kernel's registers to a calling convention. This runs last, because
 //! LLVM optimises loops best while each check has an exit of its own.
@@ -54,7 +54,9 @@ pub fn merge_calls<'c>(function: Value<'c>, fault: Value<'c>) {
         call.next() == Some(call.block().terminator()) && call.block().successors().is_empty()
     };
     let mut calls = function.calls();
-    calls.retain(|call| call.callee() == fault && ends_its_block(call));
+    calls.retain(|call| {
+        call.callee() == fault && ends_its_block(call) && !call.has_attribute("nomerge")
+    });
     if calls.len() < 2 {
         return;
     }

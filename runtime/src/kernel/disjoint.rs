@@ -4,6 +4,7 @@ use core::iter::FusedIterator;
 use core::marker::PhantomData;
 
 use super::intrinsics;
+use super::rows::covers;
 use crate::{grid, thread};
 
 /// This thread's share of a buffer. Iterate over it for `(index, &mut T)`.
@@ -93,7 +94,8 @@ impl<'a, T> Iterator for DisjointIter<'a, T> {
             (self.share.first, self.share.is_sole) = (usize::MAX, false);
         } else if index < len {
             // Lengths and thread counts are both below 2⁶³.
-            self.share.first = index.wrapping_add(step);
+            self.share.first =
+                if covers(step, len) { usize::MAX } else { index.wrapping_add(step) };
         } else {
             return None;
         }

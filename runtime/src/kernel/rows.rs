@@ -4,6 +4,7 @@
 
 use core::marker::PhantomData;
 
+use super::intrinsics;
 use crate::{block, grid, thread};
 
 /// This thread's share of the rows of a buffer. The host passes [`rows_mut`].
@@ -76,13 +77,20 @@ impl<T> Plane<'_, T> {
     }
 }
 
+/// Whether it is known that a step of the grid passes `end`, so that a thread has at most one turn.
+#[inline(always)]
+pub(super) fn covers(step: usize, end: usize) -> bool {
+    // SAFETY: this intrinsic takes no pointers.
+    unsafe { intrinsics::covers(step, end) != 0 }
+}
+
 /// `start` and each further `step`, below `end`. `step_by` would divide to count them.
 #[inline(always)]
 fn strided(start: usize, end: usize, step: usize) -> impl Iterator<Item = usize> {
     let mut next = start;
     core::iter::from_fn(move || {
         let current = Some(next).filter(|&next| next < end)?;
-        next = current.wrapping_add(step);
+        next = if covers(step, end) { usize::MAX } else { current.wrapping_add(step) };
         Some(current)
     })
 }
@@ -138,12 +146,14 @@ impl<'a, T, const W: usize, const H: usize> DisjointTiles<'a, T, W, H> {
         let (block, blocks, Plane { start, width, height, elements }) =
             (block::index(), grid::dim(), self.0);
         let (left, top) = (block.x * W, (block.z * blocks.y + block.y) * H);
-        let (mut x, mut y) = (left, top);
+        let (mut x, mut y, across, down) = (left, top, blocks.x * W, blocks.y * blocks.z * H);
         core::iter::from_fn(move || {
             let corner = Some((x, y)).filter(|_| x < width && y < height)?;
-            x = x.wrapping_add(blocks.x * W);
-            if x >= width {
-                (x, y) = (left, y.wrapping_add(blocks.y * blocks.z * H));
+            x = x.wrapping_add(across);
+            if covers(across, width) && covers(down, height) {
+                y = usize::MAX;
+            } else if x >= width {
+                (x, y) = (left, y.wrapping_add(down));
             }
             Some(Tile { plane: Plane { start, width, height, elements }, corner })
         })
@@ -152,9 +162,21 @@ impl<'a, T, const W: usize, const H: usize> DisjointTiles<'a, T, W, H> {
     /// This thread's elements of all those tiles, each with its `(x, y)` in the whole buffer.
     #[inline(always)]
     pub fn elements(self) -> impl Iterator<Item = ((usize, usize), &'a mut T)> {
-        self.tiles().flat_map(|tile| {
-            let (left, top) = tile.corner();
-            tile.elements().map(move |((x, y), element)| ((left + x, top + y), element))
+        // LLVM would make nothing of the state of a `flat_map`.
+        let (mut tiles, mut round) = (self.tiles(), 0);
+        let mut current = tiles.next();
+        core::iter::from_fn(move || {
+            loop {
+                if round == Tile::<T, W, H>::rounds() {
+                    (current, round) = (tiles.next(), 0);
+                }
+                let (tile, this) = (current.as_ref()?, round);
+                round += 1;
+                // SAFETY: no round of a tile comes again.
+                if let Some(((x, y), element)) = unsafe { tile.element(this) } {
+                    return Some(((tile.corner.0 + x, tile.corner.1 + y), element));
+                }
+            }
         })
     }
 }
@@ -169,24 +191,34 @@ impl<'a, T, const W: usize, const H: usize> Tile<'a, T, W, H> {
     /// This thread's elements, each with its `(x, y)` in the tile. They are dealt out along rows.
     #[inline(always)]
     pub fn elements(self) -> impl Iterator<Item = ((usize, usize), &'a mut T)> {
-        let (threads, (left, top), plane) = (block::threads(), self.corner, self.plane);
+        // SAFETY: no round comes again.
+        (0..Self::rounds()).filter_map(move |round| unsafe { self.element(round) })
+    }
+
+    /// Counting these makes the length of a loop over the elements a constant.
+    #[inline(always)]
+    fn rounds() -> usize {
+        (W * H).div_ceil(block::threads())
+    }
+
+    /// # Safety
+    ///
+    /// A thread may ask once for each `round`, which is one of the [`rounds`](Self::rounds).
+    #[inline(always)]
+    unsafe fn element(&self, round: usize) -> Option<((usize, usize), &'a mut T)> {
+        let (threads, (left, top), plane) = (block::threads(), self.corner, &self.plane);
         let (columns, rows) = ((plane.width - left).min(W), (plane.height - top).min(H));
         let place = |rank: usize| (rank % W, rank / W);
-        let width = plane.width;
-        let offset = move |(x, y): (usize, usize)| y.wrapping_mul(width).wrapping_add(x);
-        let (own, corner) = (place(thread::rank()), offset((left, top)));
-        // Counting rounds makes the loop's length a constant.
-        (0..(W * H).div_ceil(threads)).filter_map(move |round| {
-            // If rounds are whole rows, each is a fixed distance from the last.
-            let (first, step) = if threads.is_multiple_of(W) {
-                (own, place(round * threads))
-            } else {
-                (place(round * threads + thread::rank()), (0, 0))
-            };
-            let (x, y) = (first.0, first.1 + step.1);
-            let index = corner.wrapping_add(offset(first)).wrapping_add(offset(step));
-            // SAFETY: the place is in range, is this thread's alone, and is never visited again.
-            (x < columns && y < rows).then(|| ((x, y), unsafe { &mut *plane.at(index) }))
-        })
+        let offset = |(x, y): (usize, usize)| y.wrapping_mul(plane.width).wrapping_add(x);
+        // If rounds are whole rows, each is a fixed distance from the last.
+        let (first, step) = if threads.is_multiple_of(W) {
+            (place(thread::rank()), place(round * threads))
+        } else {
+            (place(round * threads + thread::rank()), (0, 0))
+        };
+        let (x, y) = (first.0, first.1 + step.1);
+        let index = offset((left, top)).wrapping_add(offset(first)).wrapping_add(offset(step));
+        // SAFETY: the place is in range, is this thread's alone, and is never visited again.
+        (x < columns && y < rows).then(|| ((x, y), unsafe { &mut *plane.at(index) }))
     }
 }

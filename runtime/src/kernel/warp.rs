@@ -51,16 +51,18 @@ pub fn sync() {
 /// The `value` of the lane `from`, or this lane's own if there is no such lane.
 #[inline(always)]
 #[track_caller]
-pub fn shuffle<T: Pod>(mut value: T, from: usize) -> T {
-    let from = if from < lanes() { from } else { lane() };
+pub fn shuffle<T: Pod>(value: T, from: usize) -> T {
+    let (from, at) = (if from < lanes() { from } else { lane() }, Location::caller());
+    // SAFETY: the lane exists.
+    map_words(value, |word| unsafe { intrinsics::shuffle(word, from as u32, at) })
+}
+
+#[inline(always)]
+fn map_words<T: Pod>(mut value: T, exchange: impl Fn(u32) -> u32) -> T {
     for part in bytemuck::bytes_of_mut(&mut value).chunks_mut(size_of::<u32>()) {
         let mut word = [0; size_of::<u32>()];
         word[..part.len()].copy_from_slice(part);
-        // SAFETY: the lane exists.
-        let word = unsafe {
-            intrinsics::shuffle(u32::from_ne_bytes(word), from as u32, Location::caller())
-        };
-        part.copy_from_slice(&word.to_ne_bytes()[..part.len()]);
+        part.copy_from_slice(&exchange(u32::from_ne_bytes(word)).to_ne_bytes()[..part.len()]);
     }
     value
 }
@@ -83,7 +85,11 @@ pub fn shuffle_down<T: Pod>(value: T, distance: usize) -> T {
 #[inline(always)]
 #[track_caller]
 pub fn shuffle_xor<T: Pod>(value: T, mask: usize) -> T {
-    shuffle(value, lane() ^ mask)
+    let (mask, at) = (if lane() ^ mask < lanes() { mask } else { 0 }, Location::caller());
+    // SAFETY: the lane exists.
+    map_words(value, |word| unsafe {
+        intrinsics::shuffle_xor(word, lane() as u32, mask as u32, at)
+    })
 }
 
 /// A bit for each lane whose `vote` is true, with lane 0 lowest.

@@ -40,7 +40,7 @@ pub fn run(
         inline_from(module, intrinsics)?;
         native::define(module, operations, target)?;
         scopes::name(module, isa.facts());
-        isa.legalise(module);
+        isa.legalise(module, target.processor);
         module.verify()?;
 
         module.run_for(&machine, "always-inline")?;

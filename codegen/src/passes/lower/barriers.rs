@@ -16,10 +16,11 @@ use crate::llvm::{AttributeLoc, Builder, Frame, Module, Value};
 use crate::support::failure::Result;
 
 /// The intrinsics at which threads meet. A vendor's operation or the user's assembly may be one.
-const MEETINGS: [&str; 5] = [
+const MEETINGS: [&str; 6] = [
     intrinsic::barrier,
     intrinsic::warp_barrier,
     intrinsic::shuffle,
+    intrinsic::shuffle_xor,
     intrinsic::ballot,
     intrinsic::native,
 ];

@@ -41,6 +41,7 @@ pub fn bound(module: &Module, block: Option<[usize; 3]>) {
     let fixed = [
         intrinsic::note_global_index,
         intrinsic::grid_threads,
+        intrinsic::covers,
         intrinsic::in_buffer,
         intrinsic::warp_size,
         intrinsic::target,

@@ -40,8 +40,10 @@ use crate::support::failure::Result;
 use crate::support::names;
 
 /// Enough to fold constants, and so to drop what only the host would run.
+///
+/// Jumps are threaded first, or each iterator's step would become a `select` that no loop is rid of.
 pub const SIMPLIFY: &str = "ipsccp,globaldce,cgscc(devirt<4>(inline,function(\
-    sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg))),globaldce";
+    sroa,early-cse,instcombine<no-verify-fixpoint>,jump-threading,simplifycfg))),globaldce";
 
 /// `program` holds the kernel among others.
 pub fn run(

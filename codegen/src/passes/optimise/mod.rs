@@ -3,11 +3,14 @@
 //! Rust's iterators need jump threading, which LLVM turns off when it knows the target is a GPU.
 
 mod builtins;
-pub mod latches;
 mod layout;
+mod local_arrays;
+pub mod loops;
+mod pointer_words;
 pub mod proof;
 pub mod read_ahead;
 pub mod specialise;
+mod three_way;
 
 use crate::kernel::Interface;
 use crate::llvm::Module;
@@ -20,8 +23,13 @@ const INLINE_THRESHOLD: i32 = 4000;
 pub fn for_all_targets(module: &Module, kernel: &Interface) -> Result<()> {
     passes! { module, format!("{}.optimise", kernel.symbol);
         builtins::link(module)?;
-        latches::join(module)?;
+        pointer_words::restore(module);
+        three_way::branch(module)?;
+        loops::latches::join(module)?;
+        local_arrays::split_off_fields(module)?;
+        loops::simplify(module)?;
         module.run_inlining("default<O3>", INLINE_THRESHOLD)?;
+        local_arrays::shrink(module)?;
         layout::freeze(module);
     }
     Ok(())
@@ -41,6 +49,7 @@ pub fn for_target(module: &Module, kernel: &Interface, target: Target) -> Result
 pub fn specialise_to(module: &Module, target: Target) -> Result<()> {
     if specialise::to_target(module, target) {
         module.run_inlining("default<O3>", INLINE_THRESHOLD)?;
+        local_arrays::shrink(module)?;
         layout::freeze(module);
     }
     Ok(())

@@ -1,7 +1,7 @@
 //! A loop of the source stays one loop.
 
 use crate::analysis::flow::Flow;
-use crate::passes::optimise::latches;
+use crate::passes::optimise::loops::latches;
 use crate::target::options::test_context;
 
 /// Only one of the two ways back changes `%best`, from which LLVM infers a nest.

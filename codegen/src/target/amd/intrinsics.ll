@@ -116,6 +116,12 @@ define i32 @kernite.shuffle(i32 %value, i32 %lane, ptr) convergent {
   ret i32 %theirs
 }
 
+define i32 @kernite.shuffle_xor(i32 %value, i32 %lane, i32 %mask, ptr %at) convergent {
+  %other = xor i32 %lane, %mask
+  %theirs = call i32 @kernite.shuffle(i32 %value, i32 %other, ptr %at)
+  ret i32 %theirs
+}
+
 define i64 @kernite.ballot(i32 %vote, ptr) convergent {
   %yes = icmp ne i32 %vote, 0
   %votes = call i64 @llvm.amdgcn.ballot.i64(i1 %yes)

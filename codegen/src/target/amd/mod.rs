@@ -173,7 +173,7 @@ impl Isa for Amd {
         'v'
     }
 
-    fn legalise(&self, module: &Module) {
+    fn legalise(&self, module: &Module, _: &str) {
         stack::make_private(module);
         casts::widen(module);
         let context = module.context;

@@ -9,7 +9,15 @@ pub const SHORTEST_LOOP: usize = 128;
 const WIDEST: usize = 16;
 
 pub fn widen(module: &Module) {
-    for call in module.instructions() {
+    let instructions = module.instructions();
+    // The back end then joins the stores that fill one.
+    for local in instructions.iter().filter(|it| it.opcode() == Opcode::Alloca) {
+        if module.size_of(local.allocated_type()) >= WIDEST {
+            let align = local.align().max(WIDEST) as u32;
+            local.as_instruction().set_alignment(align).expect("it is an `alloca`");
+        }
+    }
+    for call in instructions {
         let is_fill = call.is_call_to("llvm.memset.");
         if !is_fill && !call.is_call_to("llvm.memcpy.") {
             continue;
@@ -26,7 +34,7 @@ pub fn widen(module: &Module) {
     }
 }
 
-/// That of the pointer `index` of `call`. A local variable is first given all that is of use.
+/// That of the pointer `index` of `call`.
 fn alignment(call: Value, index: usize) -> usize {
     let (base, offset) = call.operand(index).base_and_offset();
     let stated = call.attribute(AttributeLoc::Param(index as u32), "align");
@@ -34,10 +42,7 @@ fn alignment(call: Value, index: usize) -> usize {
     if base.opcode() != Opcode::Alloca {
         return stated;
     }
-    base.as_instruction()
-        .set_alignment(base.align().max(WIDEST) as u32)
-        .expect("it is an `alloca`");
-    stated.max(1 << (offset | WIDEST).trailing_zeros())
+    stated.max(1 << (offset | base.align()).trailing_zeros())
 }
 
 /// Puts a loop over words before `call`, which is left with the last few bytes.

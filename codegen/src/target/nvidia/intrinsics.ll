@@ -111,6 +111,11 @@ define i32 @kernite.shuffle(i32 %value, i32 %lane, ptr) convergent {
   ret i32 %theirs
 }
 
+define i32 @kernite.shuffle_xor(i32 %value, i32 %lane, i32 %mask, ptr) convergent {
+  %theirs = call i32 @llvm.nvvm.shfl.sync.bfly.i32(i32 -1, i32 %value, i32 %mask, i32 31)
+  ret i32 %theirs
+}
+
 define i64 @kernite.ballot(i32 %vote, ptr) convergent {
   %yes = icmp ne i32 %vote, 0
   %votes = call i32 @llvm.nvvm.vote.ballot.sync(i32 -1, i1 %yes)

@@ -6,9 +6,11 @@ mod cycles;
 mod faults;
 mod guarded_shifts;
 mod installed;
+mod loop_exits;
 mod moves;
 mod negations;
 mod opaque;
+mod reductions;
 mod rotations;
 mod saturations;
 mod shields;
@@ -94,9 +96,10 @@ impl Isa for Nvidia {
         let is_short = |ty: Type| {
             ty.scalar().is_float(16) || ty.is_vector_type() && ty.scalar().bits() == Some(16)
         };
-        matches!(processor, "sm_80" | "sm_90")
-            && (module.functions().into_iter().any(is_new_function)
-                || module.instructions().into_iter().any(|it| is_short(it.ty())))
+        number(processor) == reductions::SINCE && reductions::may_have(module)
+            || matches!(processor, "sm_80" | "sm_90")
+                && (module.functions().into_iter().any(is_new_function)
+                    || module.instructions().into_iter().any(|it| is_short(it.ty())))
     }
 
     fn installed(&self) -> std::result::Result<Vec<String>, String> {
@@ -145,7 +148,10 @@ impl Isa for Nvidia {
         if letter == b'p' { 'l' } else { letter.into() }
     }
 
-    fn legalise(&self, module: &Module) {
+    fn legalise(&self, module: &Module, processor: &str) {
+        if number(processor) >= reductions::SINCE {
+            reductions::fuse(module);
+        }
         block_copies::widen(module);
         for instruction in module.instructions() {
             if matches!(instruction.opcode(), Opcode::AtomicRMW | Opcode::AtomicCmpXchg) {
@@ -161,6 +167,7 @@ impl Isa for Nvidia {
         if kernel.is_optimised {
             faults::keep_warps_whole(module, &kernel.symbol);
         }
+        loop_exits::separate(module);
         cycles::cut(module);
     }
 

@@ -138,6 +138,11 @@ impl Intrinsics for OnCpu {
     }
 
     #[inline(always)]
+    unsafe fn covers(_: usize, _: usize) -> u32 {
+        0
+    }
+
+    #[inline(always)]
     unsafe fn note_global_index(index: usize) -> usize {
         index
     }
@@ -177,6 +182,12 @@ impl Intrinsics for OnCpu {
             worker.wait(Stop { meeting: Meeting::Shuffle, value, at });
             worker.exchanged[lane as usize % MAX_LANES].get()
         })
+    }
+
+    #[inline]
+    unsafe fn shuffle_xor(value: u32, lane: u32, mask: u32, at: Caller) -> u32 {
+        // SAFETY: the caller's contract is the same.
+        unsafe { Self::shuffle(value, lane ^ mask, at) }
     }
 
     #[inline]

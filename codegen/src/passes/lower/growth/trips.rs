@@ -5,9 +5,6 @@ use crate::llvm::{Block, Opcode, Value};
 
 /// The turns of the loop with these `blocks`, if a counter and a constant decide them.
 pub fn estimate<'c>(header: Block<'c>, blocks: &[Block<'c>]) -> Option<usize> {
-    let faults = |block: Block| {
-        block.instructions().iter().any(|it| it.is_call() && it.callee().name() == FAULT)
-    };
     let ends_loop = |block: Block<'c>| {
         block.successors().into_iter().any(|to| !blocks.contains(&to) && !faults(to))
     };
@@ -24,6 +21,10 @@ pub fn estimate<'c>(header: Block<'c>, blocks: &[Block<'c>]) -> Option<usize> {
         ends.filter_map(|end| Some(turns(distance(start, end)?, next))).min()
     });
     counts.min()
+}
+
+pub fn faults(block: Block) -> bool {
+    block.instructions().iter().any(|it| it.is_call_to(FAULT))
 }
 
 /// From one number to another, or from one pointer to another into the same array.

@@ -7,7 +7,9 @@ use kernite_abi::intrinsic;
 use super::{callees_first, trips};
 use crate::analysis::flow::Flow;
 use crate::analysis::maths;
+use crate::kernel::FAULT;
 use crate::llvm::{Block, Module, Opcode, Value};
+use crate::passes::lower::unroll_hints::limit_copies;
 
 // Sizes are in the instructions that outlast unrolling.
 const LARGEST_LOOP: usize = 12_000;
@@ -22,6 +24,12 @@ const MATHS_FUNCTION: usize = 40;
 const INLINED: usize = 800;
 /// The longest loop that LLVM writes out unasked.
 const UNASKED_TRIPS: usize = 128;
+/// A loop that frees no array and folds no work is written out only up to this size. Each copy of a
+/// branch is another miss in the instruction cache.
+const NEEDLESS_STRAIGHT: usize = 2_000;
+const NEEDLESS_BRANCHING: usize = 400;
+/// Past that, its body is repeated up to this size.
+const REPEATED_BODY: usize = 200;
 
 struct Loop<'c> {
     header: Block<'c>,
@@ -30,6 +38,9 @@ struct Loop<'c> {
     size: usize,
     trips: Option<usize>,
     hint: Option<Value<'c>>,
+    /// With the loops inside it.
+    gains_by_constants: bool,
+    branches: bool,
 }
 
 /// Runs while the hints are still calls.
@@ -52,7 +63,7 @@ pub fn limit_unrolling(module: &Module) {
             } else {
                 let latches = flow.latches(cut.header).into_iter().flatten();
                 let jumps: Vec<_> = latches.map(Block::terminator).collect();
-                Value::describe_loop(&jumps, "llvm.loop.unroll.disable", None);
+                limit_copies(&jumps, module.context.int(32).constant(copies));
             }
         }
         if size <= INLINED && !function.has_attribute("noinline") {
@@ -71,7 +82,15 @@ fn measure<'c>(flow: &Flow<'c>, inlined: &HashMap<Value<'c>, usize>) -> (usize, 
         if headers.first() == Some(&block) {
             positions.insert(block, loops.len());
             let parent = headers.get(1).copied();
-            loops.push(Loop { header: block, parent, size: 0, trips: None, hint: None });
+            loops.push(Loop {
+                header: block,
+                parent,
+                size: 0,
+                trips: None,
+                hint: None,
+                gains_by_constants: false,
+                branches: false,
+            });
         }
         headers.iter().for_each(|&header| members.entry(header).or_default().push(block));
         let Some(innermost) = headers.first() else {
@@ -83,7 +102,17 @@ fn measure<'c>(flow: &Flow<'c>, inlined: &HashMap<Value<'c>, usize>) -> (usize, 
         innermost.size += size;
         innermost.hint = innermost.hint.or(instructions.into_iter().find(is_hint));
     }
-    loops.iter_mut().for_each(|it| it.trips = trips::estimate(it.header, &members[&it.header]));
+    for each in &mut loops {
+        let blocks = &members[&each.header];
+        each.trips = trips::estimate(each.header, blocks);
+        each.gains_by_constants =
+            blocks.iter().flat_map(|it| it.instructions()).any(gains_by_constants);
+        // One branch is the loop's own.
+        let ways = |block: &&Block| {
+            block.successors().into_iter().filter(|&to| !trips::faults(to)).count()
+        };
+        each.branches = blocks.iter().filter(|block| ways(block) > 1).count() > 1;
+    }
     loops.reverse();
     (straight, loops)
 }
@@ -104,9 +133,46 @@ fn weight<'c>(instruction: Value<'c>, inlined: &HashMap<Value<'c>, usize>) -> us
 }
 
 fn is_local(pointer: Value) -> bool {
-    match pointer.opcode() {
-        Opcode::GetElementPtr => is_local(pointer.operand(0)),
-        opcode => opcode == Opcode::Alloca,
+    base(pointer).opcode() == Opcode::Alloca
+}
+
+fn base(pointer: Value) -> Value {
+    if pointer.opcode() == Opcode::GetElementPtr { base(pointer.operand(0)) } else { pointer }
+}
+
+/// Whether `instruction` may use a local array or a table, or make a call that nothing is known of.
+fn gains_by_constants(instruction: Value) -> bool {
+    let function = instruction.function();
+    let is_elsewhere = |pointer: Value| {
+        let mut roots = vec![base(pointer)];
+        // A pointer that a loop steps is where it started.
+        while let Some(at) =
+            roots.iter().position(|it| it.opcode() == Opcode::Phi).filter(|_| roots.len() < 8)
+        {
+            let phi = roots.swap_remove(at);
+            roots.extend(phi.operands().map(base).filter(|&it| it != phi));
+            roots.push(function);
+        }
+        roots.into_iter().all(|root| {
+            root == function
+                || root.is_variable() && root.is_mutable()
+                || !function.is_internal() && function.parameters().contains(&root)
+        })
+    };
+    match instruction.opcode() {
+        Opcode::Load | Opcode::Store => {
+            !is_elsewhere(instruction.operand(instruction.pointer_index()))
+        }
+        Opcode::Call
+            if instruction.is_call_to("llvm.lifetime.") || instruction.is_call_to(FAULT) =>
+        {
+            false
+        }
+        Opcode::Call => instruction
+            .arguments()
+            .into_iter()
+            .any(|it| it.ty().is_pointer_type() && !is_elsewhere(it)),
+        _ => false,
     }
 }
 
@@ -124,6 +190,15 @@ fn plan<'a, 'c>(loops: &'a [Loop<'c>], largest: usize) -> (usize, Vec<(&'a Loop<
             (None, Some(trips @ ..=UNASKED_TRIPS)) if trips * body <= LARGEST_LOOP => (trips, 1),
             (None, _) => (1, 1),
         };
+        let needless = if each.branches { NEEDLESS_BRANCHING } else { NEEDLESS_STRAIGHT };
+        let (fitting, allowed) =
+            if each.hint.is_none() && !each.gains_by_constants && wanted * body > needless {
+                let divisors =
+                    (1..=8).filter(|it| wanted.is_multiple_of(*it) && it * body <= REPEATED_BODY);
+                (1, divisors.max().unwrap_or(1))
+            } else {
+                (fitting, allowed)
+            };
         if wanted > fitting {
             cuts.push((each, allowed));
         }

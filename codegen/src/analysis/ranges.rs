@@ -1,0 +1,75 @@
+//! Upper bounds on unsigned integers that hold in every launch.
+
+use kernite_abi::{MAX_BLOCK_THREADS, intrinsic};
+
+use super::comparisons::{Comparison, Sign};
+use super::dominance::{Dominators, conditions_on_edge};
+use crate::llvm::{Block, Opcode, Value};
+
+/// How many instructions a value is followed through.
+const DEPTH: usize = 5;
+
+impl<'c> Dominators<'c> {
+    /// The most that `value`, of up to 64 bits, can be in `block`.
+    pub fn largest(&self, value: Value<'c>, block: Block<'c>) -> u64 {
+        self.bound(value, &self.conditions(block), DEPTH)
+    }
+
+    fn bound(&self, value: Value<'c>, known: &[(Value<'c>, bool)], depth: usize) -> u64 {
+        let Some(bits @ ..=64) = value.ty().bits() else { return u64::MAX };
+        if let Some(number) = value.as_int() {
+            return number as u64;
+        }
+        let limits = known.iter().filter_map(|&(condition, truth)| limit(value, condition, truth));
+        let computed = (depth > 0).then(|| self.of_result(value, known, depth - 1)).flatten();
+        limits.chain(computed).fold(u64::MAX >> (64 - bits), u64::min)
+    }
+
+    /// A bound that is past the type's says nothing, so wrapping needs no care.
+    fn of_result(
+        &self,
+        value: Value<'c>,
+        known: &[(Value<'c>, bool)],
+        depth: usize,
+    ) -> Option<u64> {
+        let of = |index| self.bound(value.operand(index), known, depth);
+        let constant = || value.operand(1).as_int().map(|it| it as u64);
+        let along = |(way, from): (Value<'c>, Block<'c>)| {
+            let known = [self.conditions(from), conditions_on_edge(from, value.block())].concat();
+            self.bound(way, &known, depth / 2)
+        };
+        match value.is_instruction().then(|| value.opcode())? {
+            Opcode::ZExt | Opcode::Trunc | Opcode::UDiv => Some(of(0)),
+            Opcode::Sub if value.cannot_wrap() => Some(of(0)),
+            Opcode::Add | Opcode::Or | Opcode::Xor => of(0).checked_add(of(1)),
+            Opcode::Mul => of(0).checked_mul(of(1)),
+            Opcode::Shl => of(0).checked_mul(1_u64.checked_shl(constant()?.try_into().ok()?)?),
+            Opcode::LShr => of(0).checked_shr(constant()?.try_into().ok()?),
+            Opcode::URem => of(1).checked_sub(1),
+            Opcode::And => Some(of(0).min(of(1))),
+            Opcode::Select => Some(of(1).max(of(2))),
+            Opcode::Phi => value.incoming().into_iter().map(along).max(),
+            _ if value.is_call_to("llvm.umin.") => Some(of(0).min(of(1))),
+            _ if value.is_call_to(&format!("{}thread_index_", intrinsic::PREFIX)) => {
+                Some(MAX_BLOCK_THREADS as u64 - 1)
+            }
+            _ => None,
+        }
+    }
+}
+
+/// The most that `value` can be if `condition`, which compares it with a constant, has the value `truth`.
+fn limit<'c>(value: Value<'c>, condition: Value<'c>, truth: bool) -> Option<u64> {
+    let (comparison, Sign::Unsigned) = condition.comparison()? else { return None };
+    let (left, constant) = (condition.operand(0), condition.operand(1).as_int()? as u64);
+    let most = match if truth { comparison } else { comparison.negated() } {
+        Comparison::Less => constant.checked_sub(1)?,
+        Comparison::AtMost | Comparison::Equal => constant,
+        _ => return None,
+    };
+    if left.opcode() == Opcode::Add && left.operand(0) == value {
+        let added = left.operand(1).as_signed().filter(|&it| it < 0)?;
+        return most.checked_add(added.unsigned_abs());
+    }
+    (left == value).then_some(most)
+}

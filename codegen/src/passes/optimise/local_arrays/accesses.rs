@@ -1,0 +1,128 @@
+//! Finds all that reads or writes a local variable, and which of its bytes each may reach.
+
+use std::collections::HashSet;
+use std::ops::Range;
+
+use crate::analysis::dominance::Dominators;
+use crate::llvm::{Module, Opcode, Value};
+
+pub struct Variable<'a, 'c> {
+    pub module: &'a Module<'c>,
+    pub dominators: &'a Dominators<'c>,
+    pub alloca: Value<'c>,
+    pub size: usize,
+    pub accesses: Vec<Access<'c>>,
+    /// Whether an address in it is compared with another.
+    pub is_compared: bool,
+}
+
+/// A load, a store, or one side of a `memset`, a `memcpy` or a `memmove`.
+pub struct Access<'c> {
+    pub instruction: Value<'c>,
+    /// Which operand is the pointer.
+    pub operand: usize,
+    pub writes: bool,
+    /// `usize::MAX` if that varies.
+    pub bytes: usize,
+    /// `None` if the pointer is chosen among several.
+    pub offset: Option<Offset<'c>>,
+}
+
+/// A number of bytes: `constant`, and each index times its stride. Only with a stride that is a power of
+/// two can a product wrap.
+#[derive(Default)]
+pub struct Offset<'c> {
+    pub constant: i64,
+    pub indices: Vec<(Value<'c>, i64)>,
+}
+
+impl<'c> Access<'c> {
+    /// The bytes that it reaches, if they are always the same.
+    pub fn fixed(&self) -> Option<Range<usize>> {
+        let start = self.offset.as_ref().filter(|it| it.indices.is_empty())?.constant;
+        let start = usize::try_from(start).ok().filter(|_| self.bytes != usize::MAX)?;
+        Some(start..start.checked_add(self.bytes)?)
+    }
+}
+
+impl<'a, 'c> Variable<'a, 'c> {
+    /// `None` if its address escapes, or if LLVM can deal with it by itself.
+    pub fn new(
+        module: &'a Module<'c>,
+        alloca: Value<'c>,
+        dominators: &'a Dominators<'c>,
+    ) -> Option<Self> {
+        let size = module.size_of(alloca.allocated_type()) * alloca.operand(0).as_int()?;
+        let mut own =
+            Self { module, dominators, alloca, size, accesses: Vec::new(), is_compared: false };
+        let (mut pending, mut seen) = (vec![alloca], HashSet::new());
+        while let Some(pointer) = pending.pop() {
+            for user in pointer.users() {
+                let places = user.operands().enumerate().filter(|&(_, it)| it == pointer);
+                for (operand, _) in places.filter(|&(place, _)| seen.insert((user, place))) {
+                    match user.opcode() {
+                        Opcode::GetElementPtr | Opcode::Select | Opcode::Phi => pending.push(user),
+                        Opcode::ICmp => own.is_compared = true,
+                        _ if user.is_call_to("llvm.lifetime.") => {}
+                        _ => own.accesses.push(own.access(user, operand)?),
+                    }
+                }
+            }
+        }
+        own.accesses.iter().any(|it| it.fixed().is_none()).then_some(own)
+    }
+
+    fn access(&self, instruction: Value<'c>, operand: usize) -> Option<Access<'c>> {
+        let is_block =
+            ["llvm.memset.", "llvm.memcpy.", "llvm.memmove."].map(|it| instruction.is_call_to(it));
+        let (writes, bytes) = match instruction.opcode() {
+            Opcode::Load if instruction.is_plain_access() => {
+                (false, self.module.size_of(instruction.ty()))
+            }
+            Opcode::Store if operand == 1 && instruction.is_plain_access() => {
+                (true, self.module.size_of(instruction.operand(0).ty()))
+            }
+            _ if is_block.contains(&true) && instruction.operand(3).is_null() => {
+                (operand == 0, instruction.operand(2).as_int().unwrap_or(usize::MAX))
+            }
+            _ => return None,
+        };
+        let offset = self.offset(instruction.operand(operand));
+        Some(Access { instruction, operand, writes, bytes, offset })
+    }
+
+    fn offset(&self, pointer: Value<'c>) -> Option<Offset<'c>> {
+        if pointer == self.alloca {
+            return Some(Offset::default());
+        }
+        let is_step = pointer.opcode() == Opcode::GetElementPtr && pointer.operand_count() == 2;
+        let index = is_step.then(|| pointer.operand(1)).filter(|it| it.ty().bits() == Some(64))?;
+        let (mut offset, stride) =
+            (self.offset(pointer.operand(0))?, self.module.size_of(pointer.indexing().0) as i64);
+        if stride == 0
+            || !pointer.is_in_bounds() && !index.is_constant() && stride.count_ones() != 1
+        {
+            return None;
+        }
+        match index.as_signed() {
+            Some(number) => {
+                offset.constant = offset.constant.checked_add(number.checked_mul(stride)?)?
+            }
+            None => offset.indices.push((index, stride)),
+        }
+        Some(offset)
+    }
+
+    /// The bytes that `access` may reach.
+    pub fn extent(&self, access: &Access<'c>) -> Range<usize> {
+        let bounded = access.offset.as_ref().and_then(|Offset { constant, indices }| {
+            let last = indices.iter().try_fold(*constant, |sum, &(index, stride)| {
+                let largest = self.dominators.largest(index, access.instruction.block());
+                sum.checked_add(i64::try_from(largest).ok()?.checked_mul(stride)?)
+            })?;
+            let end = usize::try_from(last).ok()?.saturating_add(access.bytes);
+            Some((*constant).max(0) as usize..end.min(self.size))
+        });
+        bounded.unwrap_or(0..self.size)
+    }
+}

@@ -1,0 +1,48 @@
+//! Takes what it can out of local memory, where LLVM leaves a whole variable for one varying index.
+//!
+//! The stores of all a GPU's threads outgrow its caches, so each one there can cost a trip to DRAM.
+
+mod accesses;
+mod choices;
+mod clearing;
+mod fields;
+mod registers;
+
+use self::accesses::Variable;
+use crate::analysis::dominance::Dominators;
+use crate::analysis::flow::Flow;
+use crate::llvm::{Module, Opcode};
+use crate::support::failure::Result;
+
+const TIDY: &str = "sroa,early-cse,instcombine<no-verify-fixpoint>";
+
+/// Can run before loops are unrolled, while each index still has its check.
+pub fn split_off_fields(module: &Module) -> Result<()> {
+    rewrite_each(module, fields::split_off)
+}
+
+pub fn shrink(module: &Module) -> Result<()> {
+    for function in module.definitions().into_iter().filter(|&it| choices::resolve(module, it)) {
+        module.run_on(function, &format!("bdce,{TIDY}"))?;
+    }
+    split_off_fields(module)?;
+    rewrite_each(module, registers::promote)?;
+    rewrite_each(module, clearing::remove)
+}
+
+/// `rewrite` changes no branch, and returns whether it changed anything.
+fn rewrite_each<'c>(module: &Module<'c>, rewrite: fn(&Variable<'_, 'c>) -> bool) -> Result<()> {
+    for function in module.definitions() {
+        let mut allocas = function.blocks()[0].instructions();
+        allocas.retain(|it| it.opcode() == Opcode::Alloca);
+        if allocas.is_empty() {
+            continue;
+        }
+        let dominators = Dominators::new(&Flow::new(function));
+        let variables = allocas.into_iter().filter_map(|it| Variable::new(module, it, &dominators));
+        if variables.filter(rewrite).count() > 0 {
+            module.run_on(function, TIDY)?;
+        }
+    }
+    Ok(())
+}

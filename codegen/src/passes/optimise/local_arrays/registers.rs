@@ -1,0 +1,136 @@
+//! Keeps a short array in registers, and compares its varying index with that of each element.
+
+use super::accesses::{Access, Offset, Variable};
+use crate::llvm::{AttributeLoc, Builder, IntPredicate, Opcode, Type, Value};
+
+/// The most places that one access may choose among, and the most choices for one variable.
+const MOST_PLACES: usize = 8;
+const MOST_CHOICES: usize = 512;
+const LARGEST_VARIABLE: usize = 256;
+
+/// A copy moves this much at a time.
+const WORD: usize = 4;
+
+pub fn promote(variable: &Variable) -> bool {
+    if variable.size > LARGEST_VARIABLE || variable.is_compared {
+        return false;
+    }
+    let varying = variable.accesses.iter().filter(|it| it.fixed().is_none());
+    let planned = varying.map(|it| Some((it, places(variable, it)?))).collect::<Option<Vec<_>>>();
+    let choices =
+        |(access, places): &(&Access, Vec<usize>)| places.len() * access.bytes.div_ceil(WORD);
+    let Some(planned) = planned.filter(|it| it.iter().map(choices).sum::<usize>() <= MOST_CHOICES)
+    else {
+        return false;
+    };
+    let mut done = Vec::new();
+    for &(&Access { instruction, bytes, .. }, _) in &planned {
+        if done.contains(&instruction) {
+            continue;
+        }
+        done.push(instruction);
+        let side = |operand| {
+            let own = planned
+                .iter()
+                .find(|(it, _)| (it.instruction, it.operand) == (instruction, operand));
+            let varying =
+                own.and_then(|(access, places)| Some((access.offset.as_ref()?, &places[..])));
+            Side { variable, instruction, pointer: instruction.operand(operand), varying }
+        };
+        match instruction.opcode() {
+            Opcode::Load => instruction.replace_uses(side(0).load(instruction.ty(), 0)),
+            Opcode::Store => side(1).store(instruction.operand(0), 0),
+            _ => {
+                let (word, starts) =
+                    (variable.module.context.int(8 * WORD), (0..bytes).step_by(WORD));
+                let words = Vec::from_iter(starts.clone().map(|start| side(1).load(word, start)));
+                starts.zip(words).for_each(|(start, word)| side(0).store(word, start));
+            }
+        }
+    }
+    done.into_iter().for_each(Value::erase);
+    true
+}
+
+/// The offsets at which `access` may start, if they are few.
+fn places<'c>(variable: &Variable<'_, 'c>, access: &Access<'c>) -> Option<Vec<usize>> {
+    let instruction = access.instruction;
+    let align = if instruction.is_call() {
+        let stated = |side| instruction.attribute(AttributeLoc::Param(side), "align");
+        let is_aligned = |side| stated(side).is_some_and(|it| it.get_enum_value() >= WORD as u64);
+        // A `memset` has no second pointer.
+        (access.bytes.is_multiple_of(WORD) && is_aligned(0) && is_aligned(1)).then_some(WORD)?
+    } else {
+        instruction.align()
+    };
+    let &Offset { constant: first, ref indices } = access.offset.as_ref()?;
+    let stride = indices.iter().fold(0, |common, &(_, own)| gcd(common, own as u64));
+    let (extent, align) = (variable.extent(access), align.min(variable.alloca.align()));
+    let starts = extent.start..=extent.end.checked_sub(access.bytes)?;
+    let is_possible = |&start: &usize| {
+        start.is_multiple_of(align) && (start as i64).abs_diff(first).is_multiple_of(stride)
+    };
+    Some(Vec::from_iter(starts.filter(is_possible)))
+        .filter(|it| (1..=MOST_PLACES).contains(&it.len()))
+}
+
+fn gcd(a: u64, b: u64) -> u64 {
+    if b == 0 { a } else { gcd(b, a % b) }
+}
+
+/// One pointer of an instruction.
+struct Side<'a, 'c> {
+    variable: &'a Variable<'a, 'c>,
+    instruction: Value<'c>,
+    pointer: Value<'c>,
+    /// Its offset and its places, if it is a varying one into the variable.
+    varying: Option<(&'a Offset<'c>, &'a [usize])>,
+}
+
+impl<'c> Side<'_, 'c> {
+    fn load(&self, ty: Type<'c>, start: usize) -> Value<'c> {
+        let builder = Builder::before(self.instruction);
+        let ways = self.ways(&builder, start).into_iter();
+        let values = ways.map(|(is_it, pointer, align)| (is_it, builder.load(ty, pointer, align)));
+        let chosen =
+            values.reduce(|(_, other), (is_it, own)| (is_it, builder.select(is_it, own, other)));
+        chosen.expect("there is a place").1
+    }
+
+    fn store(&self, value: Value<'c>, start: usize) {
+        let builder = Builder::before(self.instruction);
+        for (is_it, pointer, align) in self.ways(&builder, start) {
+            let old = self.varying.map(|_| builder.load(value.ty(), pointer, align));
+            builder.store(
+                old.map_or(value, |old| builder.select(is_it, value, old)),
+                pointer,
+                align,
+            );
+        }
+    }
+
+    /// For each place, whether it is the one, the address `start` bytes on, and an alignment.
+    fn ways(&self, builder: &Builder<'c>, start: usize) -> Vec<(Value<'c>, Value<'c>, usize)> {
+        let context = self.variable.module.context;
+        let past =
+            |base, bytes| builder.offset(context.int(8), base, context.int(64).constant(bytes));
+        let Some((Offset { constant, indices }, places)) = self.varying else {
+            return vec![(context.int(1).constant(1), past(self.pointer, start), WORD)];
+        };
+        let word = context.int(32);
+        let offset =
+            indices.iter().fold(word.constant(*constant as usize), |sum, &(index, stride)| {
+                let index = builder.cast(Opcode::Trunc, index, word);
+                builder.binary(
+                    Opcode::Add,
+                    sum,
+                    builder.binary(Opcode::Mul, index, word.constant(stride as usize)),
+                )
+            });
+        let way = |&place: &usize| {
+            let is_it = builder.compare(IntPredicate::EQ, offset, offset.ty().constant(place));
+            (is_it, past(self.variable.alloca, place + start), 1)
+        };
+        places.iter().map(way).collect()
+    }
+}

@@ -1,0 +1,46 @@
+//! Gives the loops of Rust's iterators the form of C's, which LLVM can count and unroll.
+
+mod inclusive_ranges;
+pub mod latches;
+mod strides;
+
+use crate::analysis::flow::Flow;
+use crate::llvm::{Block, Module, Opcode, Value};
+use crate::support::failure::Result;
+
+pub fn simplify(module: &Module) -> Result<()> {
+    strides::compare_with_end(module);
+    // With that option a header is not copied while it has a call to inline.
+    module.run(
+        "function(loop(loop-rotate<prepare-for-lto>),instcombine<no-verify-fixpoint>,simplifycfg)",
+    )?;
+    inclusive_ranges::step_always(module);
+    Ok(())
+}
+
+/// A loop with one way in, and one way back.
+#[derive(Clone, Copy)]
+struct Loop<'c> {
+    entry: Block<'c>,
+    header: Block<'c>,
+    latch: Block<'c>,
+}
+
+impl<'c> Loop<'c> {
+    fn all_in(flow: &Flow<'c>) -> Vec<Self> {
+        let with_header = |&header: &Block<'c>| {
+            let [a, b] = header.predecessors()[..] else { return None };
+            let [entry, latch] = if flow.is_forward([a, header]) { [a, b] } else { [b, a] };
+            (flow.reaches(latch) && !flow.is_forward([latch, header])).then_some(Self {
+                entry,
+                header,
+                latch,
+            })
+        };
+        flow.order.iter().filter_map(with_header).collect()
+    }
+
+    fn phis(self) -> impl Iterator<Item = Value<'c>> {
+        self.header.instructions().into_iter().take_while(|it| it.opcode() == Opcode::Phi)
+    }
+}
