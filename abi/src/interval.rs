@@ -57,6 +57,17 @@ impl Interval {
         }
     }
 
+    /// Holds `new` as well. An end that moves goes on to a round number, so that it soon stops.
+    pub(crate) fn widened(self, new: Self) -> Self {
+        if self.is_empty() || self == Self::ANY {
+            return if self.is_empty() { new } else { self };
+        }
+        let Self { low, high } = self.hull(new);
+        let lows = [self.low, 1, 0, -1, -(1 << 30)].into_iter().find(|&end| end <= low);
+        let highs = [self.high, 1 << 30, 1 << 62].into_iter().find(|&end| end >= high);
+        lows.zip(highs).map_or(Self::ANY, |(low, high)| Self::new(low, high))
+    }
+
     pub(crate) fn without(self, other: Self) -> Self {
         let is_excluded = |end| i128::from(other.value() == Some(end));
         Self::new(self.low + is_excluded(self.low), self.high - is_excluded(self.high))

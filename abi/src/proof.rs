@@ -7,8 +7,14 @@
 
 pub use crate::interval::Interval;
 
-/// The proved entry point's symbol is the general one's, followed by this.
-pub const SYMBOL_SUFFIX: &str = "proved";
+/// A proved entry point's symbol is the general one's, followed by one of these. The first is the faster.
+pub const SYMBOL_SUFFIXES: [&str; 2] = ["proved", "also_proved"];
+
+/// The [site](Operation::Site) of a claim that the grid covers a buffer, or that something is aligned.
+pub const FIT: u32 = u32::MAX;
+
+/// The passes in which what the loops carry must stop growing.
+const MAX_WIDENINGS: usize = 16;
 
 /// Each pass over the steps can tighten the bounds on one more level of loops.
 const MAX_PASSES: usize = 8;
@@ -127,23 +133,28 @@ impl Step {
 
 /// Fills in the bound of each step. `input` gives the value of each that [is one](Step::is_input).
 pub fn evaluate(steps: &[Step], input: impl Fn(Step) -> u64, bounds: &mut [Interval]) {
-    // A pass that starts from true bounds gives true bounds, so it may stop at any time.
-    bounds.fill(Interval::ANY);
-    for _ in 0..MAX_PASSES {
+    let pass = |bounds: &mut [Interval], carry: fn(Interval, Interval) -> Interval| {
         for (index, &step) in steps.iter().enumerate() {
-            bounds[index] = if step.is_input() {
-                Interval::only(input(step).into())
-            } else {
-                bound(step, bounds)
+            bounds[index] = match step.operation {
+                _ if step.is_input() => Interval::only(input(step).into()),
+                Operation::Carried => carry(bounds[index], bound(step, bounds)),
+                _ => bound(step, bounds),
             };
         }
-        let is_settled = |(step, &own): (&Step, &Interval)| {
-            step.operation != Operation::Carried || bounds[step.fields[0] as usize] == own
+        let is_settled = |(&step, &own): (&Step, &Interval)| {
+            step.operation != Operation::Carried || carry(own, bound(step, bounds)) == own
         };
-        if steps.iter().zip(&*bounds).all(is_settled) {
-            break;
-        }
+        steps.iter().zip(&*bounds).all(is_settled)
+    };
+    // By induction, bounds are true if each turn of a loop leaves what it carries within them.
+    bounds.fill(Interval::EMPTY);
+    if !(0..MAX_WIDENINGS).any(|_| pass(bounds, Interval::widened)) {
+        bounds.fill(Interval::ANY);
+    } else if steps.iter().all(|step| step.operation != Operation::Carried) {
+        return;
     }
+    // A pass that starts from true bounds gives true bounds, so it may stop at any time.
+    _ = (0..MAX_PASSES).any(|_| pass(bounds, |_, new| new));
 }
 
 /// Whether every claim among `steps` is true, by the `bounds` that [`evaluate`] left.

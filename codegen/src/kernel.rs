@@ -8,8 +8,9 @@ use crate::{Location, Site, digest};
 /// The function that runs one thread, in a kernel's own module.
 pub const ENTRY: &str = "kernite.entry";
 
-/// A faster [`ENTRY`] for the launches of which a proof holds. Not every image has one.
-pub const PROVED_ENTRY: &str = "kernite.proved_entry";
+/// Faster copies of [`ENTRY`] for the launches of which a proof holds. An image may have only the
+/// first, which is the fastest, or neither.
+pub const PROVED_ENTRIES: [&str; 2] = ["kernite.proved_entry", "kernite.also_proved_entry"];
 
 /// The function that records a fault and ends the thread, in a kernel's own module.
 pub const FAULT: &str = "kernite.fault";
@@ -91,18 +92,20 @@ pub struct Interface {
     pub block: Option<[usize; 3]>,
     pub min_blocks: usize,
     pub buffers: Vec<Access>,
+    /// Where in the packed arguments each buffer's address is.
+    pub buffer_offsets: Vec<usize>,
     pub arguments: Layout,
     pub constants: Vec<Layout>,
     /// The stack that recursion may use, if the kernel recurses.
     pub recursion_bytes: Option<usize>,
     /// Whether the images name their source lines.
     pub has_lines: bool,
-    /// Whether speed is worth a longer build: a [`PROVED_ENTRY`] takes as long again.
+    /// Whether speed is worth a longer build: each of the [`PROVED_ENTRIES`] takes as long again.
     pub is_optimised: bool,
 }
 
 impl Interface {
-    /// Why no target gives it a [`PROVED_ENTRY`], if none does.
+    /// Why no target gives it [`PROVED_ENTRIES`], if none does.
     pub fn why_unprovable(&self) -> Option<&'static str> {
         if !self.is_optimised {
             return Some("the crate's `opt-level` is not 2 or 3");
@@ -130,7 +133,6 @@ pub struct Settings {
 pub struct Lowered {
     pub bitcode: Vec<u8>,
     pub interface: Interface,
-    pub buffer_offsets: Vec<usize>,
     pub constants: Vec<IdBytes>,
     pub shared_bytes: usize,
     pub atomics: u8,

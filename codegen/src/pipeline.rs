@@ -56,8 +56,9 @@ pub fn emit(optimised: &[u8], kernel: &Lowered, target: Target, tools: &Tools) -
     let context = Context::new();
     let module = context.parse_bitcode(optimised)?;
     let proof = passes::optimise::for_target(&module, &kernel.interface, target)?;
+    let bytes = |steps: Vec<Step>| steps.into_iter().flat_map(Step::to_bytes).collect();
     let proof = match proof {
-        Ok(steps) => Proof::Steps(steps.into_iter().flat_map(Step::to_bytes).collect()),
+        Ok(proofs) => Proof::Steps(proofs.into_iter().map(bytes).collect()),
         Err(reason) => Proof::Absent(reason.into()),
     };
     passes::emit::run(module, kernel, proof, target, tools)

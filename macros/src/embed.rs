@@ -127,8 +127,8 @@ fn compiled(kernel: &Compiled) -> TokenStream {
         let code = Literal::byte_string(code);
         let proof = match proof {
             Proof::Steps(steps) => {
-                let steps = Literal::byte_string(steps);
-                quote!(Ok(#steps))
+                let steps = steps.iter().map(|steps| Literal::byte_string(steps));
+                quote!(Ok(&[#(#steps),*]))
             }
             Proof::Absent(reason) => quote!(Err(#reason)),
         };

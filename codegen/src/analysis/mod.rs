@@ -13,6 +13,6 @@ pub mod maths;
 pub mod origins;
 pub mod panic_messages;
 pub mod panics;
-mod ranges;
+pub mod ranges;
 pub mod references;
 pub mod sites;

@@ -1,4 +1,4 @@
-//! Upper bounds on unsigned integers that hold in every launch.
+//! What holds of unsigned integers in every launch.
 
 use kernite_abi::{MAX_BLOCK_THREADS, intrinsic};
 
@@ -72,4 +72,23 @@ fn limit<'c>(value: Value<'c>, condition: Value<'c>, truth: bool) -> Option<u64>
         return most.checked_add(added.unsigned_abs());
     }
     (left == value).then_some(most)
+}
+
+/// How many of the lowest bits of a counter are always zero.
+pub fn trailing_zeros(value: Value) -> u32 {
+    fn count<'c>(value: Value<'c>, open: Option<Value<'c>>, depth: usize) -> u32 {
+        let of = |operand, open| count(operand, open, depth - 1);
+        let constant = || value.operand(1).as_int();
+        match value.opcode() {
+            _ if let Some(number) = value.as_int() => number.trailing_zeros(),
+            // What its loop adds to it decides.
+            _ if open == Some(value) => u64::BITS,
+            _ if depth == 0 => 0,
+            Opcode::Add | Opcode::Sub => of(value.operand(0), open).min(of(value.operand(1), open)),
+            Opcode::And => constant().map_or(0, usize::trailing_zeros),
+            Opcode::Phi => value.operands().map(|way| of(way, Some(value))).min().unwrap_or(0),
+            _ => 0,
+        }
+    }
+    count(value, None, DEPTH)
 }

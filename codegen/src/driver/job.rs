@@ -180,7 +180,7 @@ impl<'k> Job<'k> {
             callers: self.lowered.callers(),
             host_image: self.host_image,
             symbol: self.lowered.interface.symbol,
-            buffer_offsets: self.lowered.buffer_offsets,
+            buffer_offsets: self.lowered.interface.buffer_offsets,
             constants: self.lowered.constants,
             shared_bytes: self.lowered.shared_bytes,
             atomics: self.lowered.atomics,

@@ -69,8 +69,8 @@ pub struct Image {
 /// What a launch of an image's proved entry point needs.
 #[derive(Debug, Clone, SerBin, DeBin)]
 pub enum Proof {
-    /// The bytes of its steps.
-    Steps(Vec<u8>),
+    /// The bytes of the steps for each, from the fastest.
+    Steps(Vec<Vec<u8>>),
     /// Why the image has no such entry point.
     Absent(String),
 }

@@ -14,6 +14,8 @@ const LLVM_OPTIONS: &[&str] = &[
     // As under nvcc, a mid-sized body is repeated a few times, which spreads its constants' cost.
     "-unroll-partial-threshold=300",
     "-unroll-max-count=8",
+    // The odd turns come last, so that the others keep the alignment of the first.
+    "-unroll-runtime-epilog",
     // Counting the turns of a strided loop takes a few instructions more than LLVM would spend.
     "-scev-cheap-expansion-budget=8",
     // A GPU's lanes are its threads. `default<O3>` overrides the pass builder's options for this.

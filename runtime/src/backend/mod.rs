@@ -6,6 +6,7 @@ pub mod gpu;
 mod hip;
 pub mod info;
 pub mod library;
+pub mod proved;
 
 use std::any::Any;
 use std::mem::MaybeUninit;
@@ -18,8 +19,8 @@ use self::gpu::graph::Executable;
 use self::gpu::module::Module;
 use self::gpu::vendor::Current;
 use self::library::Handle;
+use self::proved::Proved;
 use crate::dim::Shape;
-use crate::image::proof::Proof;
 use crate::image::registry::{Compiled, IdMap};
 use crate::{CachePreference, DeviceInfo, Error, ErrorKind, Resources, Result};
 
@@ -47,8 +48,8 @@ pub struct EntryPoint {
 /// A Rust kernel on one device, where it stays until the device closes.
 pub struct LoadedImage {
     pub entry: EntryPoint,
-    /// A faster entry point, and the proof that a launch of it needs, or why there is none.
-    pub proved: Result<(EntryPoint, Proof), &'static str>,
+    /// The faster entry points, or why there are none.
+    pub proved: Result<Proved, &'static str>,
     /// The number under which it reports faults.
     pub tag: u32,
     /// The address of the image's own copy of each of its constants. The CPU needs none.

@@ -92,11 +92,6 @@ impl Proof {
         verdict
     }
 
-    /// Whether it held for the last launch, if there was one.
-    pub fn held(&self) -> Option<bool> {
-        self.verdict.map(|(_, verdict)| verdict)
-    }
-
     /// Why it did not hold for the last launch of `kernel`, if it did not.
     pub fn explain(&self, kernel: &Compiled) -> Option<Unproved> {
         let (shape, false) = self.verdict? else { return None };
@@ -112,6 +107,9 @@ impl Proof {
             return Some(Unproved::Shape);
         }
         let failed = self.sites.iter().filter(|&&[claim, _]| fails(claim));
+        if failed.clone().any(|&[_, site]| site == proof::FIT) {
+            return Some(Unproved::Fit);
+        }
         let checks = Check::all(kernel, failed.map(|&[_, site]| site));
         Some(if checks.is_empty() { Unproved::WideIndex } else { Unproved::Checks(checks) })
     }

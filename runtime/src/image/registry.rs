@@ -94,8 +94,8 @@ pub struct Image {
     pub siblings: &'static str,
     /// What the driver loads.
     pub code: &'static [u8],
-    /// The bytes of its [steps](kernite_abi::proof::Step), or why there is no proved entry point.
-    pub proof: Result<&'static [u8], &'static str>,
+    /// The bytes of the [steps](kernite_abi::proof::Step) for each proved entry point, or why there is none.
+    pub proof: Result<&'static [&'static [u8]], &'static str>,
 }
 
 /// A map from the `TypeId` of a kernel or a constant.

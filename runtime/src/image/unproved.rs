@@ -16,6 +16,8 @@ pub enum Unproved {
     BlockThreads(usize),
     /// It takes the grid to have another shape. One that only uses its global index wants one dimension.
     Shape,
+    /// The kernel's only one is for a grid that covers its buffers, or for aligned buffers and rows.
+    Fit,
     /// The grid and the arguments do not rule out that one of these fails.
     Checks(Vec<Check>),
     /// An index can pass 2³¹.
@@ -31,6 +33,7 @@ impl fmt::Display for Unproved {
                 write!(f, "the proved entry point's registers allow {most} threads in a block")
             }
             Self::Shape => f.write_str("the proved entry point is for grids of another shape"),
+            Self::Fit => f.write_str("the proved entry point is for a grid that covers the buffers, and for aligned rows"),
             Self::Checks(checks) => {
                 let checks = Vec::from_iter(checks.iter().map(Check::to_string)).join(", or ");
                 write!(f, "the grid and the arguments do not rule out {checks}")

@@ -68,12 +68,7 @@ impl<T> Plane<'_, T> {
     #[inline(always)]
     unsafe fn at(&self, index: usize) -> *mut T {
         // SAFETY: the caller's contract keeps the offset within the elements.
-        unsafe {
-            let element = self.start.add(index);
-            // LLVM forgets this once it has split the index, and would test each `Option` for null.
-            core::hint::assert_unchecked(!element.is_null());
-            element
-        }
+        unsafe { self.start.add(index) }
     }
 }
 
@@ -115,7 +110,7 @@ impl<'a, T> DisjointRows<'a, T> {
             // SAFETY: the row is in range, is this thread's alone, and is never visited again.
             (y, unsafe {
                 &mut *core::ptr::slice_from_raw_parts_mut(
-                    self.0.at(y.wrapping_mul(self.0.width)),
+                    self.0.at(y.unchecked_mul(self.0.width)),
                     self.0.width,
                 )
             })
@@ -139,45 +134,68 @@ impl<'a, T, const W: usize, const H: usize> DisjointTiles<'a, T, W, H> {
     /// This block's tiles. Those at the right and bottom edges may be cut short.
     #[inline(always)]
     pub fn tiles(self) -> impl Iterator<Item = Tile<'a, T, W, H>> {
-        // With sides this short and the limits on a grid, no product here passes 2⁶³.
-        const {
-            assert!(0 < W && W <= 1 << 16 && 0 < H && H <= 1 << 16, "a tile's sides are 1 to 65536")
-        };
-        let (block, blocks, Plane { start, width, height, elements }) =
-            (block::index(), grid::dim(), self.0);
-        let (left, top) = (block.x * W, (block.z * blocks.y + block.y) * H);
-        let (mut x, mut y, across, down) = (left, top, blocks.x * W, blocks.y * blocks.z * H);
-        core::iter::from_fn(move || {
-            let corner = Some((x, y)).filter(|_| x < width && y < height)?;
-            x = x.wrapping_add(across);
-            if covers(across, width) && covers(down, height) {
-                y = usize::MAX;
-            } else if x >= width {
-                (x, y) = (left, y.wrapping_add(down));
-            }
-            Some(Tile { plane: Plane { start, width, height, elements }, corner })
-        })
+        let mut walk = Walk::new(self.0);
+        core::iter::from_fn(move || walk.tile().inspect(|_| walk.advance()))
     }
 
     /// This thread's elements of all those tiles, each with its `(x, y)` in the whole buffer.
     #[inline(always)]
     pub fn elements(self) -> impl Iterator<Item = ((usize, usize), &'a mut T)> {
         // LLVM would make nothing of the state of a `flat_map`.
-        let (mut tiles, mut round) = (self.tiles(), 0);
-        let mut current = tiles.next();
+        let (mut walk, mut next) = (Walk::<T, W, H>::new(self.0), 0);
         core::iter::from_fn(move || {
             loop {
-                if round == Tile::<T, W, H>::rounds() {
-                    (current, round) = (tiles.next(), 0);
+                let (tile, round) = (walk.tile()?, next);
+                next += 1;
+                if next == Tile::<T, W, H>::rounds() {
+                    next = 0;
+                    walk.advance();
                 }
-                let (tile, this) = (current.as_ref()?, round);
-                round += 1;
                 // SAFETY: no round of a tile comes again.
-                if let Some(((x, y), element)) = unsafe { tile.element(this) } {
+                if let Some(((x, y), element)) = unsafe { tile.element(round) } {
                     return Some(((tile.corner.0 + x, tile.corner.1 + y), element));
                 }
             }
         })
+    }
+}
+
+/// A block's way over its tiles, along rows.
+struct Walk<'a, T, const W: usize, const H: usize> {
+    plane: Plane<'a, T>,
+    corner: (usize, usize),
+    is_over: bool,
+}
+
+impl<'a, T, const W: usize, const H: usize> Walk<'a, T, W, H> {
+    #[inline(always)]
+    fn new(plane: Plane<'a, T>) -> Self {
+        // With sides this short and the limits on a grid, no product here passes 2⁶³.
+        const {
+            assert!(0 < W && W <= 1 << 16 && 0 < H && H <= 1 << 16, "a tile's sides are 1 to 65536")
+        };
+        let block = block::index();
+        let corner @ (x, y) = (block.x * W, (block.z * grid::dim().y + block.y) * H);
+        Self { is_over: x >= plane.width || y >= plane.height, plane, corner }
+    }
+
+    #[inline(always)]
+    fn tile(&self) -> Option<Tile<'a, T, W, H>> {
+        (!self.is_over).then_some(Tile { plane: Plane { ..self.plane }, corner: self.corner })
+    }
+
+    #[inline(always)]
+    fn advance(&mut self) {
+        let (blocks, (x, y), Plane { width, height, .. }) = (grid::dim(), self.corner, &self.plane);
+        let (across, down) = (blocks.x * W, blocks.y * blocks.z * H);
+        if covers(across, *width) & covers(down, *height) {
+            self.is_over = true;
+        } else if x.wrapping_add(across) < *width {
+            self.corner.0 = x.wrapping_add(across);
+        } else {
+            self.corner = (block::index().x * W, y.wrapping_add(down));
+            self.is_over = self.corner.1 >= *height;
+        }
     }
 }
 
@@ -207,9 +225,7 @@ impl<'a, T, const W: usize, const H: usize> Tile<'a, T, W, H> {
     #[inline(always)]
     unsafe fn element(&self, round: usize) -> Option<((usize, usize), &'a mut T)> {
         let (threads, (left, top), plane) = (block::threads(), self.corner, &self.plane);
-        let (columns, rows) = ((plane.width - left).min(W), (plane.height - top).min(H));
         let place = |rank: usize| (rank % W, rank / W);
-        let offset = |(x, y): (usize, usize)| y.wrapping_mul(plane.width).wrapping_add(x);
         // If rounds are whole rows, each is a fixed distance from the last.
         let (first, step) = if threads.is_multiple_of(W) {
             (place(thread::rank()), place(round * threads))
@@ -217,8 +233,14 @@ impl<'a, T, const W: usize, const H: usize> Tile<'a, T, W, H> {
             (place(round * threads + thread::rank()), (0, 0))
         };
         let (x, y) = (first.0, first.1 + step.1);
-        let index = offset((left, top)).wrapping_add(offset(first)).wrapping_add(offset(step));
-        // SAFETY: the place is in range, is this thread's alone, and is never visited again.
-        (x < columns && y < rows).then(|| ((x, y), unsafe { &mut *plane.at(index) }))
+        if y >= H || left + x >= plane.width || top + y >= plane.height {
+            return None;
+        }
+        // SAFETY: the place is in range, is this thread's alone, and is never visited again. LLVM
+        // must know that no step on the way wraps, or it would test each `Option` for null.
+        unsafe {
+            let row = plane.at((top + first.1).unchecked_mul(plane.width));
+            Some(((x, y), &mut *row.add(left + x).add(step.1.unchecked_mul(plane.width))))
+        }
     }
 }

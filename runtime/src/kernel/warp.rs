@@ -54,7 +54,11 @@ pub fn sync() {
 pub fn shuffle<T: Pod>(value: T, from: usize) -> T {
     let (from, at) = (if from < lanes() { from } else { lane() }, Location::caller());
     // SAFETY: the lane exists.
-    map_words(value, |word| unsafe { intrinsics::shuffle(word, from as u32, at) })
+    map_words(
+        value,
+        #[inline(always)]
+        |word| unsafe { intrinsics::shuffle(word, from as u32, at) },
+    )
 }
 
 #[inline(always)]
@@ -87,9 +91,11 @@ pub fn shuffle_down<T: Pod>(value: T, distance: usize) -> T {
 pub fn shuffle_xor<T: Pod>(value: T, mask: usize) -> T {
     let (mask, at) = (if lane() ^ mask < lanes() { mask } else { 0 }, Location::caller());
     // SAFETY: the lane exists.
-    map_words(value, |word| unsafe {
-        intrinsics::shuffle_xor(word, lane() as u32, mask as u32, at)
-    })
+    map_words(
+        value,
+        #[inline(always)]
+        |word| unsafe { intrinsics::shuffle_xor(word, lane() as u32, mask as u32, at) },
+    )
 }
 
 /// A bit for each lane whose `vote` is true, with lane 0 lowest.

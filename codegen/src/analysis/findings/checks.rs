@@ -7,7 +7,7 @@ use kernite_abi::intrinsic;
 use super::label;
 use crate::analysis::flow::Flow;
 use crate::analysis::sites;
-use crate::kernel::{self, Interface, PROVED_ENTRY};
+use crate::kernel::{self, Interface, PROVED_ENTRIES};
 use crate::llvm::{Module, Opcode, Value};
 
 const LOADED: &str = "it depends on loaded data";
@@ -22,11 +22,11 @@ impl Reasons {
     /// Runs while the intrinsics are the same for all vendors.
     pub fn new(module: &Module, kernel: &Interface) -> Self {
         let (general, fault) = (kernel::entry(module), kernel::fault(module));
-        let fastest = module.function(PROVED_ENTRY).unwrap_or(general);
+        let fastest = module.function(PROVED_ENTRIES[0]).unwrap_or(general);
         let mut reasons = Vec::new();
-        for function in
-            module.definitions().into_iter().filter(|&it| it != general || it == fastest)
-        {
+        let is_slower =
+            |it: Value| it != fastest && (it == general || it.name() == PROVED_ENTRIES[1]);
+        for function in module.definitions().into_iter().filter(|&it| !is_slower(it)) {
             let (flow, is_entry) = (Flow::new(function), function == fastest);
             let arguments = is_entry.then(|| function.parameters()[0]);
             let loaded = dependents(function, |it| loads_data(it, arguments));

@@ -5,6 +5,7 @@
 mod arrays;
 mod checks;
 
+use kernite_abi::proof::SYMBOL_SUFFIXES;
 use nanoserde::{DeBin, SerBin};
 
 pub use self::checks::Reasons;
@@ -36,6 +37,7 @@ pub struct Array {
 pub fn find(module: &Module, kernel: &Interface, reasons: &Reasons) -> Vec<Findings> {
     let (references, mut found) = (References::new(module), Vec::<Findings>::new());
     let mut entry_points = kernel::entry_points(module, &kernel.symbol);
+    entry_points.retain(|entry| entry.name() != kernel.symbol.clone() + SYMBOL_SUFFIXES[1]);
     entry_points.sort_by_key(|entry| entry.name() == kernel.symbol);
     for entry in entry_points {
         let (reached, mut functions) = (references.reached_from([entry]), module.definitions());

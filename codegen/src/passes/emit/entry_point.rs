@@ -1,10 +1,11 @@
 //! Adds the functions that the driver launches, with the parameters that `kernite_abi` gives.
 
-use kernite_abi::proof::SYMBOL_SUFFIX;
+use kernite_abi::proof::SYMBOL_SUFFIXES;
 
-use crate::kernel::{ENTRY, Interface, Layout, PROVED_ENTRY};
-use crate::llvm::{Linkage, Module};
+use crate::kernel::{ENTRY, Interface, Layout, PROVED_ENTRIES};
+use crate::llvm::{AttributeLoc, Linkage, Module, Value};
 use crate::passes::lower::line_tables::{ENTRY_POINT, ENTRY_POINT_METADATA};
+use crate::passes::optimise::proof::WIDEST;
 use crate::support::failure::Result;
 use crate::target::{Convention, Isa};
 
@@ -13,9 +14,11 @@ const GLOBAL_POINTER: &str = "ptr addrspace(1)";
 const LAUNCH: &str = "i32 %tag, i32 %shared_bytes, i64 %threads";
 
 pub fn add(module: &Module, kernel: &Interface, isa: &dyn Isa) -> Result<()> {
-    for (name, suffix) in [(ENTRY, ""), (PROVED_ENTRY, SYMBOL_SUFFIX)] {
+    for (name, suffix) in
+        [(ENTRY, "")].into_iter().chain(PROVED_ENTRIES.into_iter().zip(SYMBOL_SUFFIXES))
+    {
         if let Some(inner) = module.function(name) {
-            let text = definition(kernel, name, suffix, isa.convention(kernel));
+            let text = definition(kernel, inner, suffix, isa.convention(kernel));
             module.link(module.context.parse_text(&text)?)?;
             inner.set_linkage(Linkage::Internal);
             inner.force_inline();
@@ -24,7 +27,7 @@ pub fn add(module: &Module, kernel: &Interface, isa: &dyn Isa) -> Result<()> {
     Ok(())
 }
 
-fn definition(kernel: &Interface, inner: &str, suffix: &str, convention: Convention) -> String {
+fn definition(kernel: &Interface, function: Value, suffix: &str, convention: Convention) -> String {
     let Convention { name, arguments_type, arguments_attributes, attributes, metadata } =
         convention;
     let mut parameters = format!("{GLOBAL_POINTER} %mailbox, {LAUNCH}");
@@ -35,10 +38,16 @@ fn definition(kernel: &Interface, inner: &str, suffix: &str, convention: Convent
         format!("ptr %{name}.generic, ")
     };
 
-    let mut buffers = String::new();
+    let (mut buffers, mut alignments, inner) = (String::new(), String::new(), function.name());
     for (index, access) in kernel.buffers.iter().enumerate() {
         parameters +=
             &format!(", {GLOBAL_POINTER} {} %buffer{index}", access.attributes().join(" "));
+        // Inlining drops the attribute, which the back end needs for the loops that it unrolls.
+        let align = function.attribute(AttributeLoc::Param(index as u32 + 1), "align");
+        if align.is_some_and(|it| it.get_enum_value() >= WIDEST as u64) {
+            let bundle = format!(r#""align"({GLOBAL_POINTER} %buffer{index}, i64 {WIDEST})"#);
+            alignments += &format!("call void @llvm.assume(i1 true) [{bundle}]\n");
+        }
         buffers += &generic(GLOBAL_POINTER, &format!("buffer{index}"));
     }
     let Layout { size, align } = kernel.arguments;
@@ -57,7 +66,7 @@ fn definition(kernel: &Interface, inner: &str, suffix: &str, convention: Convent
     format!(
         r#"declare void @{inner}({pointers}i32, i32, i64)
         define protected {name} void @"{symbol}{suffix}"({parameters}) convergent nounwind "no-builtins" {attributes} {function_line} {{
-            {casts}
+            {alignments}{casts}
             call void @{inner}({packed}{buffers}{mailbox}{LAUNCH}){call_line}
             ret void
         }}

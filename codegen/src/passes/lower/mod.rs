@@ -127,6 +127,7 @@ pub fn run(
         block: kernel.block(),
         min_blocks: kernel.options.min_blocks,
         buffers,
+        buffer_offsets,
         arguments: kernel.arguments,
         constants: layouts,
         recursion_bytes,
@@ -135,15 +136,5 @@ pub fn run(
     };
     let bitcode =
         if has_lines { line_tables::bitcode(module)? } else { canonical::bitcode(module)? };
-    Ok(Lowered {
-        bitcode,
-        interface,
-        buffer_offsets,
-        constants,
-        shared_bytes,
-        atomics,
-        sites,
-        site_lines,
-        places,
-    })
+    Ok(Lowered { bitcode, interface, constants, shared_bytes, atomics, sites, site_lines, places })
 }

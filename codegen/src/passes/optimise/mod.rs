@@ -38,9 +38,9 @@ pub fn for_all_targets(module: &Module, kernel: &Interface) -> Result<()> {
 pub fn for_target(module: &Module, kernel: &Interface, target: Target) -> Result<proof::Outcome> {
     passes! { module, format!("{}.optimise.{target}", kernel.symbol);
         specialise_to(module, target)?;
-        let lengths = read_ahead::length_offsets(module);
+        let signature = proof::Signature::new(module, kernel);
         read_ahead::insert(module, target.isa.read_ahead_bytes(target.processor));
-        let proof = proof::add_entry(module, kernel, &lengths)?;
+        let proof = proof::add_entries(module, kernel, &signature)?;
     }
     Ok(proof)
 }

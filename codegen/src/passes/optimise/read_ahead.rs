@@ -17,13 +17,6 @@ const PREFETCH: &str = "kernite.prefetch";
 /// Threads that load this many bytes each keep the memory busy by themselves.
 const SATURATING_BYTES: usize = 32;
 
-/// The offset of each buffer's length in the packed arguments.
-pub fn length_offsets(module: &Module) -> Vec<usize> {
-    let lengths = module.calls_to(intrinsic::note_extent).into_iter().map(|note| note.operand(1));
-    let loads = lengths.filter(|length| length.opcode() == Opcode::Load);
-    loads.map(|load| load.operand(0).base_and_offset().1).collect()
-}
-
 /// `lead_bytes` is how far the fetches of all buffers together should run ahead, if at all.
 pub fn insert(module: &Module, lead_bytes: Option<usize>) {
     let (entry, extents) = (kernel::entry(module), module.calls_to(intrinsic::note_extent));

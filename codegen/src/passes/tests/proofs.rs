@@ -6,7 +6,7 @@ use kernite_abi::proof::{self, Interval, Operation, Step};
 use super::{INPUTS, results};
 use crate::kernel;
 use crate::llvm::{Builder, Module};
-use crate::passes::optimise::proof::specialise;
+use crate::passes::optimise::proof::{Signature, specialise};
 use crate::target::options::test_context;
 
 const KERNELS: u64 = 300;
@@ -271,7 +271,9 @@ fn a_proof_holds_only_where_the_proved_entry_is_right() {
             // Half of the kernels get the forms and the flags that LLVM leaves.
             let passes = ["sroa", "sroa,instcombine<no-verify-fixpoint>,correlated-propagation"];
             module.run_on(kernel::entry(module), passes[seed as usize % 2]).unwrap();
-            let steps = specialise(module, Some([THREADS, 1, 1]), 24, &[16]).ok();
+            let (block, lengths) = (Some([THREADS, 1, 1]), vec![16]);
+            let signature = Signature { block, argument_bytes: 24, buffers: Vec::new(), lengths };
+            let steps = specialise(module, &signature, false).unwrap().ok();
             end_threads_at_faults(module);
             steps
         };

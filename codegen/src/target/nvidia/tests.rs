@@ -142,7 +142,7 @@ define i32 @f(i32 %index) \"no-builtins\" {
   ret i32 %value
 }";
     let module = context.parse_text(text).unwrap();
-    Nvidia.legalise(&module);
+    Nvidia.legalise(&module, "sm_70");
     module.run_for(&machine, "default<O3>").unwrap();
     let text = ptx(&module.to_string());
     assert!(text.contains("st.local.v") && !text.contains("st.local.b8"), "{text}");

@@ -22,7 +22,7 @@ use std::ffi::{CString, c_int};
 use std::mem::MaybeUninit;
 use std::sync::{Arc, OnceLock};
 
-use kernite_abi::proof::SYMBOL_SUFFIX;
+use kernite_abi::proof::SYMBOL_SUFFIXES;
 use kernite_abi::{CONSTANT_SYMBOL_PREFIX, SMALL_PARAMETER_BYTES};
 use parking_lot::Mutex;
 
@@ -34,6 +34,7 @@ use self::timeline::Timeline;
 use self::vendor::Current;
 use super::library::Handle;
 use super::{Call, Driver, EntryPoint, LoadedImage, Node, StreamId, Streams, Uses};
+use crate::backend::proved::Proved;
 use crate::dim::Shape;
 use crate::image::proof::Proof;
 use crate::image::registry::{Compiled, Site};
@@ -114,14 +115,14 @@ impl Driver for Gpu {
         let symbol = |name: String| CString::new(name).expect("a symbol has no NUL");
         let entry = module.entry_point(&symbol(compiled.symbol.into()), Some(compiled));
         let entry = entry.map_err(|error| error.context(format_args!("cannot load `{name}`")))?;
-        let proved = match image.proof {
-            Ok(proof) => {
-                let symbol = symbol(format!("{}{SYMBOL_SUFFIX}", compiled.symbol));
-                let entry = module.entry_point(&symbol, None)?;
-                Ok((entry, Proof::new(proof, entry.resources.max_block_threads)))
-            }
-            Err(reason) => Err(reason),
+        let load = |(proof, suffix): (&&[u8], &str)| {
+            let entry =
+                module.entry_point(&symbol(format!("{}{suffix}", compiled.symbol)), None)?;
+            Ok((entry, Proof::new(proof, entry.resources.max_block_threads)))
         };
+        let entries = image.proof.unwrap_or_default().iter().zip(SYMBOL_SUFFIXES).map(load);
+        let entries = entries.collect::<Result<_>>()?;
+        let proved = image.proof.map(|_| Proved::new(entries));
         let constant_copies = (0..compiled.constants.len())
             .map(|n| Ok(module.variable(&symbol(format!("{CONSTANT_SYMBOL_PREFIX}{n}")))?.0))
             .collect::<Result<_>>()?;

@@ -89,10 +89,7 @@ impl Kernel {
     /// They are those of the entry point that its latest launch there got. Before the first, they
     /// are the proved one's, if it has one. [`verdict`](Self::verdict) tells them for any launch.
     pub fn resources(self, device: &Device) -> Result<Resources> {
-        self.with_function(device, |function| {
-            let held = function.proved.iter().find_map(|(_, proof)| proof.held());
-            Ok(function.resources(held.unwrap_or(true)))
-        })
+        self.with_function(device, |function| Ok(function.resources(function.proved.as_ref().ok())))
     }
 
     /// Whether this launch would get the proved entry point, and if not, why. Nothing runs.

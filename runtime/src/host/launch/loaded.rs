@@ -7,13 +7,13 @@ use kernite_abi::{Descriptor, IdBytes, id_bytes};
 
 use super::occupancy::DeviceFunction;
 use super::packer::Accesses;
+use crate::backend::proved::Proved;
 use crate::backend::{Access, Launch, Placement, StreamId};
 use crate::dim::Shape;
 use crate::host::constants::ConstantEntry;
 use crate::host::constants::values::Values;
 use crate::host::memory::allocation::{Allocation, Role};
 use crate::image::declarations;
-use crate::image::proof::Proof;
 use crate::image::registry::{self, Compiled, IdMap};
 use crate::{Device, Error, ErrorKind, Grid, Result, Unproved, Verdict};
 
@@ -65,7 +65,7 @@ impl Kernels {
         let mut verdicts = Vec::from_iter(self.0.values().filter_map(|kernel| {
             let ((_, shape), proof) = (kernel.last_grid?, kernel.proof());
             // A recorded launch is judged when its graph is made.
-            let is_judged = shape.is_none() || !proof.is_ok_and(|it| it.held().is_none());
+            let is_judged = shape.is_none() || proof.ok().is_none_or(Proved::has_judged);
             is_judged.then(|| kernel.verdict(shape, proof))
         }));
         verdicts.sort_by_key(Verdict::kernel);
@@ -118,13 +118,10 @@ impl LoadedKernel {
     #[inline]
     pub unsafe fn launch(&mut self, shape: Shape, arguments: *const u8) -> Launch {
         let Self { name, descriptor, compiled, tag, .. } = *self;
-        let mut entry = &self.function.entry;
-        if let Ok((proved, proof)) = &mut self.function.proved
-            // SAFETY: the caller's contract is the same.
-            && unsafe { proof.accepts(shape, arguments) }
-        {
-            entry = proved;
-        }
+        let proved = self.function.proved.as_mut().ok();
+        // SAFETY: the caller's contract is the same.
+        let proved = proved.and_then(|it| unsafe { it.choose(shape, arguments) });
+        let entry = proved.unwrap_or(&self.function.entry);
         let (function, stack_bytes) = (entry.handle, entry.stack_bytes);
         Launch { name, descriptor, compiled, function, stack_bytes, tag, shape, arguments }
     }
@@ -143,23 +140,24 @@ impl LoadedKernel {
         let (shape, mut proof) = (self.function.shape(device, grid)?, self.proof().cloned());
         if let (Some(shape), Ok(proof)) = (shape, &mut proof) {
             // SAFETY: the caller's contract is the same.
-            unsafe { proof.accepts(shape, arguments) };
+            unsafe { proof.choose(shape, arguments) };
         }
         Ok(self.verdict(shape, proof.as_ref().map_err(|reason| *reason)))
     }
 
-    fn proof(&self) -> Result<&Proof, &'static str> {
-        self.function.proved.as_ref().map(|(_, proof)| proof).map_err(|reason| *reason)
+    fn proof(&self) -> Result<&Proved, &'static str> {
+        self.function.proved.as_ref().map_err(|reason| *reason)
     }
 
     /// `proof` has just judged a launch of `shape`, unless that is empty.
-    fn verdict(&self, shape: Option<Shape>, proof: Result<&Proof, &'static str>) -> Verdict {
+    fn verdict(&self, shape: Option<Shape>, proof: Result<&Proved, &'static str>) -> Verdict {
         let unproved = match (proof, shape) {
             (Err(reason), _) => Some(Unproved::Absent(reason)),
             (_, None) => Some(Unproved::EmptyGrid),
             (Ok(proof), _) => proof.explain(self.compiled.expect("a proof is part of an image")),
         };
-        Verdict::new(self.name, &self.function, unproved)
+        let resources = self.function.resources(proof.ok().filter(|_| unproved.is_none()));
+        Verdict::new(self.name, resources, unproved)
     }
 
     /// The constants that the kernel may read.

@@ -6,8 +6,8 @@ use parking_lot::Mutex;
 
 use super::grid::DynamicShared;
 use crate::backend::EntryPoint;
+use crate::backend::proved::Proved;
 use crate::dim::Shape;
-use crate::image::proof::Proof;
 use crate::{CachePreference, Device, Dim3, Error, ErrorKind, Grid, Resources, Result};
 
 /// Of the blocks that fill a multiprocessor equally well, the nearest to this wins. Larger ones
@@ -31,7 +31,7 @@ pub(crate) struct DeviceFunction {
     pub name: Cow<'static, str>,
     pub entry: EntryPoint,
     /// A faster entry point, for some launches, or why there is none.
-    pub proved: Result<(EntryPoint, Proof), &'static str>,
+    pub proved: Result<Proved, &'static str>,
     /// The only block that the kernel accepts.
     required: Option<Dim3>,
     best_blocks: Mutex<Vec<(DynamicShared, usize)>>,
@@ -49,12 +49,12 @@ impl DeviceFunction {
     }
 
     /// What the proved entry point uses, if there is one and `is_proved`, or else the general one.
-    pub fn resources(&self, is_proved: bool) -> Resources {
-        // A block that is too large for the proved one gets the general one.
-        let general @ Resources { max_block_threads, .. } = self.entry.resources;
-        match &self.proved {
-            Ok((proved, _)) if is_proved => Resources { max_block_threads, ..proved.resources },
-            _ => general,
+    pub fn resources(&self, proved: Option<&Proved>) -> Resources {
+        // A block that is too large for a proved one gets the general one.
+        let max_block_threads = self.entry.resources.max_block_threads;
+        Resources {
+            max_block_threads,
+            ..proved.and_then(Proved::latest).unwrap_or(&self.entry).resources
         }
     }
 
@@ -131,7 +131,7 @@ impl DeviceFunction {
     }
 
     fn entries(&self) -> impl Iterator<Item = &EntryPoint> {
-        self.proved.iter().map(|(entry, _)| entry).chain([&self.entry])
+        self.proved.iter().flat_map(Proved::entries).chain([&self.entry])
     }
 
     #[cold]

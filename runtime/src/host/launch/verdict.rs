@@ -2,7 +2,6 @@
 
 use std::fmt;
 
-use super::occupancy::DeviceFunction;
 use crate::{Resources, Unproved};
 
 /// Whether a launch gets its kernel's proved entry point, which has fewer checks and 32-bit indices.
@@ -19,10 +18,10 @@ pub struct Verdict {
 impl Verdict {
     pub(crate) fn new(
         kernel: &'static str,
-        function: &DeviceFunction,
+        resources: Resources,
         unproved: Option<Unproved>,
     ) -> Self {
-        Self { kernel, resources: function.resources(unproved.is_none()), unproved }
+        Self { kernel, resources, unproved }
     }
 
     /// The kernel's path, with its generic arguments.

@@ -6,9 +6,11 @@ use std::collections::HashMap;
 
 use kernite_abi::proof::Operation;
 
+use super::Signature;
 use super::steps::{Id, Range, Steps};
 use crate::analysis::comparisons::{Comparison, Sign};
 use crate::analysis::flow::Flow;
+use crate::analysis::ranges::trailing_zeros;
 use crate::llvm::{Block, Opcode, Value};
 use crate::transforms::checks::Check;
 
@@ -29,13 +31,12 @@ struct Fact<'c> {
     earlier: Scope,
 }
 
-pub struct Bounds<'c> {
+pub struct Bounds<'a, 'c> {
     pub(super) steps: Steps,
     pub(super) entry: Value<'c>,
-    /// The only block that the kernel accepts.
-    pub(super) block: Option<[usize; 3]>,
-    pub(super) argument_bytes: usize,
-    fault: Value<'c>,
+    pub(super) signature: &'a Signature,
+    /// The fault function, if nothing is to be learnt from checks.
+    ignored: Option<Value<'c>>,
     facts: Vec<Fact<'c>>,
     scopes: HashMap<Block<'c>, Scope>,
     flow: Flow<'c>,
@@ -46,19 +47,19 @@ pub struct Bounds<'c> {
     depth: usize,
 }
 
-impl<'c> Bounds<'c> {
+impl<'a, 'c> Bounds<'a, 'c> {
+    /// Goes on with `steps`.
     pub fn new(
         entry: Value<'c>,
-        fault: Value<'c>,
-        block: Option<[usize; 3]>,
-        argument_bytes: usize,
+        signature: &'a Signature,
+        steps: Steps,
+        ignored: Option<Value<'c>>,
     ) -> Self {
         let mut bounds = Self {
-            steps: Steps::default(),
+            steps,
             entry,
-            block,
-            argument_bytes,
-            fault,
+            signature,
+            ignored,
             facts: Vec::new(),
             scopes: HashMap::new(),
             flow: Flow::new(entry),
@@ -90,6 +91,14 @@ impl<'c> Bounds<'c> {
     pub fn claim(&mut self, value: Value<'c>, block: Block<'c>, range: Range) -> Id {
         let value = self.within(value, block);
         self.steps.claim(value, range)
+    }
+
+    /// The claim that one number is at most another in `block`, if the launch gives both.
+    pub fn claim_at_most(&mut self, a: Value<'c>, b: Value<'c>, block: Block<'c>) -> Option<Id> {
+        let scope = *self.scopes.get(&block)?;
+        let fields = [b, a].map(|it| self.read(it, scope, Sign::Unsigned));
+        let is_more = self.steps.push(Operation::Less, fields);
+        self.steps.is_uniform(is_more).then(|| self.steps.claim(is_more, Range::Truth(false)))
     }
 
     pub fn is_uniform(&mut self, value: Value<'c>, block: Block<'c>) -> bool {
@@ -166,11 +175,9 @@ impl<'c> Bounds<'c> {
 
     fn on_edge(&mut self, [from, to]: [Block<'c>; 2]) -> Scope {
         let (scope, successors) = (self.scopes[&from], from.successors());
-        // A check that is proved tells nothing new, and a kernel can have hundreds.
+        let is_ignored = self.ignored.is_some_and(|fault| Check::ending(from, fault).is_some());
         match from.terminator().condition() {
-            Some(condition)
-                if successors[0] != successors[1] && Check::ending(from, self.fault).is_none() =>
-            {
+            Some(condition) if successors[0] != successors[1] && !is_ignored => {
                 self.given(condition, successors[0] == to, scope)
             }
             _ => scope,
@@ -200,6 +207,10 @@ impl<'c> Bounds<'c> {
                 Comparison::Less => &[(Operation::AtMost, -1)],
                 Comparison::AtMost => &[(Operation::AtMost, 0)],
                 Comparison::Equal => &[(Operation::AtMost, 0), (Operation::AtLeast, 0)],
+                // What is left of a slice after each of its `chunks_exact`.
+                Comparison::Unequal if other.is_null() => {
+                    &[(Operation::AtLeast, 1 << trailing_zeros(value).min(30))]
+                }
                 Comparison::Unequal => &[(Operation::Unlike, 0)],
                 Comparison::AtLeast => &[(Operation::AtLeast, 0)],
                 Comparison::Greater => &[(Operation::AtLeast, 1)],

@@ -1,6 +1,6 @@
 //! The steps that bound the result of each kind of instruction. The rest can give anything.
 //!
-//! Poison may be taken for any value, so flags are ignored. That is why `freeze` is among the rest.
+//! Poison may be taken for any value, so a flag may be trusted or ignored. That is why `freeze` is among the rest.
 
 use kernite_abi::intrinsic;
 use kernite_abi::proof::Operation::{self, *};
@@ -10,7 +10,7 @@ use super::steps::Id;
 use crate::analysis::comparisons::{Comparison, Sign};
 use crate::llvm::{Opcode, Value};
 
-impl<'c> Bounds<'c> {
+impl<'c> Bounds<'_, 'c> {
     pub(super) fn compute(&mut self, value: Value<'c>, scope: Scope) -> Id {
         let known = if let Some(constant) = value.as_signed() {
             Some(self.steps.constant(constant))
@@ -40,17 +40,15 @@ impl<'c> Bounds<'c> {
     }
 
     fn block_dim(&mut self, axis: u32) -> Id {
-        match self.block {
+        match self.signature.block {
             Some(block) => self.steps.constant(block[axis as usize] as i64),
             None => self.steps.push(BlockDim, [axis, 0]),
         }
     }
 
     fn argument(&mut self, load: Value<'c>) -> Option<Id> {
-        let ((base, offset), bits) = (load.operand(0).base_and_offset(), load.ty().bits()?);
-        let is_inside = offset.saturating_add(bits as usize / 8) <= self.argument_bytes;
-        (base == self.entry.parameters()[0] && bits % 8 == 0 && is_inside)
-            .then(|| self.steps.push(Argument, [offset as u32, bits / 8]))
+        let fields = [load.operand(0).base_and_offset().1 as u32, load.ty().bits()? / 8];
+        self.signature.is_argument(self.entry, load).then(|| self.steps.push(Argument, fields))
     }
 
     fn call(&mut self, call: Value<'c>, scope: Scope) -> Option<Id> {
@@ -83,6 +81,10 @@ impl<'c> Bounds<'c> {
                 let fields = [self.apply(Add, call, scope, Sign::Unsigned), self.largest(call)];
                 self.steps.push(Min, fields)
             }
+            "ctpop" | "ctlz" | "cttz" => {
+                let ends = [0, call.ty().bits()?].map(|end| self.steps.constant(end.into()));
+                self.steps.push(Either, ends)
+            }
             _ => return None,
         })
     }
@@ -95,6 +97,10 @@ impl<'c> Bounds<'c> {
         Some(match value.opcode() {
             Opcode::Add => self.modular(Add, value, scope),
             Opcode::Or if value.is_disjoint_or() => self.modular(Add, value, scope),
+            Opcode::Sub if value.cannot_wrap() && as_remainder(value).is_none() => {
+                let difference = self.apply(Subtract, value, scope, Sign::Unsigned);
+                self.with_constant(Max, difference, 0)
+            }
             Opcode::Sub => self.modular(Subtract, value, scope),
             Opcode::Mul => self.modular(Multiply, value, scope),
             Opcode::UDiv => self.apply(Divide, value, scope, Sign::Unsigned),

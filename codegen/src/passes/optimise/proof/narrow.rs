@@ -7,6 +7,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::bounds::Bounds;
 use super::steps::{Id, Range, Sample};
+use crate::analysis::comparisons::Sign;
 use crate::llvm::{Builder, Module, Opcode, Value};
 
 /// How much of its operands an instruction's low half needs.
@@ -15,13 +16,16 @@ enum Needs {
     LowHalves,
     /// All of both, so they must be naturals below 2³¹.
     Whole,
+    /// All of both, as signed numbers.
+    Signs,
 }
 
 /// The instructions that could be narrowed, with the claims that each would take.
 #[derive(Default)]
 pub struct Candidates<'c> {
     /// The addresses, comparisons and conversions, in the function's order.
-    uses: Vec<(Value<'c>, Vec<Id>)>,
+    /// Either list of claims will do. With the second, the operands have no sign.
+    uses: Vec<(Value<'c>, [Vec<Id>; 2])>,
     /// What those are computed by.
     operations: HashMap<Value<'c>, Operation>,
 }
@@ -34,20 +38,23 @@ struct Operation {
 }
 
 impl<'c> Candidates<'c> {
-    pub fn find(function: Value<'c>, bounds: &mut Bounds<'c>) -> Self {
+    pub fn find(function: Value<'c>, bounds: &mut Bounds<'_, 'c>) -> Self {
         let (mut found, mut pending) = (Self::default(), Vec::new());
         for user in function.instructions() {
-            let range = match user.opcode() {
-                Opcode::GetElementPtr | Opcode::ICmp | Opcode::SIToFP => Range::Small,
-                Opcode::UIToFP => Range::Natural,
+            let ranges = match user.opcode() {
+                Opcode::SIToFP => [Range::Small; 2],
+                Opcode::UIToFP => [Range::Word; 2],
+                Opcode::ICmp if user.comparison().is_some_and(|it| it.1 == Sign::Signed) => {
+                    [Range::Small; 2]
+                }
+                Opcode::GetElementPtr | Opcode::ICmp => [Range::Small, Range::Word],
                 _ => continue,
             };
             let wide = wide_operands(user);
             if wide.iter().any(|it| !it.is_constant()) {
-                found.uses.push((
-                    user,
-                    wide.iter().map(|&it| bounds.claim(it, user.block(), range)).collect(),
-                ));
+                let claims =
+                    |range| wide.iter().map(|&it| bounds.claim(it, user.block(), range)).collect();
+                found.uses.push((user, ranges.map(claims)));
                 pending.extend(wide);
             }
         }
@@ -59,6 +66,7 @@ impl<'c> Candidates<'c> {
             let (wide, block) = (wide_operands(value), value.block());
             let range = match needs {
                 Needs::Whole => Some(Range::Natural),
+                Needs::Signs => Some(Range::Small),
                 Needs::LowHalves => adds_constant(value).then_some(Range::Small),
             };
             let operands = range.iter().flat_map(|&range| wide.iter().map(move |&it| (it, range)));
@@ -79,10 +87,12 @@ impl<'c> Candidates<'c> {
             sample,
             halves: HashMap::new(),
             narrowed: HashSet::new(),
+            phis: Vec::new(),
         };
         for (user, claims) in uses {
-            if narrower.sample.adopt(&claims) {
-                narrower.rewrite(user);
+            let mut signs = claims.iter().zip([Sign::Signed, Sign::Unsigned]);
+            if let Some((_, sign)) = signs.find(|(claims, _)| narrower.sample.adopt(claims)) {
+                narrower.rewrite(user, sign);
             }
         }
         // These take the low half already.
@@ -92,6 +102,13 @@ impl<'c> Candidates<'c> {
                 && cut.ty().bits() == Some(32)
             {
                 cut.replace_uses(narrower.halves[&cut.operand(0)]);
+            }
+        }
+        // A loop would otherwise carry both widths, and LLVM would then keep only the wide one.
+        for (phi, is_small) in narrower.phis {
+            if narrower.sample.adopt(&[is_small]) {
+                let builder = Builder::after(phi, phi.function());
+                phi.replace_uses(builder.resize(narrower.halves[&phi], phi.ty(), Sign::Signed));
             }
         }
         narrower.narrowed.len()
@@ -105,14 +122,30 @@ struct Narrower<'a, 'c> {
     halves: HashMap<Value<'c>, Value<'c>>,
     /// The values whose low half has an operation of its own.
     narrowed: HashSet<Value<'c>>,
+    /// The phis among those, each with the claim that it is small.
+    phis: Vec<(Value<'c>, Id)>,
 }
 
 impl<'c> Narrower<'_, 'c> {
-    fn rewrite(&mut self, user: Value<'c>) {
+    fn rewrite(&mut self, user: Value<'c>, sign: Sign) {
+        if user.opcode() == Opcode::ICmp && sign == Sign::Unsigned {
+            user.as_instruction().set_same_sign_flag(false).expect("it compares integers");
+        } else if user.opcode() == Opcode::UIToFP {
+            // A new one does not promise that the highest bit is clear.
+            let half = self.low_half(user.operand(0));
+            return user.replace_uses(Builder::before(user).cast(Opcode::UIToFP, half, user.ty()));
+        }
         for (index, wide) in user.operands().enumerate().filter(|(_, it)| is_wide(*it)) {
             let mut half = self.low_half(wide);
             if user.opcode() == Opcode::GetElementPtr {
-                half = Builder::before(user).cast(Opcode::SExt, half, wide.ty());
+                // LLVM would make two shifts of cutting it and extending it again.
+                if !self.narrowed.contains(&wide)
+                    && wide.is_instruction()
+                    && wide.opcode() != Opcode::Load
+                {
+                    continue;
+                }
+                half = Builder::before(user).resize(half, wide.ty(), sign);
             }
             user.set_operand(index, half);
         }
@@ -139,6 +172,7 @@ impl<'c> Narrower<'_, 'c> {
         if value.opcode() == Opcode::Phi {
             let phi = Builder::before(value).phi(word, &[]);
             self.halves.insert(value, phi);
+            self.phis.push((value, operation.is_small));
             for (incoming, from) in value.incoming() {
                 phi.add_incoming(self.low_half(incoming), from);
             }
@@ -190,15 +224,15 @@ fn adds_constant(value: Value) -> bool {
 fn needs(value: Value) -> Option<Needs> {
     use Opcode::*;
     let shifts_little = || value.operand(1).as_int().is_some_and(|by| by < 32);
-    let is_named = |names: [&str; 3]| names.contains(&&*value.callee().name());
+    let is_named =
+        |names: &[&str]| names.iter().any(|it| value.is_call_to(&format!("llvm.{it}.i64")));
     match value.is_instruction().then(|| value.opcode())? {
         Add | Sub | Mul | And | Or | Xor | Select | Phi => Some(Needs::LowHalves),
         Shl if shifts_little() => Some(Needs::LowHalves),
         UDiv | URem => Some(Needs::Whole),
         LShr if shifts_little() => Some(Needs::Whole),
-        Call if is_named(["llvm.umin.i64", "llvm.umax.i64", "llvm.usub.sat.i64"]) => {
-            Some(Needs::Whole)
-        }
+        Call if is_named(&["umin", "umax", "usub.sat", "uadd.sat"]) => Some(Needs::Whole),
+        Call if is_named(&["smin", "smax"]) => Some(Needs::Signs),
         _ => None,
     }
 }

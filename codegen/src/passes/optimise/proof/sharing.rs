@@ -1,8 +1,8 @@
-//! Brings the proved entry function from a copy of the module into the module itself.
+//! Brings a proved entry function from a copy of the module into the module itself.
 //!
-//! The two entry functions share all variables and all other functions, by name.
+//! The entry functions share all variables and all other functions, by name.
 
-use crate::kernel::{self, PROVED_ENTRY};
+use crate::kernel;
 use crate::llvm::{BasicValue, Linkage, Module};
 use crate::support::failure::Result;
 
@@ -16,9 +16,9 @@ pub fn name_variables(module: &Module) {
     }
 }
 
-pub fn link_entry<'c>(module: &Module<'c>, copy: Module<'c>) -> Result<()> {
+pub fn link_entry<'c>(module: &Module<'c>, copy: Module<'c>, name: &str) -> Result<()> {
     let entry = kernel::entry(&copy);
-    entry.set_name(PROVED_ENTRY);
+    entry.set_name(name);
     copy.variables().into_iter().for_each(|variable| variable.remove_initializer());
     for function in copy.definitions().into_iter().filter(|&it| it != entry) {
         let (name, declaration) = (function.name(), copy.add_function("", function.value_type()));

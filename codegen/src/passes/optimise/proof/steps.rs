@@ -15,6 +15,8 @@ pub enum Range {
     Small,
     /// An `i32` that is not negative.
     Natural,
+    /// A `u32`.
+    Word,
 }
 
 #[derive(Default)]
@@ -23,6 +25,8 @@ pub struct Steps {
     ids: HashMap<Step, Id>,
     /// For each step, whether a launch gives it a single value.
     is_uniform: Vec<bool>,
+    /// The claims of the proof.
+    pub adopted: Vec<Id>,
 }
 
 impl Steps {
@@ -71,22 +75,32 @@ impl Steps {
     pub fn claim(&mut self, value: Id, range: Range) -> Id {
         let (view, bits, ends) = match range {
             Range::Truth(truth) => (Operation::Unsigned, 1, [truth.into(); 2]),
-            Range::Small => (Operation::Signed, 64, [i32::MIN, i32::MAX]),
-            Range::Natural => (Operation::Signed, 64, [0, i32::MAX]),
+            Range::Small => (Operation::Signed, 64, [i32::MIN, i32::MAX].map(i64::from)),
+            Range::Natural => (Operation::Signed, 64, [0, i32::MAX.into()]),
+            Range::Word => (Operation::Signed, 64, [0, u32::MAX.into()]),
         };
-        let (value, ends) =
-            (self.push(view, [value, bits]), ends.map(|end| self.constant(end.into())));
+        let (value, ends) = (self.push(view, [value, bits]), ends.map(|end| self.constant(end)));
         let allowed = self.push(Operation::Either, ends);
         self.push(Operation::Claim, [value, allowed])
     }
 
-    pub fn claim_single(&mut self, size: Step) -> Id {
+    pub fn adopt_single(&mut self, size: Step) {
         let fields = [self.push(size.operation, size.fields), self.constant(1)];
+        let claim = self.push(Operation::Claim, fields);
+        self.adopted.push(claim);
+    }
+
+    /// The claim that the argument at `offset` is a `multiple` of a power of two below 256.
+    pub fn claim_multiple(&mut self, offset: usize, multiple: usize) -> Id {
+        // Only its lowest byte, so that a launch with other buffers can reuse the verdict.
+        let fields =
+            [self.push(Operation::Argument, [offset as u32, 1]), self.constant(multiple as i64)];
+        let fields = [self.push(Operation::Remainder, fields), self.constant(0)];
         self.push(Operation::Claim, fields)
     }
 
-    /// Evaluates the steps for long buffers, modest sizes and few blocks. The proof starts with `claims`.
-    pub fn try_sample(self, lengths: &[usize], claims: &[Id]) -> Sample {
+    /// Evaluates the steps for long buffers, modest sizes and few blocks.
+    pub fn try_sample(self, lengths: &[usize]) -> Sample {
         let input = |step| match step {
             Step { operation: Operation::Argument, fields: [offset, bytes] } => match bytes {
                 8 if lengths.contains(&(offset as usize)) => 1 << 30,
@@ -99,45 +113,22 @@ impl Steps {
         };
         let mut bounds = vec![Interval::ANY; self.list.len()];
         proof::evaluate(&self.list, input, &mut bounds);
-        Sample { steps: self.list, bounds, adopted: claims.to_vec() }
-    }
-}
-
-pub struct Sample {
-    steps: Vec<Step>,
-    bounds: Vec<Interval>,
-    adopted: Vec<Id>,
-}
-
-impl Sample {
-    /// Whether `claim` is true of the sample, and not just because no thread gets that far.
-    pub fn supports(&self, claim: Id) -> bool {
-        let (step, truth) = (self.steps[claim as usize], self.bounds[claim as usize]);
-        !self.bounds[step.fields[0] as usize].is_empty() && proof::holds(&[step], &[truth])
-    }
-
-    /// Adds `claims` to the proof, if the sample supports them all.
-    pub fn adopt(&mut self, claims: &[Id]) -> bool {
-        let is_supported = claims.iter().all(|&claim| self.supports(claim));
-        if is_supported {
-            self.adopted.extend(claims);
-        }
-        is_supported
+        Sample { steps: self, bounds }
     }
 
     /// The adopted claims and what they need, renumbered, and then the `sites` of those about checks.
     pub fn into_proof(self, sites: &[[u32; 2]]) -> Vec<Step> {
-        let (mut is_needed, mut pending) = (vec![false; self.steps.len()], self.adopted);
+        let (mut is_needed, mut pending) = (vec![false; self.list.len()], self.adopted);
         while let Some(id) = pending.pop() {
             if !std::mem::replace(&mut is_needed[id as usize], true) {
-                let step = self.steps[id as usize];
+                let step = self.list[id as usize];
                 pending.extend(&step.fields[..step.operands()]);
             }
         }
         let count =
             |next: &mut Id, &is_needed| Some(std::mem::replace(next, *next + Id::from(is_needed)));
         let new_ids: Vec<_> = is_needed.iter().scan(0, count).collect();
-        let needed = self.steps.into_iter().zip(is_needed).filter(|&(_, is_needed)| is_needed);
+        let needed = self.list.into_iter().zip(is_needed).filter(|&(_, is_needed)| is_needed);
         let renumber = |(mut step, _): (Step, bool)| {
             let operands = step.operands();
             step.fields[..operands].iter_mut().for_each(|id| *id = new_ids[*id as usize]);
@@ -145,5 +136,27 @@ impl Sample {
         };
         let sites = sites.iter().map(|&fields| (Step { operation: Operation::Site, fields }, true));
         needed.chain(sites).map(renumber).collect()
+    }
+}
+
+pub struct Sample {
+    pub steps: Steps,
+    bounds: Vec<Interval>,
+}
+
+impl Sample {
+    /// Whether `claim` is true of the sample, and not just because no thread gets that far.
+    pub fn supports(&self, claim: Id) -> bool {
+        let (step, truth) = (self.steps.list[claim as usize], self.bounds[claim as usize]);
+        !self.bounds[step.fields[0] as usize].is_empty() && proof::holds(&[step], &[truth])
+    }
+
+    /// Adds `claims` to the proof, if the sample supports them all.
+    pub fn adopt(&mut self, claims: &[Id]) -> bool {
+        let is_supported = claims.iter().all(|&claim| self.supports(claim));
+        if is_supported {
+            self.steps.adopted.extend(claims);
+        }
+        is_supported
     }
 }

@@ -17,7 +17,7 @@ fn compile(processor: &str, function: &str, is_optimised: bool) -> String {
     let (context, machine) = (test_context(), Amd.machine(processor).unwrap());
     let module = context.parse_text(function).unwrap();
     machine.adopt(&module);
-    Amd.legalise(&module);
+    Amd.legalise(&module, processor);
     if is_optimised {
         module.run_for(&machine, "default<O3>").unwrap();
     }

@@ -1,0 +1,65 @@
+//! What a launch gives the entry function, and where the host finds it among the packed arguments.
+
+use kernite_abi::intrinsic;
+
+use crate::kernel::{self, Access, Interface};
+use crate::llvm::{Module, Opcode, Value};
+
+pub struct Signature {
+    /// The only block that the kernel accepts.
+    pub block: Option<[usize; 3]>,
+    pub argument_bytes: usize,
+    /// In the order of their parameters, which follow the packed arguments.
+    pub buffers: Vec<Buffer>,
+    /// The offset of each buffer's length.
+    pub lengths: Vec<usize>,
+}
+
+pub struct Buffer {
+    /// The offset of its address.
+    pub address: usize,
+    /// 1 if that is not known.
+    pub element_bytes: usize,
+    pub is_read_only: bool,
+}
+
+impl Signature {
+    /// Runs while the extents of the buffers are still noted.
+    pub fn new(module: &Module, kernel: &Interface) -> Self {
+        let (extents, pointers) =
+            (module.calls_to(intrinsic::note_extent), kernel::entry(module).parameters());
+        let buffer = |((&access, &address), pointer): ((&Access, &usize), &Value)| {
+            let extent = extents.iter().find(|extent| extent.operand(0) == *pointer);
+            let element_bytes = extent.and_then(|it| it.operand(2).as_int()).unwrap_or(1).max(1);
+            Buffer { address, element_bytes, is_read_only: access == Access::ReadOnly }
+        };
+        let buffers = kernel
+            .buffers
+            .iter()
+            .zip(&kernel.buffer_offsets)
+            .zip(&pointers[1..])
+            .map(buffer)
+            .collect();
+        let loads =
+            extents.iter().map(|note| note.operand(1)).filter(|it| it.opcode() == Opcode::Load);
+        let lengths = loads.map(|load| load.operand(0).base_and_offset().1).collect();
+        Self { block: kernel.block, argument_bytes: kernel.arguments.size, buffers, lengths }
+    }
+
+    /// The buffer of which `value` is the parameter.
+    pub fn buffer<'c>(&self, entry: Value<'c>, value: Value<'c>) -> Option<&Buffer> {
+        let position = (!value.is_instruction())
+            .then(|| entry.parameters().iter().position(|&it| it == value))??;
+        self.buffers.get(position.checked_sub(1)?)
+    }
+
+    /// Whether `load` is of an integer among the packed arguments.
+    pub fn is_argument<'c>(&self, entry: Value<'c>, load: Value<'c>) -> bool {
+        let (base, offset) = load.operand(0).base_and_offset();
+        load.ty().bits().is_some_and(|bits| {
+            base == entry.parameters()[0]
+                && bits % 8 == 0
+                && offset.saturating_add(bits as usize / 8) <= self.argument_bytes
+        })
+    }
+}
