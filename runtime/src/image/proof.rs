@@ -165,5 +165,24 @@ mod tests {
             // SAFETY: the proof reads the second of these numbers.
             assert_eq!(unsafe { proved.accepts(shape, packed.as_ptr().cast()) }, expected);
         }
+        let kernel = Compiled {
+            id: [0; _],
+            name: "",
+            source: "",
+            symbol: "",
+            signature: [0; _],
+            buffer_offsets: &[],
+            constants: &[],
+            shared_bytes: 0,
+            stack_bytes: 0,
+            recursion_bytes: 0,
+            atomics: 0,
+            sites: &[],
+            callers: &[],
+            images: &[],
+            misfits: &[],
+            host_image: None,
+        };
+        assert_eq!(proved.explain(&kernel), Some(Unproved::BlockThreads(64)));
     }
 }
