@@ -31,6 +31,7 @@ pub fn entry_points<'c>(module: &Module<'c>, symbol: &str) -> Vec<Value<'c>> {
 }
 
 /// What a descriptor says. Functions are given by their symbols in the crate's module.
+#[derive(Debug)]
 pub struct Kernel {
     pub id: IdBytes,
     /// The path, with its generic arguments.
@@ -122,7 +123,7 @@ impl Interface {
 }
 
 /// What a build asks of all its kernels.
-#[derive(Clone, Copy)]
+#[derive(Debug, Clone, Copy)]
 pub struct Settings {
     pub has_lines: bool,
     /// Whether the Cargo profile optimises for speed.

@@ -3,10 +3,10 @@
 use kernite_abi::FingerprintBytes;
 use kernite_abi::proof::Step;
 
-use crate::frontend::discover;
 use crate::frontend::libraries::Libraries;
+use crate::frontend::{discover, slice};
 use crate::kernel::{Kernel, Lowered, Settings};
-use crate::llvm::Context;
+use crate::llvm::{Context, Value};
 use crate::passes::import::gather::{Absences, Gathered};
 use crate::passes::import::parts::Parts;
 use crate::support::failure::Result;
@@ -19,6 +19,10 @@ pub struct Program {
     pub kernels: Vec<Kernel>,
     pub declarations: Vec<(String, FingerprintBytes)>,
     pub parts: Parts,
+    /// The markers that they reach in place of bodies that a slice left out.
+    pub omitted: Vec<String>,
+    /// Whether they rely on what the host's code does not do with a static.
+    pub has_caches: bool,
     absences: Absences,
 }
 
@@ -27,13 +31,16 @@ pub fn import(bitcode: &[u8], libraries: &Libraries) -> Result<Program> {
     let context = Context::new();
     let module = context.parse_bitcode(bitcode)?;
     let kernels = discover::kernels(&module);
-    let Gathered { absences, mut declarations, .. } =
+    let Gathered { absences, mut declarations, has_caches, .. } =
         passes::import::run(&module, &kernels, &|wanted, absences, supply| {
             libraries.search(wanted, absences, supply)
         })?;
     declarations.sort();
     declarations.dedup();
-    Ok(Program { parts: Parts::split(&module, &kernels)?, kernels, declarations, absences })
+    let names = module.functions().into_iter().map(Value::name);
+    let omitted = names.filter(|name| name.starts_with(slice::MARKER_PREFIX)).collect();
+    let parts = Parts::split(&module, &kernels)?;
+    Ok(Program { parts, kernels, declarations, omitted, has_caches, absences })
 }
 
 /// Once for each kernel, in every build.

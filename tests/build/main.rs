@@ -11,6 +11,7 @@ mod package;
 mod project;
 mod reports;
 mod settings;
+mod slices;
 mod sources;
 mod targets;
 mod tools;

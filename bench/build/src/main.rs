@@ -1,5 +1,8 @@
 //! Prints the figures of `docs/building.md`: `cargo run -p kernite-bench-build`.
+//!
+//! The name of a part as an argument runs only that part.
 
+mod host;
 mod project;
 mod sources;
 
@@ -12,21 +15,36 @@ const DEFAULT_TARGETS: usize = 7;
 const REVISIONS: usize = 7;
 
 fn main() -> Result<()> {
+    type Part = fn(&Project) -> Result<()>;
+    let parts: [(&str, Part); 6] = [
+        ("edits", edits),
+        ("checks", checks),
+        ("scale", scale),
+        ("host", |project| host_edits(project, 20_000)),
+        ("large-host", |project| host_edits(project, 200_000)),
+        ("release", release),
+    ];
+    let chosen = Vec::from_iter(std::env::args().skip(1));
+    let names = parts.map(|(name, _)| name);
+    ensure!(chosen.iter().all(|it| names.contains(&&**it)), "the parts are {}", names.join(", "));
+
     let project = Project::new()?;
     println!("first build, one kernel: {}", project.cargo("build", &sources::kernels(1, 0))?);
-    edits(&project)?;
-    checks(&project)?;
-    scale(&project)?;
-    let release = Project::new()?.cargo("build --release", &sources::kernels(1, 0))?;
-    println!("first build, one kernel, --release: {release}");
+    let is_chosen = |name: &str| chosen.is_empty() || chosen.iter().any(|it| it == name);
+    parts.iter().filter(|(name, _)| is_chosen(name)).try_for_each(|(_, part)| part(&project))
+}
+
+fn release(_: &Project) -> Result<()> {
+    let cost = Project::new()?.cargo("build --release", &sources::kernels(1, 0))?;
+    println!("first build, one kernel, --release: {cost}");
     Ok(())
 }
 
-/// The median cost of a revision, after one that is not counted.
+/// The revision of median processor time, after one that is not counted.
 fn median(mut revise: impl FnMut(usize) -> Result<Cost>) -> Result<Cost> {
     revise(0)?;
     let mut costs = (1..=REVISIONS).map(revise).collect::<Result<Vec<_>>>()?;
-    costs.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
+    costs.sort_by(|a, b| a.processor_seconds.total_cmp(&b.processor_seconds));
     Ok(costs[REVISIONS / 2])
 }
 
@@ -43,6 +61,30 @@ fn edits(project: &Project) -> Result<()> {
         Ok(cost)
     })?;
     println!("edit host code above them: {cost}, {generated} images generated");
+    Ok(())
+}
+
+/// Edits of a crate with that many `lines` of host code, without a kernel and then with one.
+fn host_edits(project: &Project, lines: usize) -> Result<()> {
+    let modules = lines / host::MODULE_LINES;
+    let write =
+        |index, revision| project.write(&format!("m{index}"), &host::module(index, revision));
+    (0..modules).try_for_each(|index| write(index, 0))?;
+    project.forget()?;
+    let edits = |has_kernel| -> Result<[Cost; 2]> {
+        let build = |revision| project.cargo("build", &host::root(modules, has_kernel, revision));
+        let in_module = median(|revision| write(modules / 2, revision).and_then(|()| build(0)))?;
+        Ok([in_module, median(build)?])
+    };
+    let costs = edits(false)?.into_iter().zip(edits(true)?);
+    for ((without, with), place) in costs.zip(["a module", "`main`"]) {
+        let ratio = with.processor_seconds / without.processor_seconds;
+        println!(
+            "edit {place} of {lines} lines: {with}; without the kernel {without}; {ratio:.2}×"
+        );
+    }
+    ensure!(project.images()?.len() == DEFAULT_TARGETS, "the kernel's images are missing");
+    println!("cache of {lines} lines: {} MB", project.cache_bytes()? / 1_000_000);
     Ok(())
 }
 

@@ -11,6 +11,7 @@ use anyhow::{Result, ensure};
 use procfs::WithCurrentSystemInfo;
 use procfs::process::{Process, all_processes};
 use tempfile::TempDir;
+use walkdir::WalkDir;
 
 #[derive(Clone, Copy)]
 pub struct Cost {
@@ -44,9 +45,13 @@ impl Project {
         Ok(project)
     }
 
+    pub fn write(&self, module: &str, text: &str) -> Result<()> {
+        Ok(fs::write(self.0.path().join(format!("src/{module}.rs")), text)?)
+    }
+
     /// Runs `cargo` with `arguments` and two jobs, after writing `program`.
     pub fn cargo(&self, arguments: &str, program: &str) -> Result<Cost> {
-        fs::write(self.0.path().join("src/main.rs"), program)?;
+        self.write("main", program)?;
         let mut cargo = Command::new(env!("CARGO"));
         cargo.args(arguments.split(' ')).arg("--quiet").current_dir(&self.0).process_group(0);
         cargo.env("CARGO_BUILD_JOBS", "2").env("CARGO_TARGET_DIR", "target");
@@ -75,6 +80,12 @@ impl Project {
             fs::remove_dir_all(folder)?;
         }
         Ok(fs::remove_dir_all(debug.join("incremental"))?)
+    }
+
+    /// The size of all that Kernite keeps between builds.
+    pub fn cache_bytes(&self) -> Result<u64> {
+        let entries = WalkDir::new(self.0.path().join("target/debug/kernite-cache")).into_iter();
+        entries.map(|entry| Ok(entry?.metadata()?.len())).sum()
     }
 
     /// Each image in the cache, and when it was generated.

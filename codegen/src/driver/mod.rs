@@ -6,17 +6,17 @@ mod default_targets;
 mod job;
 mod repeat;
 mod report;
+mod source;
 mod workers;
 
 use std::collections::HashSet;
 
 use self::copies::Copies;
 use self::job::{Job, State};
+use self::source::Source;
 use crate::frontend::captures;
-use crate::frontend::device_pass::{DebugInfo, DevicePass};
-use crate::frontend::libraries::{Libraries, Run};
 use crate::kernel::Settings;
-use crate::pipeline::{self, Program};
+use crate::pipeline::Program;
 use crate::support::cache;
 use crate::support::failure::{Failure, Result};
 use crate::support::folders::Folders;
@@ -25,7 +25,7 @@ use crate::{Invocation, Outcome};
 
 /// What all kernels of one crate share.
 struct Build<'a> {
-    device_pass: DevicePass<'a>,
+    source: Source<'a>,
     selection: Selection,
     settings: Settings,
     folders: &'a Folders,
@@ -38,11 +38,9 @@ fn build(invocation: &Invocation, folders: &Folders, compiler: &str) -> Result<O
     let selection = Selection::parse(&targets.to_string_lossy())?;
     let is_optimised = matches!(invocation.value("-Copt-level"), Some("2" | "3"));
     let settings = Settings { has_lines: wants_line_tables()?, is_optimised };
-    let device_pass = DevicePass { invocation, folder: folders.unit.clone() };
-    let build = Build { device_pass, selection, settings, folders, compiler };
     let mut outcome = Outcome::default();
 
-    let bitcode = match build.device_pass.run(DebugInfo::Lines) {
+    let (source, program) = match Source::import(invocation, folders) {
         // The host evaluates the same constants, as late as this failure would show.
         Err(Failure::Command(complaint)) if complaint.contains("error[E0080]") => {
             return Ok(outcome);
@@ -53,9 +51,9 @@ fn build(invocation: &Invocation, folders: &Folders, compiler: &str) -> Result<O
         }
         other => other?,
     };
-    let program = pipeline::import(&bitcode, &Libraries::new(invocation, folders, Run::First))?;
-    outcome.errors.extend(captures::find_pointers(&program.kernels, &build.device_pass)?);
-    build.compile(&program, &mut outcome)?;
+    let build = Build { source, selection, settings, folders, compiler };
+    outcome.errors.extend(captures::find_pointers(&program.kernels, &build.source.device_pass)?);
+    build.compile_if_changed(&program, &mut outcome)?;
     outcome.declarations = program.declarations;
 
     // The instances of a generic kernel share its mistakes.
@@ -75,6 +73,32 @@ fn wants_line_tables() -> Result<bool> {
 }
 
 impl Build<'_> {
+    /// Takes the last build's kernels if they came from the same IR, and their files are untouched.
+    fn compile_if_changed(&self, program: &Program, outcome: &mut Outcome) -> Result<()> {
+        let Self {
+            selection: Selection { named, has_defaults }, settings, folders, compiler, ..
+        } = self;
+        let targets = Vec::from_iter(named.iter().map(|target| target.processor));
+        let inputs =
+            (program.parts.digests(), &program.kernels, targets, has_defaults, settings, compiler);
+        let key = || {
+            format!("{inputs:?}")
+                + &cache::stamp_all(&folders.images)
+                + &cache::stamp_all(&folders.copies)
+        };
+        let entry = folders.unit.join("kernels");
+        if let Some(kernels) = cache::load(&entry, &key()) {
+            outcome.kernels = kernels;
+            return Ok(());
+        }
+        self.compile(program, outcome)?;
+        if outcome.errors.is_empty() {
+            cache::store(&entry, &key(), &outcome.kernels)
+        } else {
+            Ok(())
+        }
+    }
+
     fn compile(&self, program: &Program, outcome: &mut Outcome) -> Result<()> {
         let mut jobs = Vec::new();
         let kernels = Vec::from_iter(program.kernels.iter().map(|kernel| (kernel, ())));

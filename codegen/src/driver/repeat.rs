@@ -8,8 +8,6 @@ use std::collections::HashMap;
 use super::job::Job;
 use super::{Build, workers};
 use crate::Diagnostic;
-use crate::frontend::device_pass::DebugInfo;
-use crate::frontend::libraries::{Libraries, Run};
 use crate::pipeline::{self, Program};
 use crate::support::failure::{Failure, Result};
 
@@ -21,14 +19,14 @@ pub(super) fn find_changes(
 ) -> Result<Vec<Diagnostic>> {
     // An image in the cache came from an earlier compilation, which this one agrees with.
     let new = jobs.iter().filter(|job| job.ready().next().is_none());
-    let (kernels, invocation) =
-        (Vec::from_iter(new.map(|job| (job.kernel, &job.lowered))), build.device_pass.invocation);
+    let (kernels, invocation) = (
+        Vec::from_iter(new.map(|job| (job.kernel, &job.lowered))),
+        build.source.device_pass.invocation,
+    );
     if kernels.is_empty() || !invocation.may_use_other_macros() {
         return Ok(Vec::new());
     }
-    let bitcode = build.device_pass.run(DebugInfo::Lines)?;
-    let second =
-        pipeline::import(&bitcode, &Libraries::new(invocation, build.folders, Run::Second))?;
+    let second = build.source.import_again(build.folders)?;
     if second.parts == first.parts {
         return Ok(Vec::new());
     }

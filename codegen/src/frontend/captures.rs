@@ -3,26 +3,34 @@
 //! `Copy + Send + Sync + 'static` still admits a leaked reference or a function pointer, and only
 //! full debug info tells what a closure holds. So the device pass runs again, where that is needed.
 
+use kernite_abi::IdBytes;
+
 use super::device_pass::{DebugInfo, DevicePass};
 use crate::Diagnostic;
 use crate::kernel::Kernel;
 use crate::llvm::{Context, Metadata};
 use crate::support::failure::{Failure, Result};
-use crate::support::names;
+use crate::support::{cache, names};
 
 pub fn find_pointers(kernels: &[Kernel], device_pass: &DevicePass) -> Result<Vec<Diagnostic>> {
-    if kernels.iter().all(|kernel| kernel.closures.is_none()) {
+    // An instance's identity covers the types that it captures, but not their fields.
+    let entry = device_pass.folder.join("plain-captures");
+    let known: Vec<IdBytes> = cache::load(&entry, "").unwrap_or_default();
+    if kernels.iter().all(|kernel| kernel.closures.is_none() || known.contains(&kernel.id)) {
         return Ok(Vec::new());
     }
     let context = Context::new();
     let module = context.parse_bitcode(&device_pass.run(DebugInfo::Types)?)?;
-    let mut errors = Vec::new();
+    let (mut errors, mut plain) = (Vec::new(), Vec::new());
     for kernel in kernels {
         let Some(symbol) = &kernel.closures else { continue };
         let closures =
             module.function(symbol).and_then(|it| it.first_parameter_type()?.base_type());
         let closures =
             closures.ok_or_else(|| Failure::Internal("a closure has no debug info".into()))?;
+        if is_plain(closures) {
+            plain.push(kernel.id);
+        }
         let mut closures = closures.members().into_iter().filter_map(Metadata::base_type);
         if let Some(error) = closures.find_map(|closure| refusal(kernel, closure)) {
             let name = names::last(&kernel.path);
@@ -31,7 +39,16 @@ pub fn find_pointers(kernels: &[Kernel], device_pass: &DevicePass) -> Result<Vec
             );
         }
     }
-    Ok(errors)
+    cache::store(&entry, "", &plain).map(|()| errors)
+}
+
+/// Whether a type is made of nothing but numbers, arrays, tuples and closures. Others are in a module.
+fn is_plain(ty: Metadata) -> bool {
+    let is_closure = ty.name().is_some_and(|name| name.starts_with("{closure_env"));
+    let members = ty.members().into_iter().filter_map(Metadata::base_type);
+    ty.pointer_bits().is_none()
+        && (is_closure || ty.scopes().count() == 1)
+        && members.chain(ty.base_type()).all(is_plain)
 }
 
 fn refusal(kernel: &Kernel, closure: Metadata) -> Option<Diagnostic> {

@@ -1,13 +1,16 @@
 //! Finds the bitcode that defines a symbol: in `core`, or in one of the crate's dependencies.
 
-use std::cell::OnceCell;
-use std::collections::{HashMap, HashSet};
+use std::cell::{Cell, OnceCell};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
+
+use memchr::memmem;
 
 use super::device_pass::{DebugInfo, DevicePass};
 use super::replay::{self, Recorded};
 use super::rlib;
+use super::slice::{Purpose, Reached};
 use crate::passes::import::gather::{Absences, Supply, Symbols};
 use crate::support::cache::{self, stamp};
 use crate::support::failure::{Failure, Result};
@@ -28,11 +31,23 @@ pub struct Libraries<'a> {
     folders: &'a Folders,
     /// Cargo's command for each dependency, by its unit, or why they are not known.
     commands: OnceCell<std::result::Result<HashMap<String, Recorded>, String>>,
+    /// What a slice of a dependency must keep, or `None` if all must stay whole.
+    reached: Option<&'a Reached>,
+    /// How often the dependencies were searched.
+    searches: Cell<usize>,
+    /// Whether some of the bitcode was that of a slice.
+    pub has_sliced: Cell<bool>,
 }
 
 impl<'a> Libraries<'a> {
-    pub fn new(invocation: &'a Invocation, folders: &'a Folders, run: Run) -> Self {
-        Self { run, invocation, folders, commands: OnceCell::new() }
+    pub fn new(
+        invocation: &'a Invocation,
+        folders: &'a Folders,
+        run: Run,
+        reached: Option<&'a Reached>,
+    ) -> Self {
+        let (commands, searches, has_sliced) = Default::default();
+        Self { run, invocation, folders, commands, reached, searches, has_sliced }
     }
 
     /// Hands `supply` each module that may define some of `wanted`, until it leaves none.
@@ -88,6 +103,7 @@ impl<'a> Libraries<'a> {
         // Other crates of the build may be after the same bitcode.
         let _lock = folders::lock(&self.folders.dependencies)?;
 
+        self.searches.update(|count| count + 1);
         let paths: Vec<_> = wanted.iter().map(|symbol| names::path(symbol)).collect();
         let is_named = |it: &Dependency| {
             paths.iter().flat_map(|path| names::crates(path)).any(|name| name == it.name())
@@ -102,7 +118,17 @@ impl<'a> Libraries<'a> {
             if wanted.is_empty() || indexed.as_ref().is_some_and(Symbols::is_empty) {
                 continue;
             }
-            match self.unoptimised_bitcode(dependency, self.run) {
+            let wanted_here = indexed.clone().unwrap_or_else(|| wanted.clone());
+            let whole = cache::load_bytes(&self.entry(dependency, self.run), &dependency.stamp());
+            if whole.is_none()
+                && let Some(bitcode) = self.sliced_bitcode(dependency, &wanted_here)
+            {
+                supply(&bitcode, wanted)?;
+                if wanted_here.is_disjoint(wanted) {
+                    continue;
+                }
+            }
+            match whole.map_or_else(|| self.unoptimised_bitcode(dependency, self.run), Ok) {
                 Ok(bitcode) => supply(&bitcode, wanted)?,
                 Err(Failure::Command(reason)) => {
                     let embedded =
@@ -157,24 +183,66 @@ impl<'a> Libraries<'a> {
         cache::store(&entry, &key, &paths).map(|()| all)
     }
 
+    /// The bitcode of a slice that should define `wanted`, if the user edits `dependency`.
+    fn sliced_bitcode(&self, dependency: &Dependency, wanted: &Symbols) -> Option<Vec<u8>> {
+        let (unit, reached) = (dependency.unit(), self.reached?);
+        let paths = Vec::from_iter(wanted.iter().map(|symbol| names::path(symbol)));
+        let words = paths.iter().flat_map(|path| names::words(path)).map(String::from);
+        let words = Vec::from_iter(BTreeSet::from_iter(words));
+        let key = format!("{} {words:?} {reached:?}", dependency.stamp());
+        let index = self.searches.get();
+        let entry = self.folders.unit.join(format!("{unit}.{:?}.{index}.bc", self.run));
+        // An empty entry says that there is no slice, which saves asking cargo.
+        let bitcode = cache::load_bytes(&entry, &key).or_else(|| {
+            let command = self.command(dependency).ok()?;
+            // Cargo names a root from the workspace if it is a member's.
+            let is_member = Path::new(command.invocation.value("")?).is_relative();
+            let mut pass = DevicePass::of_dependency(command, self.folders);
+            let slice = || pass.run_on_slice(self.folders, reached, Purpose::Library(&words));
+            let bitcode = is_member.then(slice).flatten().unwrap_or_default();
+            cache::store_bytes(&entry, &key, &bitcode).ok().map(|()| bitcode)
+        });
+        bitcode.filter(|bitcode| !bitcode.is_empty()).inspect(|_| self.has_sliced.set(true))
+    }
+
+    /// Where the bitcode of all of `dependency` is kept.
+    fn entry(&self, dependency: &Dependency, run: Run) -> PathBuf {
+        self.folders.dependencies.join(format!("{}.{run:?}.bc", dependency.unit()))
+    }
+
     fn unoptimised_bitcode(&self, dependency: &Dependency, run: Run) -> Result<Vec<u8>> {
-        let (unit, key) = (dependency.unit(), dependency.stamp());
-        let entry = self.folders.dependencies.join(format!("{unit}.{run:?}.bc"));
+        let (entry, key) = (self.entry(dependency, run), dependency.stamp());
         if let Some(bitcode) = cache::load_bytes(&entry, &key) {
             return Ok(bitcode);
         }
         let command = self.command(dependency).map_err(Failure::Command)?;
-        let pass = DevicePass {
-            invocation: &command.invocation,
-            folder: self.folders.scratch.join(&unit),
-        };
         let bitcode = if run == Run::First || command.invocation.may_use_other_macros() {
-            pass.run_with(DebugInfo::Lines, |rustc| command.restore_environment(rustc))?
+            DevicePass::of_dependency(command, self.folders).run(DebugInfo::Lines)?
         } else {
             self.unoptimised_bitcode(dependency, Run::First)?
         };
         cache::store_bytes(&entry, &key, &bitcode).map(|()| bitcode)
     }
+}
+
+/// The names of the crate's dependencies that depend on Kernite, and so may have generic kernels.
+pub fn with_kernels(invocation: &Invocation, folders: &Folders) -> Result<Vec<String>> {
+    let mut named =
+        Vec::from_iter(invocation.named_externs().map(|(name, file)| (name, Dependency(file))));
+    named.retain(|(_, dependency)| dependency.name() != "kernite");
+    let (entry, key) = (
+        folders.unit.join("with-kernels"),
+        String::from_iter(named.iter().map(|(name, it)| it.stamp() + name)),
+    );
+    if let Some(names) = cache::load(&entry, &key) {
+        return Ok(names);
+    }
+    // Metadata lists all crates below its own, and a macro that writes kernels has the word too.
+    named.retain(|(_, it)| {
+        fs::read(it.metadata()).map_or(true, |it| memmem::find(&it, b"kernite").is_some())
+    });
+    let names = Vec::from_iter(named.into_iter().map(|(name, _)| name.to_owned()));
+    cache::store(&entry, &key, &names).map(|()| names)
 }
 
 /// The path of a crate's library or metadata, as `lib<name>-<hash>.<extension>` or with no hash.
@@ -190,10 +258,13 @@ impl Dependency {
         self.unit().split('-').next().unwrap_or_default().to_owned()
     }
 
+    fn metadata(&self) -> PathBuf {
+        Some(self.0.with_extension("rmeta")).filter(|it| it.exists()).unwrap_or(self.0.clone())
+    }
+
     /// Changes whenever the crate or one of its own dependencies does.
     fn stamp(&self) -> String {
-        let metadata = self.0.with_extension("rmeta");
-        stamp(if metadata.exists() { &metadata } else { &self.0 })
+        stamp(&self.metadata())
     }
 
     fn finished_rlib(&self) -> Option<PathBuf> {

@@ -6,3 +6,4 @@ pub mod discover;
 pub mod libraries;
 mod replay;
 mod rlib;
+pub mod slice;

@@ -155,7 +155,16 @@ impl Invocation {
 
     /// The files of the crates that this one names.
     pub(crate) fn externs(&self) -> impl Iterator<Item = PathBuf> {
-        self.values("--extern").filter_map(|value| Some(value.split_once('=')?.1.into()))
+        self.named_externs().map(|(_, file)| file)
+    }
+
+    /// The name by which this crate knows each of them, and its file.
+    pub(crate) fn named_externs(&self) -> impl Iterator<Item = (&str, PathBuf)> {
+        self.values("--extern").filter_map(|value| {
+            let (name, file) = value.split_once('=')?;
+            // Options, such as `priv:`, come before the name.
+            Some((name.rsplit(':').next()?, file.into()))
+        })
     }
 
     /// Whether a procedural macro that is not Kernite's can reach this crate's code.
@@ -167,11 +176,9 @@ impl Invocation {
     /// The name by which this crate knows its dependency `library`.
     pub fn name_of(&self, library: &str) -> Option<&str> {
         let start = format!("lib{library}-");
-        self.values("--extern").find_map(|value| {
-            let (name, file) = value.split_once('=')?;
-            // Options, such as `priv:`, come before the name.
-            let name = name.rsplit(':').next()?;
-            Path::new(file).file_name()?.to_str()?.starts_with(&start).then_some(name)
+        let mut externs = self.named_externs();
+        externs.find_map(|(name, file)| {
+            file.file_name()?.to_str()?.starts_with(&start).then_some(name)
         })
     }
 

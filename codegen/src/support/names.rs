@@ -13,6 +13,11 @@ fn is_name_part(c: char) -> bool {
     c.is_alphanumeric() || c == '_'
 }
 
+/// The identifiers in `text`.
+pub fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c| !is_name_part(c)).filter(|word| !word.is_empty())
+}
+
 /// The paths that `path` mentions, its own or its type's first, each with what follows it.
 fn mentions(path: &str) -> impl Iterator<Item = &str> {
     let pieces = path.split(|c| !is_name_part(c) && c != ':');

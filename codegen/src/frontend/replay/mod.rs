@@ -26,7 +26,7 @@ const STAND_IN: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/stand-in"));
 /// How cargo ran rustc for one crate.
 pub struct Recorded {
     pub invocation: Invocation,
-    folder: PathBuf,
+    pub folder: PathBuf,
     environment: Vec<String>,
 }
 

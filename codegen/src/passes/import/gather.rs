@@ -29,6 +29,8 @@ pub struct Gathered {
     /// The bitcode of each library that was linked from.
     pub libraries: Vec<Vec<u8>>,
     pub declarations: Vec<(String, FingerprintBytes)>,
+    /// Whether a static was filled in, which rests on all that the host does with it.
+    pub has_caches: bool,
     /// The symbols that were looked for in vain.
     unavailable: Symbols,
 }

@@ -65,7 +65,8 @@ pub fn may_be_cache<'c>(module: &Module<'c>, variable: Value<'c>) -> bool {
 }
 
 /// Has the CPU report no features, and gives each cache the value that it then comes to hold.
-pub fn fill(module: &Module, uses: &Uses, libraries: &[Vec<u8>]) -> Result<()> {
+/// Returns whether there was one.
+pub fn fill(module: &Module, uses: &Uses, libraries: &[Vec<u8>]) -> Result<bool> {
     let candidates = || {
         let is_direct = |it: &Value| it.users().into_iter().all(Value::is_instruction);
         module.variables().into_iter().filter(|&it| may_be_cache(module, it)).filter(is_direct)
@@ -73,7 +74,7 @@ pub fn fill(module: &Module, uses: &Uses, libraries: &[Vec<u8>]) -> Result<()> {
     let with_features = candidates().next().map(|_| module.to_bitcode());
     host_features::report_none(module);
     let names: Vec<_> = candidates().map(Value::name).collect();
-    let Some(with_features) = with_features.filter(|_| !names.is_empty()) else { return Ok(()) };
+    let Some(with_features) = with_features.filter(|_| !names.is_empty()) else { return Ok(false) };
 
     let mut caches = stored_constants(&module.to_bitcode(), &names)?;
     let variable = |name: &str| module.variable(name).expect("it is a candidate");
@@ -81,14 +82,16 @@ pub fn fill(module: &Module, uses: &Uses, libraries: &[Vec<u8>]) -> Result<()> {
     for name in stored_constants(&with_features, &others)?.keys() {
         caches.remove(name);
     }
+    let mut is_filled = false;
     for name in &names {
         if let Some(constant) = caches.get(name)
             && uses.are_all_in_kernels(variable(name), libraries)?
         {
             make_local(module, variable(name), constant);
+            is_filled = true;
         }
     }
-    Ok(())
+    Ok(is_filled)
 }
 
 fn replaces_itself(variable: Value) -> bool {

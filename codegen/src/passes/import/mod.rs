@@ -30,7 +30,7 @@ pub fn run(module: &Module, kernels: &[Kernel], search: &Search) -> Result<Gathe
         while gathered.link_missing(module, &roots, search)? {
             remove_host_code(module)?;
         };
-        host_caches::fill(module, &uses, &gathered.libraries)?;
+        gathered.has_caches = host_caches::fill(module, &uses, &gathered.libraries)?;
         host_statics::isolate(module, |_| false);
         module.run("globaldce")?;
     }

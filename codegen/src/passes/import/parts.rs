@@ -6,6 +6,7 @@
 use std::collections::HashMap;
 
 use super::gather;
+use crate::digest;
 use crate::kernel::Kernel;
 use crate::llvm::{Context, Module};
 use crate::support::failure::Result;
@@ -36,6 +37,11 @@ impl Parts {
             bitcode.push(part.to_bitcode());
         }
         Ok(Self { bitcode, homes })
+    }
+
+    /// Changes with any of the bitcode.
+    pub fn digests(&self) -> Vec<u128> {
+        self.bitcode.iter().map(|part| digest(part)).collect()
     }
 
     /// The bitcode of a module with `kernel` and all that it reaches.

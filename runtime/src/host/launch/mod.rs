@@ -42,7 +42,13 @@ pub const fn block_shape(x: usize, y: usize, z: usize) -> [usize; 3] {
 /// Describes an instance of `Kernel`. `Unnamed` is the tuple of its `impl Trait` parameters.
 ///
 /// The first of `entries` runs one thread, and the second a loop over threads.
-pub const fn describe<Kernel: 'static, Unnamed: 'static, Params: ParamList, Packed, Closures>(
+pub const fn describe<
+    Kernel: 'static,
+    Unnamed: 'static,
+    Params: ParamList,
+    Packed,
+    Closures: 'static,
+>(
     entries: [unsafe fn(&Packed); 2],
     definition: u64,
     source: &'static str,
@@ -54,7 +60,7 @@ pub const fn describe<Kernel: 'static, Unnamed: 'static, Params: ParamList, Pack
     let [entry, entry_loop]: [unsafe fn(*const u8); 2] = unsafe { std::mem::transmute(entries) };
     Descriptor {
         marker: KERNEL_MARKER,
-        id: TypeId::of::<(Kernel, Unnamed)>(),
+        id: TypeId::of::<(Kernel, Unnamed, Closures)>(),
         name: type_name::<Kernel>,
         entry,
         fault: mailbox::fault,
