@@ -238,9 +238,10 @@ pub fn with_kernels(invocation: &Invocation, folders: &Folders) -> Result<Vec<St
         return Ok(names);
     }
     // Metadata lists all crates below its own, and a macro that writes kernels has the word too.
-    named.retain(|(_, it)| {
-        fs::read(it.metadata()).map_or(true, |it| memmem::find(&it, b"kernite").is_some())
-    });
+    let has_word = |bytes: Vec<u8>| {
+        memmem::find_iter(&bytes, b"kernite").any(|at| !bytes[..at].ends_with(b"/"))
+    };
+    named.retain(|(_, it)| fs::read(it.metadata()).map_or(true, has_word));
     let names = Vec::from_iter(named.into_iter().map(|(name, _)| name.to_owned()));
     cache::store(&entry, &key, &names).map(|()| names)
 }

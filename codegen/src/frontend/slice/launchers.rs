@@ -83,8 +83,12 @@ fn users_of(graph: &Graph, dependencies: &[String]) -> Option<Vec<usize>> {
         let imported = if *kind == Kind::Import { &mentions.words[..] } else { &[] };
         once(&mut seen, imported, |name| get(&graph.users, name))
     });
-    let imports =
-        Vec::from_iter(users.iter().map(|&it| &items[it]).filter(|it| it.kind == Kind::Import));
+    let may_import_trait = |it: &&Item| {
+        let is_value = |name: &&str| name.starts_with(char::is_lowercase) && *name != "self";
+        it.kind == Kind::Import
+            && (!it.names.iter().all(is_value) || it.mentions.words.contains(&"as"))
+    };
+    let imports = Vec::from_iter(users.iter().map(|&it| &items[it]).filter(may_import_trait));
     if !dependencies.is_empty() && items.iter().any(|it| graph.has_unknown(&it.mentions.macros))
         || imports.iter().any(|it| it.mentions.has_glob)
     {

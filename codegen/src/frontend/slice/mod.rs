@@ -71,7 +71,12 @@ pub fn cut(
         saved += bytes.len();
         *text += &"\n".repeat(source[bytes].matches('\n').count());
     }
+    // All crates share the bitcode of a whole library, and each would compile a slice of its own.
+    let all: usize = outline.files.iter().map(|(_, source)| source.len()).sum();
+    let is_worthwhile =
+        saved >= LEAST_BYTES && (matches!(purpose, Purpose::Kernels(_)) || 2 * saved > all);
     let files = outline.files.into_iter().zip(files);
-    let files = files.map(|((path, source), (text, done))| (path, text + &source[done..]));
-    (saved >= LEAST_BYTES).then(|| files.collect())
+    is_worthwhile.then(|| {
+        files.map(|((path, source), (text, done))| (path, text + &source[done..])).collect()
+    })
 }
