@@ -31,6 +31,7 @@ pub fn launcher(
         parts.add(kernel, position, parameter, &packed);
     }
     let Parts { unnamed, unnamed_bounds, lenders, lender_bounds, closures, .. } = &parts;
+    let Parts { closure_names, listed_types, .. } = &parts;
     let Parts { generics, aliases, declarations, packed_types, params, listed, unpacking, .. } =
         &parts;
     let (parameters, arguments, where_clause) = generics.split_for_impl();
@@ -66,23 +67,38 @@ pub fn launcher(
     };
 
     let names = kernel.parameters.iter().map(|parameter| &parameter.name);
-    let launch = if may_run {
-        let listed = nested(listed);
-        quote! {
+    let (launch, arrange) = if may_run {
+        let (listed, listed_types) = (nested(listed), nested(listed_types));
+        let launch = quote! {
             let #described = #descriptor;
             unsafe {
-                #private::launch::<#params, _, _>(
-                    #queue, #grid, #described, #listed, &|#listed| (#(#names,)*),
+                #private::launch::<#params, _, _, _>(
+                    #queue,
+                    #grid,
+                    #described,
+                    (#listed, (#(#closure_names,)*)),
+                    Self::__kernite_arrange::<#(#unnamed),*>,
                 )
             }
-        }
+        };
+        // A closure would need a shim, which rustc compiles again together with all the crate's others.
+        let arrange = quote! {
+            fn __kernite_arrange<#(#unnamed_bounds),*>(
+                #listed: #listed_types,
+                (#(#closure_names,)*): (#(#closures,)*),
+            ) -> (#(#packed_types,)*) {
+                (#(#names,)*)
+            }
+        };
+        (launch, Some(arrange))
     } else {
         // Checking the real body would take rustc longer than checking a small kernel.
-        quote! {
+        let launch = quote! {
             let _ = (#queue, #grid, #(#names),*);
             ::core::hint::black_box(#descriptor);
             ::core::unreachable!()
-        }
+        };
+        (launch, None)
     };
     let handle = handle(kernel, &parts, &descriptor, may_run);
     let namesake = namesake(kernel);
@@ -114,6 +130,8 @@ pub fn launcher(
                 }
 
                 #handle
+
+                #arrange
 
                 #loop_function
 
@@ -229,12 +247,15 @@ struct Parts {
     lenders: Vec<Ident>,
     lender_bounds: Vec<TokenStream>,
     closures: Vec<Type>,
+    closure_names: Vec<Ident>,
     aliases: Vec<TokenStream>,
     declarations: Vec<TokenStream>,
     /// The type of each parameter but the closures, with `'static` for its lifetimes.
     params: Vec<TokenStream>,
     /// The names of the same parameters.
     listed: Vec<Ident>,
+    /// What each of them is packed as.
+    listed_types: Vec<TokenStream>,
     packed_types: Vec<TokenStream>,
     unpacking: Vec<TokenStream>,
 }
@@ -271,6 +292,7 @@ impl Parts {
             self.packed_types.push(quote!(#ty));
             self.unpacking.push(quote!(#packed.#field));
             self.closures.push(ty);
+            self.closure_names.push(name.clone());
             return;
         }
 
@@ -296,6 +318,7 @@ impl Parts {
         self.declarations.push(quote!(#name: #argument_type));
         self.params.push(fixed);
         self.listed.push(name.clone());
+        self.listed_types.push(quote_spanned!(span=> #param::Packed));
         self.packed_types.push(quote_spanned!(span=> #param::Packed));
         self.unpacking.push(quote_spanned!(span=> #param::unpack(&#packed.#field)));
     }

@@ -62,7 +62,9 @@ fn run(device: &Device, descriptor: &'static Descriptor) -> Result<()> {
     stream.copy(&*device.upload(&input)?, &mut values)?;
     let (grid, arguments) = (Grid::cover(input.len()), (&mut values,));
     // SAFETY: the argument is that of `entry`.
-    unsafe { launch::<(Values,), _, _>(&stream, grid, descriptor, arguments, &|it| it.0)? };
+    unsafe {
+        launch::<(Values,), _, _, _>(&stream, grid, descriptor, (arguments, ()), |it, ()| it.0)?
+    };
 
     for (index, (found, input)) in values.to_vec()?.into_iter().zip(input).enumerate() {
         let expected = scramble(index, input);

@@ -83,17 +83,17 @@ pub const fn describe<
 ///
 /// # Safety
 ///
-/// `arrange` must make that instance's packed arguments of the list.
+/// `arrange` must make that instance's packed arguments of the list and the closures.
 #[inline]
-pub unsafe fn launch<Params, List: ArgList<Params>, Packed>(
+pub unsafe fn launch<Params, List: ArgList<Params>, Closures, Packed>(
     queue: &(impl Queue + ?Sized),
     grid: Grid,
     descriptor: &'static Descriptor,
-    arguments: List,
-    arrange: &dyn Fn(List::Packed) -> Packed,
+    (arguments, closures): (List, Closures),
+    arrange: fn(List::Packed, Closures) -> Packed,
 ) -> Result<()> {
     let packer = &mut Packer::new(queue);
-    let packed = arrange(arguments.pack_all(packer)?);
+    let packed = arrange(arguments.pack_all(packer)?, closures);
     // SAFETY: the arguments are the instance's, and their borrows outlast this call.
     unsafe { launch_erased(packer, grid, descriptor, (&raw const packed).cast()) }
 }
