@@ -14,6 +14,10 @@ fn host_code() -> String {
     )
 }
 
+fn harmless_host_code() -> String {
+    host_code().replace("is_none()", "is_none() || true")
+}
+
 fn run(project: &Project) -> Command {
     let mut cargo = project.cargo("run");
     cargo.env("KERNITE_TARGETS", "sm_90");
@@ -34,7 +38,7 @@ pub fn launch(change: impl Fn(u32) -> u32 + Copy + Send + Sync + 'static) -> ker
 ";
 
 /// What a module declares, and a statement that then launches an instance without saying so.
-const WAYS: [(&str, &str); 18] = [
+const WAYS: [(&str, &str); 17] = [
     ("fn outer<T>() { inner::<T>() } fn inner<T>() { GO }", "outer::<u8>()"),
     (
         "struct A; impl std::ops::Neg for A { type Output = (); fn neg(self) { GO } }\nfn a() -> A { A }",
@@ -67,10 +71,6 @@ const WAYS: [(&str, &str); 18] = [
         "use kernite::kernel as gpu;\n#[gpu] fn disguised<const N: u8>() {}\nfn start() { disguised::<1>::launch(&kernite::Device::cpu(), kernite::Grid::new(1, 1)).unwrap() }",
         "start()",
     ),
-    (
-        "macro_rules! declare { () => { struct Made; } }\ndeclare!();\nmod methods { impl super::Made { pub fn new(self) { GO } } }",
-        "Made.new()",
-    ),
     // The closure's identity counts the `impl`s before its own.
     (
         "struct Before;\nimpl Before {}\nstruct K;\nimpl K { fn step() -> impl Fn(u32) -> u32 + Copy { |n| n } }",
@@ -83,19 +83,38 @@ const WAYS: [(&str, &str); 18] = [
     ("", "kernite::Device::cpu().self_test().unwrap()"),
 ];
 
-#[test]
-fn every_instance_is_found_however_the_host_gets_to_it() {
-    let (mut source, mut calls) =
-        (format!("#![allow(warnings)]\n{APPLY}{}", host_code()), String::new());
-    for (n, (items, statement)) in WAYS.iter().enumerate() {
+fn assert_all_launch(name: &'static str, host: &str, ways: &[(&str, &str)]) {
+    let (mut source, mut calls) = (format!("#![allow(warnings)]\n{APPLY}{host}"), String::new());
+    for (n, (items, statement)) in ways.iter().enumerate() {
         let items = items.replace("GO", "{ crate::launch(|n| n).unwrap(); }");
         source += &format!("mod m{n} {{\n{items}\npub fn way{n}() {{\n{statement}\n}}\n}}\n");
         calls += &format!("m{n}::way{n}();\n");
     }
     source +=
         &format!("fn main() {{ host();\n{calls}print!(\"{{}}\", kernite::kernels().len()) }}");
-    let project = Project::new("ways", &source);
-    assert_eq!(succeeds(&mut run(&project)), WAYS.len().to_string());
+    assert_eq!(succeeds(&mut run(&Project::new(name, &source))), ways.len().to_string());
+}
+
+#[test]
+fn every_instance_is_found_however_the_host_gets_to_it() {
+    assert_all_launch("ways", &host_code(), &WAYS);
+}
+
+#[test]
+fn so_is_one_behind_a_name_that_a_macro_declares() {
+    for way in [
+        ("macro_rules! declare { () => { fn made() { GO } } }\ndeclare!();", "made()"),
+        (
+            "macro_rules! declare { () => { struct Made; } }\ndeclare!();\nimpl Made { fn new(self) { GO } }",
+            "Made.new()",
+        ),
+        (
+            "macro_rules! declare { () => { fn made(&self) { GO } } }\ntrait A { declare!(); }\nimpl A for u8 {}",
+            "1_u8.made()",
+        ),
+    ] {
+        assert_all_launch("declared", &harmless_host_code(), &[way]);
+    }
 }
 
 const PARTS: &str = "
@@ -207,7 +226,7 @@ fn a_static_is_no_cache_if_other_host_code_writes_it() {
             // Nothing.
         }
         fn main() { host(); prepare(); launch(|n| n * width()).unwrap(); }";
-    let host = host_code().replace("is_none()", "is_none() || true");
+    let host = harmless_host_code();
     let project = Project::new("writing", &format!("{APPLY}{host}{main}"));
     succeeds(&mut run(&project));
     project.edit("src/main.rs", "// Nothing.", "WIDTH.store(2, Ordering::Relaxed);");

@@ -31,7 +31,7 @@ pub fn launcher(
         parts.add(kernel, position, parameter, &packed);
     }
     let Parts { unnamed, unnamed_bounds, lenders, lender_bounds, closures, .. } = &parts;
-    let Parts { closure_names, listed_types, .. } = &parts;
+    let Parts { closure_names, .. } = &parts;
     let Parts { generics, aliases, declarations, packed_types, params, listed, unpacking, .. } =
         &parts;
     let (parameters, arguments, where_clause) = generics.split_for_impl();
@@ -68,7 +68,7 @@ pub fn launcher(
 
     let names = kernel.parameters.iter().map(|parameter| &parameter.name);
     let (launch, arrange) = if may_run {
-        let (listed, listed_types) = (nested(listed), nested(listed_types));
+        let listed = nested(listed);
         let launch = quote! {
             let #described = #descriptor;
             unsafe {
@@ -77,20 +77,11 @@ pub fn launcher(
                     #grid,
                     #described,
                     (#listed, (#(#closure_names,)*)),
-                    Self::__kernite_arrange::<#(#unnamed),*>,
+                    __kernite_arrange,
                 )
             }
         };
-        // A closure would need a shim, which rustc compiles again together with all the crate's others.
-        let arrange = quote! {
-            fn __kernite_arrange<#(#unnamed_bounds),*>(
-                #listed: #listed_types,
-                (#(#closure_names,)*): (#(#closures,)*),
-            ) -> (#(#packed_types,)*) {
-                (#(#names,)*)
-            }
-        };
-        (launch, Some(arrange))
+        (launch, Some(arrange(kernel)))
     } else {
         // Checking the real body would take rustc longer than checking a small kernel.
         let launch = quote! {
@@ -113,6 +104,7 @@ pub fn launcher(
         const _: () = {
             #(#aliases)*
             #always_compiled
+            #arrange
 
             #[allow(clippy::too_many_arguments)]
             impl #parameters #name #arguments #where_clause {
@@ -131,8 +123,6 @@ pub fn launcher(
 
                 #handle
 
-                #arrange
-
                 #loop_function
 
                 #[inline(always)]
@@ -141,6 +131,28 @@ pub fn launcher(
                 }
             }
         };
+    }
+}
+
+/// The function that puts the listed arguments and the closures in the order of the parameters.
+///
+/// A closure would need a shim, which rustc compiles again together with all the crate's others.
+fn arrange(Kernel { parameters, .. }: &Kernel) -> TokenStream {
+    let shapes = |prefix: &str| {
+        let all = Vec::from_iter((0..parameters.len()).map(|n| format_ident!("{prefix}{n}")));
+        let part = |is_closure: bool| {
+            let is_in = |&n: &usize| (parameters[n].passing == Passing::Closure) == is_closure;
+            Vec::from_iter((0..all.len()).filter(is_in).map(|n| &all[n]))
+        };
+        let closures = part(true);
+        (nested(&part(false)), quote!((#(#closures,)*)), quote!(#(#all,)*))
+    };
+    let (listed, closures, all) = shapes("__kernite_part");
+    let (listed_types, closure_types, types) = shapes("Part");
+    quote! {
+        fn __kernite_arrange<#types>(#listed: #listed_types, #closures: #closure_types) -> (#types) {
+            (#all)
+        }
     }
 }
 
@@ -254,8 +266,6 @@ struct Parts {
     params: Vec<TokenStream>,
     /// The names of the same parameters.
     listed: Vec<Ident>,
-    /// What each of them is packed as.
-    listed_types: Vec<TokenStream>,
     packed_types: Vec<TokenStream>,
     unpacking: Vec<TokenStream>,
 }
@@ -318,7 +328,6 @@ impl Parts {
         self.declarations.push(quote!(#name: #argument_type));
         self.params.push(fixed);
         self.listed.push(name.clone());
-        self.listed_types.push(quote_spanned!(span=> #param::Packed));
         self.packed_types.push(quote_spanned!(span=> #param::Packed));
         self.unpacking.push(quote_spanned!(span=> #param::unpack(&#packed.#field)));
     }
