@@ -2,6 +2,7 @@
 
 mod addresses;
 mod amdgpu;
+mod arrays;
 mod calls;
 mod cold;
 mod control;
@@ -10,6 +11,7 @@ mod floats;
 mod integers;
 mod layouts;
 mod local_atomics;
+mod loops;
 mod maths;
 mod nvptx;
 mod panics;

@@ -72,6 +72,11 @@ impl<'c> Module<'c> {
         self.layout(|layout| layout.get_abi_size(&*ty)) as usize
     }
 
+    /// The bytes that a load or a store reaches: 3 for an `i24`, whose size is 4.
+    pub fn reach_of(&self, ty: Type) -> usize {
+        self.layout(|layout| layout.get_store_size(&*ty)) as usize
+    }
+
     /// Runs `passes`, written as for `opt -passes`, with no target's cost model.
     pub fn run(&self, passes: &str) -> Result<()> {
         self.run_without_target(None, passes, None)

@@ -101,6 +101,24 @@ fn is_among_arguments<'c>(pointer: Value<'c>, function: Value<'c>) -> bool {
     })
 }
 
+/// A copy of `value`, which [`can_run_early`], with other `operands`.
+pub fn early_copy<'c>(
+    builder: &Builder<'c>,
+    value: Value<'c>,
+    operands: &[Value<'c>],
+) -> Value<'c> {
+    let copy = builder.add_copy(value, operands);
+    // Ahead of its place, an operand or the result may be poison.
+    copy.remove_metadata("noundef");
+    if copy.is_call() {
+        let places = (0..copy.arguments().len() as u32).map(AttributeLoc::Param);
+        places
+            .chain([AttributeLoc::Return])
+            .for_each(|it| copy.remove_attributes(it, &["noundef"]));
+    }
+    copy
+}
+
 /// Computes values ahead of their own place.
 #[derive(Default)]
 pub struct Copies<'c> {
@@ -144,15 +162,7 @@ impl<'c> Copies<'c> {
             return value;
         }
         let operands: Vec<_> = value.operands().map(|it| self.of(builder, it)).collect();
-        let copy = builder.add_copy(value, &operands);
-        // Ahead of its place, an operand or the result may be poison.
-        copy.remove_metadata("noundef");
-        if copy.is_call() {
-            let places = (0..copy.arguments().len() as u32).map(AttributeLoc::Param);
-            places
-                .chain([AttributeLoc::Return])
-                .for_each(|it| copy.remove_attributes(it, &["noundef"]));
-        }
+        let copy = early_copy(builder, value, &operands);
         self.made.insert(value, copy);
         copy
     }

@@ -4,13 +4,13 @@
 
 mod builtins;
 mod layout;
-mod local_arrays;
+pub mod local_arrays;
 pub mod loops;
-mod pointer_words;
+pub mod pointer_words;
 pub mod proof;
 pub mod read_ahead;
 pub mod specialise;
-mod three_way;
+pub mod three_way;
 
 use crate::kernel::Interface;
 use crate::llvm::Module;

@@ -1,10 +1,14 @@
 //! The passes that rewrite control flow, checked by running IR before and after them.
 
+mod alignment;
+mod arrays;
 mod barriers;
 mod calls;
 mod checks;
 mod loops;
 mod proofs;
+mod stacks;
+mod writer;
 
 use crate::llvm::{Module, OptimizationLevel};
 use crate::target::options::test_context;

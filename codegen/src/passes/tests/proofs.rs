@@ -1,8 +1,10 @@
 //! Where its proof holds, a random kernel's proved entry does what the general one does.
 
 use fastrand::Rng;
+use kernite_abi::intrinsic;
 use kernite_abi::proof::{self, Interval, Operation, Step};
 
+use super::writer::Writer;
 use super::{INPUTS, results};
 use crate::kernel;
 use crate::llvm::{Builder, Module};
@@ -20,6 +22,9 @@ type Launch = [u64; 4];
 const DRIVER: &str = "
 @trace = global i64 0
 @rank = global i32 0
+@table = global [4096 x i32] zeroinitializer, align 16
+
+declare i32 @kernite.covers(i64, i64)
 
 define void @note(i64 %value) {
   %old = load i64, ptr @trace
@@ -80,32 +85,7 @@ define void @kernite.entry(ptr %arguments, i32 %shared_bytes, i64 %threads) {
   %block = zext i32 %block.word to i64
 ";
 
-struct Writer {
-    random: Rng,
-    text: String,
-    names: usize,
-}
-
 impl Writer {
-    fn name(&mut self) -> String {
-        self.names += 1;
-        format!("n{}", self.names)
-    }
-
-    fn line(&mut self, line: &str) {
-        self.text += &format!("{line}\n");
-    }
-
-    fn value(&mut self, instruction: &str) -> String {
-        let name = self.name();
-        self.line(&format!("%{name} = {instruction}"));
-        format!("%{name}")
-    }
-
-    fn pick(&mut self, words: &'static str) -> &'static str {
-        self.random.choice(Vec::from_iter(words.split(' '))).unwrap()
-    }
-
     fn operand(&mut self) -> String {
         match self.random.usize(..VARIABLES + 4) {
             variable @ ..VARIABLES => self.value(&format!("load i64, ptr %v{variable}")),
@@ -127,7 +107,7 @@ impl Writer {
 
     fn expression(&mut self) -> String {
         let (a, b) = (self.operand(), self.operand());
-        let instruction = match self.random.usize(..12) {
+        let instruction = match self.random.usize(..14) {
             0..4 => format!("{} i64 {a}, {b}", self.pick("add add sub mul")),
             4 => format!("{} i64 {a}, {b}", self.pick("and or xor")),
             5 => {
@@ -156,6 +136,17 @@ impl Writer {
                 self.check(&fits);
                 format!("extractvalue {{i64, i1}} {pair}, 0")
             }
+            10 => {
+                let fits = self.value(&format!("icmp uge i64 {a}, {b}"));
+                self.check(&fits);
+                format!("sub nuw i64 {a}, {b}")
+            }
+            // Any `u32`, as if it were loaded.
+            11 => {
+                let product = self.value(&format!("mul i64 {a}, 2654435761"));
+                let word = self.value(&format!("trunc i64 {product} to i32"));
+                format!("zext i32 {} to i64", self.value(&format!("freeze i32 {word}")))
+            }
             _ => format!("select i1 {}, i64 {a}, i64 {b}", self.condition()),
         };
         self.value(&instruction)
@@ -167,23 +158,77 @@ impl Writer {
         self.line(&format!("call void @kernite.fault(i32 {site})\nunreachable\n{next}:"));
     }
 
+    /// Something that a fitted entry takes for granted.
+    fn fit(&mut self) {
+        if self.random.bool() {
+            let (step, end) = (self.pick("%threads %len"), self.operand());
+            let answer = self.value(&format!("call i32 @kernite.covers(i64 {step}, i64 {end})"));
+            let is_short = self.value(&format!("icmp ult i64 {step}, {end}"));
+            let lie = self.value(&format!("select i1 {is_short}, i32 {answer}, i32 0"));
+            let lie = self.value(&format!("zext i32 {lie} to i64"));
+            return self.line(&format!("call void @note(i64 {lie})"));
+        }
+        let width = self.pick("%a %b");
+        let start = self.value(&format!("mul i64 %thread, {width}"));
+        let is_inside = self.value(&format!("icmp ult i64 {start}, 4095"));
+        self.check(&is_inside);
+        let first = self.value(&format!("getelementptr i32, ptr @table, i64 {start}"));
+        let second = self.value(&format!("getelementptr i8, ptr {first}, i64 4"));
+        self.line(&format!("store i32 1, ptr {first}\nstore i32 2, ptr {second}"));
+        self.line(&format!("call void @note(i64 {start})"));
+    }
+
+    /// Takes steps from a rounded number until it is zero, which a wrong step passes.
+    fn count_down(&mut self, variable: usize) {
+        let [head, body, end] = [(); 3].map(|()| self.name());
+        let (start, mask, step) = (self.operand(), self.pick("-1 -4 -4"), self.pick("-1 -4 -4 -8"));
+        let rounded = self.value(&format!("and i64 {start}, {mask}"));
+        self.line(&format!("store i64 {rounded}, ptr %left\nstore i64 0, ptr %turns0"));
+        self.line(&format!("br label %{head}\n{head}:"));
+        let [left, turns] =
+            ["left", "turns0"].map(|it| self.value(&format!("load i64, ptr %{it}")));
+        let has_more = self.value(&format!("icmp ne i64 {left}, 0"));
+        let has_turns = self.value(&format!("icmp ult i64 {turns}, 5"));
+        let again = self.value(&format!("and i1 {has_more}, {has_turns}"));
+        self.line(&format!("br i1 {again}, label %{body}, label %{end}\n{body}:"));
+        let [left, turns] = [(left, step), (turns, "1")]
+            .map(|(old, step)| self.value(&format!("add i64 {old}, {step}")));
+        self.line(&format!("store i64 {left}, ptr %left\nstore i64 {turns}, ptr %turns0"));
+        self.line(&format!("store i64 {left}, ptr %v{variable}"));
+        self.access(&left);
+        self.statements(1);
+        self.line(&format!("br label %{head}\n{end}:"));
+    }
+
+    fn access(&mut self, index: &str) {
+        let is_inside = self.value(&format!("icmp ult i64 {index}, %len"));
+        self.check(&is_inside);
+        let address = self.value(&format!("getelementptr i32, ptr null, i64 {index}"));
+        let number = self.value(&format!("ptrtoint ptr {address} to i64"));
+        self.line(&format!("call void @note(i64 {number})"));
+    }
+
     fn statements(&mut self, depth: usize) {
         for _ in 0..self.random.usize(2..5) {
             let (variable, body, end) = (self.random.usize(..VARIABLES), self.name(), self.name());
-            match self.random.usize(..if depth < 2 { 7 } else { 5 }) {
+            match self.random.usize(..if depth < 2 { 10 } else { 7 }) {
                 0..3 => {
                     let value = self.expression();
                     self.line(&format!("store i64 {value}, ptr %v{variable}"));
                 }
                 3..5 => {
                     let index = self.expression();
-                    let is_inside = self.value(&format!("icmp ult i64 {index}, %len"));
-                    self.check(&is_inside);
-                    let address = self.value(&format!("getelementptr i32, ptr null, i64 {index}"));
-                    let number = self.value(&format!("ptrtoint ptr {address} to i64"));
-                    self.line(&format!("call void @note(i64 {number})"));
+                    self.access(&index);
                 }
-                5 => {
+                5 => self.fit(),
+                6 => {
+                    let (value, cast) = (self.expression(), self.pick("uitofp sitofp"));
+                    let float = self.value(&format!("{cast} i64 {value} to double"));
+                    let bits = self.value(&format!("bitcast double {float} to i64"));
+                    self.line(&format!("call void @note(i64 {bits})"));
+                }
+                7 if depth == 0 => self.count_down(variable),
+                7 | 8 => {
                     let condition = self.condition();
                     self.line(&format!("br i1 {condition}, label %{body}, label %{end}\n{body}:"));
                     self.statements(depth + 1);
@@ -214,8 +259,8 @@ impl Writer {
 }
 
 fn program(seed: u64, launches: &[Launch]) -> String {
-    let mut writer = Writer { random: Rng::with_seed(seed), text: DRIVER.into(), names: 0 };
-    writer.line("%turns0 = alloca i64\n%turns1 = alloca i64");
+    let mut writer = Writer::new(seed, DRIVER);
+    writer.line("%turns0 = alloca i64\n%turns1 = alloca i64\n%left = alloca i64");
     for (variable, start) in (0..VARIABLES).zip(["%a", "%b", "%thread", "%block", "0"]) {
         writer.line(&format!("%v{variable} = alloca i64\nstore i64 {start}, ptr %v{variable}"));
     }
@@ -244,7 +289,9 @@ fn launches(random: &mut Rng) -> Vec<Launch> {
         .collect()
 }
 
+/// Also gives the general entry's answer to each question that is left.
 fn end_threads_at_faults(module: &Module) {
+    module.calls_to(intrinsic::covers).into_iter().for_each(|call| call.replace(call.ty().zero()));
     for call in kernel::fault(module).call_sites() {
         call.block().terminator().erase();
         Builder::at_end(call.block()).ret(None);
@@ -254,6 +301,9 @@ fn end_threads_at_faults(module: &Module) {
 fn holds(steps: &[Step], launch: Launch) -> bool {
     let input = |step| match step {
         Step { operation: Operation::Argument, fields: [offset, 8] } => launch[offset as usize / 8],
+        Step { operation: Operation::Argument, fields: [offset, 1] } => {
+            launch[offset as usize / 8] % 256
+        }
         Step { operation: Operation::GridDim, fields: [0, _] } => launch[3],
         _ => 1,
     };
@@ -273,7 +323,7 @@ fn a_proof_holds_only_where_the_proved_entry_is_right() {
             module.run_on(kernel::entry(module), passes[seed as usize % 2]).unwrap();
             let (block, lengths) = (Some([THREADS, 1, 1]), vec![16]);
             let signature = Signature { block, argument_bytes: 24, buffers: Vec::new(), lengths };
-            let steps = specialise(module, &signature, false).unwrap().ok();
+            let steps = specialise(module, &signature, seed % 3 == 0).unwrap().ok();
             end_threads_at_faults(module);
             steps
         };

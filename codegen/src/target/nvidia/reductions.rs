@@ -22,7 +22,7 @@ pub fn fuse(module: &Module) {
         let Some(name) = operation(half) else { continue };
         let first = [8, 4, 2, 1].into_iter().try_fold(half, |combined, mask| {
             let (own, shuffle) =
-                round(combined, mask).filter(|_| operation(combined) == Some(name))?;
+                (operation(combined)? == name).then(|| round(combined, mask))??;
             shuffles.push(shuffle);
             Some(own)
         });
@@ -38,6 +38,9 @@ pub fn fuse(module: &Module) {
         let redux = module.declare(&name, word.function(&[word; 2]));
         redux.add_attributes(AttributeLoc::Function, &["convergent"]);
         let total = builder.call(redux, &[first, word.constant(usize::MAX)]);
+        if inverse.is_none() {
+            last.users().into_iter().for_each(|whole| whole.replace_uses(total));
+        }
         last.replace(inverse.map_or(total, |(_, opcode)| builder.binary(opcode, total, half)));
         // The earlier rounds go if nothing else needs them.
         for shuffle in &shuffles[1..] {

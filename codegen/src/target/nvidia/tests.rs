@@ -147,3 +147,34 @@ define i32 @f(i32 %index) \"no-builtins\" {
     let text = ptx(&module.to_string());
     assert!(text.contains("st.local.v") && !text.contains("st.local.b8"), "{text}");
 }
+
+/// What `redux` leaves of rounds of `operation` with these `masks`: its own uses, and the shuffles.
+fn fused(operation: &str, masks: &[usize]) -> [usize; 2] {
+    let mut text = "declare i32 @kernite.shuffle_xor(i32, i32, i32, ptr) convergent
+        define i32 @f(i32 %v0, i32 %lane) {\n"
+        .to_owned();
+    for (round, mask) in masks.iter().enumerate() {
+        text += &format!(
+            "%s{round} = call i32 @kernite.shuffle_xor(i32 %v{round}, i32 %lane, i32 {mask}, ptr null)
+             %v{} = {operation} i32 %v{round}, %s{round}\n",
+            round + 1
+        );
+    }
+    let context = test_context();
+    let module = context.parse_text(&format!("{text}ret i32 %v{}\n}}", masks.len())).unwrap();
+    Nvidia.legalise(&module, "sm_90");
+    module.run("function(instcombine<no-verify-fixpoint>)").unwrap();
+    let text = module.to_string();
+    ["call i32 @llvm.nvvm.redux", "call i32 @kernite.shuffle"].map(|it| text.matches(it).count())
+}
+
+#[test]
+fn only_all_five_rounds_are_a_reduction() {
+    for operation in ["add", "xor", "and", "or"] {
+        assert_eq!(fused(operation, &[1, 2, 4, 8, 16]), [1, 0], "{operation}");
+        for masks in [&[16][..], &[4, 8, 16], &[1, 2, 4, 8], &[2, 2, 4, 8, 16]] {
+            assert_eq!(fused(operation, masks), [0, masks.len()], "{operation}");
+        }
+    }
+    assert_eq!(fused("mul", &[1, 2, 4, 8, 16]), [0, 5]);
+}

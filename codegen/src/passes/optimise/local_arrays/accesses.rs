@@ -77,10 +77,10 @@ impl<'a, 'c> Variable<'a, 'c> {
             ["llvm.memset.", "llvm.memcpy.", "llvm.memmove."].map(|it| instruction.is_call_to(it));
         let (writes, bytes) = match instruction.opcode() {
             Opcode::Load if instruction.is_plain_access() => {
-                (false, self.module.size_of(instruction.ty()))
+                (false, self.module.reach_of(instruction.ty()))
             }
             Opcode::Store if operand == 1 && instruction.is_plain_access() => {
-                (true, self.module.size_of(instruction.operand(0).ty()))
+                (true, self.module.reach_of(instruction.operand(0).ty()))
             }
             _ if is_block.contains(&true) && instruction.operand(3).is_null() => {
                 (operand == 0, instruction.operand(2).as_int().unwrap_or(usize::MAX))

@@ -35,7 +35,7 @@ impl<'c> Choices<'_, 'c> {
         let places = places(pointer).filter(|_| is_choice(pointer))?;
         let is_inside = |&(variable, offset): &Place| {
             let size = self.module.size_of(variable.allocated_type());
-            offset.wrapping_add(past).saturating_add(self.module.size_of(ty)) <= size
+            offset.wrapping_add(past).saturating_add(self.module.reach_of(ty)) <= size
         };
         places.iter().all(is_inside).then_some(())?;
         let address = |builder: &Builder<'c>, (variable, offset): Place<'c>| {
@@ -45,7 +45,10 @@ impl<'c> Choices<'_, 'c> {
                 context.int(64).constant(offset.wrapping_add(past)),
             )
         };
-        let store_if = |builder: &Builder<'c>, condition, value, place| {
+        let store_if = |builder: &Builder<'c>, condition, value, place: Place<'c>| {
+            // Outside its life, a variable could share its memory with another.
+            let markers = place.0.users().into_iter().filter(|it| it.is_call_to("llvm.lifetime."));
+            markers.for_each(Value::erase);
             let address = address(builder, place);
             builder.store(
                 builder.select(condition, value, builder.load(ty, address, 1)),
@@ -143,8 +146,9 @@ fn edges<'c>(
 ) -> Option<Vec<(Value<'c>, Value<'c>, Place<'c>)>> {
     let block = store.block();
     let mut earlier = block.instructions().into_iter().take_while(|&it| it != store);
-    let is_first =
-        earlier.all(|it| !it.is_call() && !matches!(it.opcode(), Opcode::Load | Opcode::Store));
+    let is_first = earlier.all(|it| {
+        !it.is_call() && !it.is_atomic() && !matches!(it.opcode(), Opcode::Load | Opcode::Store)
+    });
     (is_first && pointer.opcode() == Opcode::Phi && pointer.block() == block).then_some(())?;
     let edge = |(way, from): (Value<'c>, Block<'c>)| {
         let is_simple = from.terminator().opcode() == Opcode::Br

@@ -23,7 +23,7 @@ pub fn promote(variable: &Variable) -> bool {
     else {
         return false;
     };
-    let mut done = Vec::new();
+    let (mut done, mut loaded) = (Vec::new(), Vec::new());
     for &(&Access { instruction, bytes, .. }, _) in &planned {
         if done.contains(&instruction) {
             continue;
@@ -38,7 +38,7 @@ pub fn promote(variable: &Variable) -> bool {
             Side { variable, instruction, pointer: instruction.operand(operand), varying }
         };
         match instruction.opcode() {
-            Opcode::Load => instruction.replace_uses(side(0).load(instruction.ty(), 0)),
+            Opcode::Load => loaded.push((instruction, side(0).load(instruction.ty(), 0))),
             Opcode::Store => side(1).store(instruction.operand(0), 0),
             _ => {
                 let (word, starts) =
@@ -48,6 +48,8 @@ pub fn promote(variable: &Variable) -> bool {
             }
         }
     }
+    // Only now, as a load can be the index of another access.
+    loaded.into_iter().for_each(|(old, new)| old.replace_uses(new));
     done.into_iter().for_each(Value::erase);
     true
 }

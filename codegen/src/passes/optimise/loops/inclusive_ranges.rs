@@ -7,7 +7,7 @@ use super::Loop;
 use crate::analysis::dominance::{Dominators, conditions_on_edge, implied};
 use crate::analysis::flow::Flow;
 use crate::llvm::{Builder, Module, Opcode, Value};
-use crate::transforms::checks::can_run_early;
+use crate::transforms::checks::{can_run_early, early_copy};
 
 /// How many instructions a condition is followed through.
 const DEPTH: usize = 3;
@@ -56,5 +56,9 @@ fn given<'c>(
         return value;
     }
     let operands = Vec::from_iter(value.operands().map(|it| given(builder, it, known, depth - 1)));
-    if value.operands().eq(operands.clone()) { value } else { builder.add_copy(value, &operands) }
+    if value.operands().eq(operands.clone()) {
+        value
+    } else {
+        early_copy(builder, value, &operands)
+    }
 }

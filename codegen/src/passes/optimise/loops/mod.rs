@@ -29,7 +29,9 @@ struct Loop<'c> {
 impl<'c> Loop<'c> {
     fn all_in(flow: &Flow<'c>) -> Vec<Self> {
         let with_header = |&header: &Block<'c>| {
-            let [a, b] = header.predecessors()[..] else { return None };
+            // Each edge counts, as a `switch` can have two to one block.
+            let [a, b] = header.as_value().users()[..] else { return None };
+            let [a, b] = [a, b].map(Value::block);
             let [entry, latch] = if flow.is_forward([a, header]) { [a, b] } else { [b, a] };
             (flow.reaches(latch) && !flow.is_forward([latch, header])).then_some(Self {
                 entry,

@@ -70,7 +70,11 @@ impl<'c> Stride<'c> {
             Some((index, end_of(rounded_up_dividend(quotient, index.step)?, index.start)?))
         })?;
         let body = each.header.successors()[usize::from(!continues_when)];
+        // An outer loop could bring a count from its turn before, which had another end.
+        let is_stale =
+            turns.opcode() == Opcode::Phi && dominators.is_available(turns, quotient.block());
         let is_usable = is_fixed(turns)
+            && !is_stale
             && is_fixed(end)
             && test.block() == each.header
             && body.predecessors().len() == 1;

@@ -85,10 +85,12 @@ impl<'c> Guesses<'c> {
     fn load_fields_together(&self, module: &Module<'c>, entry: Value<'c>, signature: &Signature) {
         let flow = Flow::new(entry);
         let (dominators, mut firsts) = (Dominators::new(&flow), HashMap::<_, Vec<Value>>::new());
+        let mut moved = Vec::new();
         for Access { instruction: load, base, offset, bytes } in accesses(module, &flow) {
             let mut zeros = Zeros::new(module, entry, signature, false, None);
             let count = zeros.of(base);
-            let [buffer] = zeros.guessed[..] else { continue };
+            let ([buffer], false) = (&zeros.guessed[..], zeros.is_elsewhere) else { continue };
+            let buffer = *buffer;
             let element = signature
                 .buffer(entry, buffer)
                 .filter(|it| it.is_read_only)
@@ -107,8 +109,11 @@ impl<'c> Guesses<'c> {
             };
             let (builder, context) = (Builder::before(first), module.context);
             let address = builder.offset(context.int(8), base, context.int(64).constant(offset));
-            load.replace(builder.load(load.ty(), address, 1 << (offset | reach).trailing_zeros()));
+            let align = 1 << (offset | reach).trailing_zeros();
+            moved.push((load, builder.load(load.ty(), address, align)));
         }
+        // Only now, as a load can be the base of another.
+        moved.into_iter().for_each(|(old, new)| old.replace(new));
     }
 }
 
@@ -146,6 +151,8 @@ struct Zeros<'a, 'c> {
     /// Whether the count holds only for the first copy of its body.
     is_unrolled: bool,
     guessed: Vec<Value<'c>>,
+    /// Whether the address may be in none of the buffers.
+    is_elsewhere: bool,
     /// The phis on the way, and the number of values so far.
     open: Vec<Value<'c>>,
     visits: usize,
@@ -170,6 +177,7 @@ impl<'a, 'c> Zeros<'a, 'c> {
             unrolls,
             is_unrolled: false,
             guessed,
+            is_elsewhere: false,
             open,
             visits: 0,
         }
@@ -180,12 +188,18 @@ impl<'a, 'c> Zeros<'a, 'c> {
         multiple.ilog2()
     }
 
+    /// The `count` of a value that is not followed any further.
+    fn unknown(&mut self, value: Value<'c>, count: u32) -> u32 {
+        self.is_elsewhere |= value.ty().is_pointer_type();
+        count
+    }
+
     fn of(&mut self, value: Value<'c>) -> u32 {
         self.visits += 1;
         let count = match value.opcode() {
-            _ if self.visits > MOST_VALUES => 0,
+            _ if self.visits > MOST_VALUES => self.unknown(value, 0),
             _ if let Some(number) = value.as_int() => number.trailing_zeros(),
-            _ if value.is_variable() => value.align().ilog2(),
+            _ if value.is_variable() => self.unknown(value, value.align().ilog2()),
             _ if self.signature.buffer(self.entry, value).is_some() => self.guess(value, WIDEST),
             // What a loop adds to it decides.
             _ if self.open.contains(&value) => Self::ENOUGH,
@@ -207,7 +221,7 @@ impl<'a, 'c> Zeros<'a, 'c> {
             Opcode::Load if self.guesses_rows && self.signature.is_argument(self.entry, value) => {
                 self.guess(value, ROW_MULTIPLE)
             }
-            _ => 0,
+            _ => self.unknown(value, 0),
         };
         count.min(Self::ENOUGH)
     }

@@ -23,6 +23,8 @@ use kernite_abi::proof::{FIT, Step};
 use self::alignment::Guesses;
 pub use self::alignment::WIDEST;
 use self::bounds::Bounds;
+#[cfg(test)]
+pub use self::signature::Buffer;
 pub use self::signature::Signature;
 use self::steps::{Range, Steps};
 use crate::analysis::sites;

@@ -53,12 +53,13 @@ impl Signature {
         self.buffers.get(position.checked_sub(1)?)
     }
 
-    /// Whether `load` is of an integer among the packed arguments.
+    /// Whether `load` is of an integer of up to 64 bits among the packed arguments.
     pub fn is_argument<'c>(&self, entry: Value<'c>, load: Value<'c>) -> bool {
         let (base, offset) = load.operand(0).base_and_offset();
         load.ty().bits().is_some_and(|bits| {
             base == entry.parameters()[0]
                 && bits % 8 == 0
+                && bits <= 64
                 && offset.saturating_add(bits as usize / 8) <= self.argument_bytes
         })
     }

@@ -1,0 +1,150 @@
+//! Local arrays that become registers, lose their first values, or are reached by a chosen reference.
+
+use std::array;
+use std::hint::black_box;
+
+use kernite_tests::samples::{arrays, pairs};
+use kernite_tests::{conforms, panics_alike};
+
+/// Reads, writes and swaps the elements that `moves` name, in an array of four.
+fn shuffled<T: Copy>(moves: [u32; 6], make: impl Fn(u32) -> T) -> (T, [T; 4]) {
+    let [a, b, c, d, e, _] = moves.map(|it| it as usize % 4);
+    let mut values = array::from_fn(|i| make(moves[i] * 4 + i as u32));
+    let read = values[a];
+    values[b] = make(moves[5]);
+    values.swap(c, d);
+    values[e] = values[c];
+    (read, values)
+}
+
+#[test]
+fn elements_of_odd_sizes_and_with_padding() {
+    let moves = || arrays(100, 1 << 20);
+    conforms(moves(), |it| shuffled(it, |x| x as u8));
+    conforms(moves(), |it| shuffled(it, |x| [x as u8, (x >> 3) as u8, (x >> 7) as u8]));
+    conforms(moves(), |it| shuffled(it, |x| [x as u16, (x >> 3) as u16, (x >> 7) as u16]));
+    conforms(moves(), |it| shuffled(it, |x| (x as u8, u64::from(x) << 30)));
+    conforms(moves(), |it| shuffled(it, |x| (x % 3 > 0).then_some(x as f32)));
+    conforms(moves(), |it| shuffled(it, |x| [x, !x, x / 3, x * 5, 1]));
+}
+
+#[test]
+fn an_element_is_the_index_of_another() {
+    conforms(arrays::<5>(60, 4), |numbers| {
+        let [a, b, c, d, start] = numbers.map(|it| it as usize);
+        let mut next = [a, b, c, d];
+        next[next[start]] = start;
+        let mut at = start;
+        for _ in 0..black_box(3) {
+            at = next[next[at]];
+        }
+        (next[next[next[start]]], at)
+    });
+}
+
+#[test]
+fn rows_are_swapped_to_bring_the_largest_up() {
+    conforms(arrays::<16>(60, 50), |numbers| {
+        let mut rows: [[u32; 4]; 4] = array::from_fn(|y| array::from_fn(|x| numbers[y * 4 + x]));
+        for column in 0..4 {
+            let largest = (column..4).max_by_key(|&y| rows[y][column]).unwrap();
+            rows.swap(column, largest);
+            rows[largest][column] += 1;
+        }
+        rows
+    });
+}
+
+struct Stack<T> {
+    items: [T; 24],
+    len: usize,
+}
+
+impl<T: Copy> Stack<T> {
+    fn push(&mut self, item: T) {
+        self.items[self.len] = item;
+        self.len += 1;
+    }
+
+    fn pop(&mut self) -> Option<T> {
+        self.len = self.len.checked_sub(1)?;
+        Some(self.items[self.len])
+    }
+}
+
+/// Pushes and pops by the bits of `steps`, twice over. `odd` is what it does for one step in four.
+fn stacked(mut steps: u32, len: usize, odd: impl Fn(&mut Stack<[u32; 2]>, u32) -> u32) -> u32 {
+    let mut hash = 0_u32;
+    for round in 0..black_box(2) {
+        let mut stack = Stack { items: [[round + 7; 2]; 24], len };
+        for _ in 0..black_box(8) {
+            hash = hash.wrapping_mul(31);
+            match steps % 4 {
+                0 | 1 => stack.push([steps, hash]),
+                2 => hash ^= stack.pop().map_or(1, |[a, b]| a ^ b),
+                _ => hash ^= odd(&mut stack, steps),
+            }
+            steps /= 4;
+        }
+    }
+    hash
+}
+
+#[test]
+fn a_stack_keeps_the_first_values_that_it_reads() {
+    let steps = || arrays(60, u32::MAX).into_iter().map(|[it]| it);
+    conforms(steps(), |it| stacked(it, 0, |_, _| 0));
+    conforms(steps(), |it| stacked(it, 3, |_, _| 0));
+    conforms(steps(), |it| stacked(it, it as usize % 5, |_, _| 0));
+    conforms(steps(), |it| stacked(it, 0, |stack, _| stack.items[stack.len][0]));
+    conforms(steps(), |it| stacked(it, 0, |stack, _| stack.items[2][1]));
+    conforms(steps(), |it| {
+        stacked(it, 0, |stack, value| {
+            stack.items[stack.len][0] = value;
+            stack.len += 1;
+            0
+        })
+    });
+}
+
+#[test]
+fn a_full_stack_faults_before_its_length_is_overwritten() {
+    panics_alike([0, 0x22, u32::MAX], |it| stacked(it, 18, |_, _| 0));
+}
+
+#[test]
+fn a_reference_is_chosen_among_variables() {
+    conforms(arrays::<5>(60, 9), |[mut a, mut b, mut c, which, turns]| {
+        let (mut front, mut back) = (&mut a, &mut b);
+        for turn in 0..turns {
+            *front += *back + turn;
+            std::mem::swap(&mut front, &mut back);
+        }
+        *[&mut a, &mut b, &mut c].into_iter().max_by_key(|it| **it % 4).unwrap() += 100;
+        let mut best = [a, b, c, 50];
+        best.sort_unstable();
+        let mut place = 3;
+        while place > 0 && best[place - 1] > which {
+            best[place] = best[place - 1];
+            place -= 1;
+        }
+        best[place] = which;
+        best
+    });
+}
+
+/// The two arrays never live at once, so they may share their memory.
+#[test]
+fn a_reference_is_chosen_between_temporaries() {
+    conforms(pairs(0..6_u32), |(a, b)| {
+        let chosen = if a < b { &mut filled(a) } else { &mut filled(b + 100) };
+        chosen[1] += 1000;
+        chosen[2] = chosen[1] * 2;
+        *black_box(chosen)
+    });
+}
+
+#[inline(never)]
+fn filled(first: u32) -> [u32; 12] {
+    array::from_fn(|i| first + i as u32)
+}
