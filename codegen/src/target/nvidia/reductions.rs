@@ -1,5 +1,7 @@
 //! Makes one `redux` of the five shuffles with which a warp combines 32-bit integers.
 
+use std::collections::HashSet;
+
 use kernite_abi::intrinsic;
 
 use crate::llvm::{AttributeLoc, Builder, Module, Opcode, Value};
@@ -17,6 +19,7 @@ pub fn fuse(module: &Module) {
     let word = module.context.int(32);
     let mut lasts = module.calls_to(intrinsic::shuffle_xor);
     lasts.retain(|it| it.operand(2).as_int() == Some(16));
+    let mut functions = HashSet::new();
     for last in lasts {
         let (half, mut shuffles) = (last.operand(0), vec![last]);
         let Some(name) = operation(half) else { continue };
@@ -46,6 +49,10 @@ pub fn fuse(module: &Module) {
         for shuffle in &shuffles[1..] {
             shuffle.add_attributes(AttributeLoc::Function, &["memory", "nounwind", "willreturn"]);
         }
+        functions.insert(total.function());
+    }
+    for function in functions {
+        module.run_on(function, "instcombine<no-verify-fixpoint>").expect("the pipeline is valid");
     }
 }
 

@@ -195,7 +195,7 @@ impl<'c> Bounds<'_, 'c> {
         self.steps.push(operation, fields)
     }
 
-    fn with_constant(&mut self, operation: Operation, id: Id, constant: i64) -> Id {
+    pub(super) fn with_constant(&mut self, operation: Operation, id: Id, constant: i64) -> Id {
         let constant = self.steps.constant(constant);
         self.steps.push(operation, [id, constant])
     }
