@@ -13,7 +13,7 @@ const LLVM_OPTIONS: &[&str] = &[
     "-pragma-unroll-full-max-iterations=512",
     // As under nvcc, a mid-sized body is repeated a few times, which spreads its constants' cost.
     "-unroll-partial-threshold=300",
-    "-unroll-max-count=8",
+    "-unroll-max-count=4",
     // The odd turns come last, so that the others keep the alignment of the first.
     "-unroll-runtime-epilog",
     // Counting the turns of a strided loop takes a few instructions more than LLVM would spend.

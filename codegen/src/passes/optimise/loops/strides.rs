@@ -3,6 +3,8 @@
 //! `core` divides to count the turns, and then counts those. Nothing ties the index to `end` any more,
 //! so its checks stay, and it has 64 bits.
 
+use std::array::from_fn;
+
 use super::Loop;
 use crate::analysis::comparisons::{Comparison, Sign};
 use crate::analysis::dominance::Dominators;
@@ -66,8 +68,12 @@ impl<'c> Stride<'c> {
             }
             _ => turns,
         };
+        let mut known = dominators.conditions(quotient.is_instruction().then(|| quotient.block())?);
+        if turns.opcode() == Opcode::Select {
+            known.push((turns.operand(0), turns.operand(1) == quotient));
+        }
         let (index, end) = counters.into_iter().find_map(|index| {
-            Some((index, end_of(rounded_up_dividend(quotient, index.step)?, index.start)?))
+            Some((index, end_of(distance(quotient, index.step)?, index.start, &known)?))
         })?;
         let body = each.header.successors()[usize::from(!continues_when)];
         // An outer loop could bring a count from its turn before, which had another end.
@@ -137,45 +143,60 @@ fn turns<'c>(counter: Counter<'c>, test: Value<'c>, truth: bool) -> Option<Value
     }
 }
 
-/// The `x`, if `quotient` is `x.div_ceil(divisor)`.
-fn rounded_up_dividend<'c>(quotient: Value<'c>, divisor: Value<'c>) -> Option<Value<'c>> {
-    let operands = |value: Value<'c>, opcode| {
-        (value.is_instruction() && value.opcode() == opcode)
-            .then(|| Vec::from_iter(value.operands()))
-    };
+/// The `x`, if `quotient` is `x.div_ceil(step)`. `core` divides in a `usize`.
+fn distance<'c>(quotient: Value<'c>, step: Value<'c>) -> Option<Value<'c>> {
+    if quotient.ty() != step.ty() {
+        return None;
+    }
+    let Some([wide]) = operands(quotient, Opcode::Trunc) else { return dividend(quotient, step) };
+    let [narrow] = operands(dividend(wide, wide.ty().constant(step.as_int()?))?, Opcode::ZExt)?;
+    (narrow.ty() == step.ty()).then_some(narrow)
+}
+
+/// The `x`, if `quotient` is one of LLVM's forms of `x.div_ceil(divisor)`.
+fn dividend<'c>(quotient: Value<'c>, divisor: Value<'c>) -> Option<Value<'c>> {
     let power = divisor.as_int().filter(|it| it.is_power_of_two());
-    let dividend = |value, general, for_power, constant: fn(usize) -> usize| {
-        let by_divisor = operands(value, general).filter(|it| it[1] == divisor);
-        let is_right = |it: &Vec<Value>| power.is_some() && it[1].as_int() == power.map(constant);
+    let left = |value, general, for_power, constant: fn(usize) -> usize| {
+        let by_divisor = operands(value, general).filter(|&[_, right]| right == divisor);
+        let is_right = |[_, right]: &[Value; 2]| power.is_some() && right.as_int() == power.map(constant);
         Some(by_divisor.or_else(|| operands(value, for_power).filter(is_right))?[0])
     };
-    let divided = |value: Value<'c>| {
-        let dividend = dividend(value, Opcode::UDiv, Opcode::LShr, |it| it.ilog2() as usize);
-        dividend.filter(|_| value.ty() == divisor.ty())
-    };
-    // LLVM's form, where the sum cannot wrap.
+    let divided = |value| left(value, Opcode::UDiv, Opcode::LShr, |it| it.ilog2() as usize);
     if let Some(sum) = divided(quotient) {
-        let terms = operands(sum, Opcode::Add).filter(|_| sum.cannot_wrap())?;
-        return (terms[1].as_int()? == divisor.as_int()?.checked_sub(1)?).then_some(terms[0]);
+        let [x, added] = operands(sum, Opcode::Add).filter(|_| sum.cannot_wrap())?;
+        return (added.as_int()? == divisor.as_int()?.checked_sub(1)?).then_some(x);
     }
-    let terms = operands(quotient, Opcode::Add)?;
-    (0..2).find_map(|side| {
-        let whole = divided(terms[side])?;
-        let has_rest = operands(terms[1 - side], Opcode::ZExt)?[0];
-        let is_test =
-            has_rest.comparison()?.0 == Comparison::Unequal && has_rest.operand(1).is_null();
-        let rest = dividend(has_rest.operand(0), Opcode::URem, Opcode::And, |it| it - 1)?;
-        (is_test && rest == whole).then_some(whole)
+    if let Some([x, half]) = operands(quotient, Opcode::Sub) {
+        return (power == Some(2) && divided(half) == Some(x)).then_some(x);
+    }
+    let [a, b] = operands(quotient, Opcode::Add)?;
+    [(a, b), (b, a)].into_iter().find_map(|(whole, extra)| {
+        let [has_rest] = operands(extra, Opcode::ZExt)?;
+        let is_test = has_rest.comparison()?.0 == Comparison::Unequal && has_rest.operand(1).is_null();
+        let x = left(has_rest.operand(0), Opcode::URem, Opcode::And, |it| it - 1)?;
+        (is_test && divided(whole)? == x).then_some(x)
     })
 }
 
-/// The number that is `distance` past `start`, if the sum cannot wrap.
-fn end_of<'c>(distance: Value<'c>, start: Value<'c>) -> Option<Value<'c>> {
-    let is_exact = distance.is_call_to("llvm.usub.sat.")
-        || distance.opcode() == Opcode::Sub && distance.cannot_wrap();
-    if is_exact && distance.operand(1) == start {
-        Some(distance.operand(0))
-    } else {
-        start.is_null().then_some(distance)
+/// The number that is `distance` past `start`, if the sum cannot wrap where these are `known`.
+fn end_of<'c>(distance: Value<'c>, start: Value<'c>, known: &[(Value<'c>, bool)]) -> Option<Value<'c>> {
+    let is_past_start = |end| {
+        known.iter().any(|&(condition, truth)| {
+            truth
+                && condition.comparison() == Some((Comparison::Greater, Sign::Unsigned))
+                && condition.operands().eq([end, start])
+        })
+    };
+    let is_minus_start = |added: Value| added.as_signed().is_some_and(|it| Some(it.wrapping_neg()) == start.as_signed());
+    match distance.opcode() {
+        _ if start.is_null() => return Some(distance),
+        Opcode::Sub if distance.cannot_wrap() => distance.operand(1) == start,
+        Opcode::Add => is_minus_start(distance.operand(1)) && is_past_start(distance.operand(0)),
+        _ => distance.is_call_to("llvm.usub.sat.") && distance.operand(1) == start,
     }
+    .then(|| distance.operand(0))
+}
+
+fn operands<const N: usize>(value: Value, opcode: Opcode) -> Option<[Value; N]> {
+    (value.is_instruction() && value.opcode() == opcode).then(|| from_fn(|index| value.operand(index)))
 }

@@ -67,7 +67,7 @@ impl<'c> Candidates<'c> {
             let range = match needs {
                 Needs::Whole => Some(Range::Natural),
                 Needs::Signs => Some(Range::Small),
-                Needs::LowHalves => adds_constant(value).then_some(Range::Small),
+                Needs::LowHalves => is_sum(value).then_some(Range::Small),
             };
             let operands = range.iter().flat_map(|&range| wide.iter().map(move |&it| (it, range)));
             let operands = operands.map(|(it, range)| bounds.claim(it, block, range)).collect();
@@ -197,12 +197,11 @@ impl<'c> Narrower<'_, 'c> {
             half.set_operand(index, self.low_half(wide));
         }
         blank.erase();
-        // The constant can then become part of an address.
-        if adds_constant(value)
+        // A constant can then become part of an address, and a loop can step one.
+        if is_sum(value)
             && self.sample.adopt(&[&operation.operands[..], &[operation.is_small]].concat())
         {
-            // An `or` cannot wrap, and has no such flag.
-            _ = half.as_instruction().set_no_signed_wrap_flag(true);
+            half.as_instruction().set_no_signed_wrap_flag(true).expect("it is a sum");
         }
         half
     }
@@ -216,8 +215,8 @@ fn wide_operands(user: Value) -> Vec<Value> {
     user.operands().filter(|&operand| is_wide(operand)).collect()
 }
 
-fn adds_constant(value: Value) -> bool {
-    value.opcode() == Opcode::Add && value.operand(1).is_constant()
+fn is_sum(value: Value) -> bool {
+    matches!(value.opcode(), Opcode::Add | Opcode::Sub)
 }
 
 /// `None` if the low half of `value` is best cut from the whole.
