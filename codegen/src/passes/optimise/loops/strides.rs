@@ -158,7 +158,8 @@ fn dividend<'c>(quotient: Value<'c>, divisor: Value<'c>) -> Option<Value<'c>> {
     let power = divisor.as_int().filter(|it| it.is_power_of_two());
     let left = |value, general, for_power, constant: fn(usize) -> usize| {
         let by_divisor = operands(value, general).filter(|&[_, right]| right == divisor);
-        let is_right = |[_, right]: &[Value; 2]| power.is_some() && right.as_int() == power.map(constant);
+        let is_right =
+            |[_, right]: &[Value; 2]| power.is_some() && right.as_int() == power.map(constant);
         Some(by_divisor.or_else(|| operands(value, for_power).filter(is_right))?[0])
     };
     let divided = |value| left(value, Opcode::UDiv, Opcode::LShr, |it| it.ilog2() as usize);
@@ -172,14 +173,19 @@ fn dividend<'c>(quotient: Value<'c>, divisor: Value<'c>) -> Option<Value<'c>> {
     let [a, b] = operands(quotient, Opcode::Add)?;
     [(a, b), (b, a)].into_iter().find_map(|(whole, extra)| {
         let [has_rest] = operands(extra, Opcode::ZExt)?;
-        let is_test = has_rest.comparison()?.0 == Comparison::Unequal && has_rest.operand(1).is_null();
+        let is_test =
+            has_rest.comparison()?.0 == Comparison::Unequal && has_rest.operand(1).is_null();
         let x = left(has_rest.operand(0), Opcode::URem, Opcode::And, |it| it - 1)?;
         (is_test && divided(whole)? == x).then_some(x)
     })
 }
 
 /// The number that is `distance` past `start`, if the sum cannot wrap where these are `known`.
-fn end_of<'c>(distance: Value<'c>, start: Value<'c>, known: &[(Value<'c>, bool)]) -> Option<Value<'c>> {
+fn end_of<'c>(
+    distance: Value<'c>,
+    start: Value<'c>,
+    known: &[(Value<'c>, bool)],
+) -> Option<Value<'c>> {
     let is_past_start = |end| {
         known.iter().any(|&(condition, truth)| {
             truth
@@ -187,7 +193,9 @@ fn end_of<'c>(distance: Value<'c>, start: Value<'c>, known: &[(Value<'c>, bool)]
                 && condition.operands().eq([end, start])
         })
     };
-    let is_minus_start = |added: Value| added.as_signed().is_some_and(|it| Some(it.wrapping_neg()) == start.as_signed());
+    let is_minus_start = |added: Value| {
+        added.as_signed().is_some_and(|it| Some(it.wrapping_neg()) == start.as_signed())
+    };
     match distance.opcode() {
         _ if start.is_null() => return Some(distance),
         Opcode::Sub if distance.cannot_wrap() => distance.operand(1) == start,
@@ -198,5 +206,6 @@ fn end_of<'c>(distance: Value<'c>, start: Value<'c>, known: &[(Value<'c>, bool)]
 }
 
 fn operands<const N: usize>(value: Value, opcode: Opcode) -> Option<[Value; N]> {
-    (value.is_instruction() && value.opcode() == opcode).then(|| from_fn(|index| value.operand(index)))
+    (value.is_instruction() && value.opcode() == opcode)
+        .then(|| from_fn(|index| value.operand(index)))
 }

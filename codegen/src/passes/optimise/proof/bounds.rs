@@ -170,11 +170,19 @@ impl<'a, 'c> Bounds<'a, 'c> {
         let either = ways.into_iter().reduce(|a, b| self.steps.push(Operation::Either, [a, b]));
         let mut id = either.expect("its block can be reached");
         // What is left of a slice after each of its `chunks_exact` is a whole chunk, unless it is nothing.
-        let counts_down = |way: Value| way.opcode() == Opcode::Add && way.operand(1).as_signed().is_some_and(i64::is_negative);
-        if let zeros @ 1..32 = trailing_zeros(phi) && phi.operands().any(counts_down) {
+        let counts_down = |way: Value| {
+            way.opcode() == Opcode::Add && way.operand(1).as_signed().is_some_and(i64::is_negative)
+        };
+        if let zeros @ 1..32 = trailing_zeros(phi)
+            && phi.operands().any(counts_down)
+        {
             id = self.view(id, phi, Sign::Unsigned);
             let chunk = 1 << zeros;
-            for (operation, by) in [(Operation::Add, chunk - 1), (Operation::Divide, chunk), (Operation::Multiply, chunk)] {
+            for (operation, by) in [
+                (Operation::Add, chunk - 1),
+                (Operation::Divide, chunk),
+                (Operation::Multiply, chunk),
+            ] {
                 id = self.with_constant(operation, id, by);
             }
         }

@@ -13,6 +13,7 @@ mod covering;
 mod flatten;
 mod instructions;
 mod narrow;
+mod rows;
 mod sharing;
 mod signature;
 mod steps;
@@ -113,6 +114,7 @@ pub fn specialise(
         is_worthwhile = true;
     }
 
+    rows::hoist(entry);
     let checks = Check::all_in(entry, fault).into_iter().filter(|it| !it.condition().is_constant());
     let ignored = (checks.count() > MAX_INFORMING_CHECKS).then_some(fault);
     let mut bounds = Bounds::new(entry, signature, sample.steps, ignored);
