@@ -18,6 +18,10 @@ const LLVM_OPTIONS: &[&str] = &[
     "-unroll-runtime-epilog",
     // Counting the turns of a strided loop takes a few instructions more than LLVM would spend.
     "-scev-cheap-expansion-budget=8",
+    // A call on a cold path, as in `Skip::nth`, would keep its iterator in local memory on all paths.
+    "-inline-cold-callsite-threshold=1000",
+    // A few comparisons are quicker than loading an address from a table.
+    "-min-jump-table-entries=8",
     // A GPU's lanes are its threads. `default<O3>` overrides the pass builder's options for this.
     "-vectorize-slp=false",
     "-vectorize-loops=false",

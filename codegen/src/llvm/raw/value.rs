@@ -239,6 +239,16 @@ impl<'c> Value<'c> {
         }
     }
 
+    /// The values that a `switch` tests for, in the order of its successors after the first.
+    pub fn cases(self) -> Vec<Self> {
+        assert_eq!(self.opcode(), Opcode::Switch);
+        let numbers = 1..self.block().successors().len() as u32;
+        // SAFETY: it is a `switch`, and has each of those cases.
+        numbers
+            .map(|it| unsafe { Self::from_raw(LLVMGetSwitchCaseValue(self.raw(), it)) })
+            .collect()
+    }
+
     pub fn is_atomic(self) -> bool {
         // SAFETY: this is an instruction.
         self.is_instruction() && unsafe { LLVMIsAtomic(self.raw()) } != 0

@@ -8,6 +8,7 @@ pub mod merge_checks;
 mod native;
 mod products;
 mod scopes;
+mod selects;
 mod stack;
 mod wrapped_indices;
 
@@ -50,6 +51,7 @@ pub fn run(
         module.run_for(&machine, "always-inline,function(infer-address-spaces)")?;
         module.run_for(&machine, "default<O3>")?;
         let findings = findings::find(module, kernel, &reasons);
+        selects::make(module, &machine)?;
         merge_checks::merge(module, Some(&machine))?;
         isa.finish(module, kernel);
         fault_exits::unify(module, &machine)?;

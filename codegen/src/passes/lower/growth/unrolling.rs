@@ -4,10 +4,9 @@ use std::collections::HashMap;
 
 use kernite_abi::intrinsic;
 
-use super::{callees_first, trips};
+use super::{callees_first, gains, trips};
 use crate::analysis::flow::Flow;
 use crate::analysis::maths;
-use crate::kernel::FAULT;
 use crate::llvm::{Block, Module, Opcode, Value};
 use crate::passes::lower::unroll_hints::limit_copies;
 
@@ -38,7 +37,6 @@ struct Loop<'c> {
     size: usize,
     trips: Option<usize>,
     hint: Option<Value<'c>>,
-    /// With the loops inside it.
     gains_by_constants: bool,
     branches: bool,
 }
@@ -105,8 +103,7 @@ fn measure<'c>(flow: &Flow<'c>, inlined: &HashMap<Value<'c>, usize>) -> (usize, 
     for each in &mut loops {
         let blocks = &members[&each.header];
         each.trips = trips::estimate(each.header, blocks);
-        each.gains_by_constants =
-            blocks.iter().flat_map(|it| it.instructions()).any(gains_by_constants);
+        each.gains_by_constants = gains::by_constant_counter(each.header);
         // One branch is the loop's own.
         let ways = |block: &&Block| {
             block.successors().into_iter().filter(|&to| !trips::faults(to)).count()
@@ -133,47 +130,7 @@ fn weight<'c>(instruction: Value<'c>, inlined: &HashMap<Value<'c>, usize>) -> us
 }
 
 fn is_local(pointer: Value) -> bool {
-    base(pointer).opcode() == Opcode::Alloca
-}
-
-fn base(pointer: Value) -> Value {
-    if pointer.opcode() == Opcode::GetElementPtr { base(pointer.operand(0)) } else { pointer }
-}
-
-/// Whether `instruction` may use a local array or a table, or make a call that nothing is known of.
-fn gains_by_constants(instruction: Value) -> bool {
-    let function = instruction.function();
-    let is_elsewhere = |pointer: Value| {
-        let mut roots = vec![base(pointer)];
-        // A pointer that a loop steps is where it started.
-        while let Some(at) =
-            roots.iter().position(|it| it.opcode() == Opcode::Phi).filter(|_| roots.len() < 8)
-        {
-            let phi = roots.swap_remove(at);
-            roots.extend(phi.operands().map(base).filter(|&it| it != phi));
-            roots.push(function);
-        }
-        roots.into_iter().all(|root| {
-            root == function
-                || root.is_variable() && root.is_mutable()
-                || !function.is_internal() && function.parameters().contains(&root)
-        })
-    };
-    match instruction.opcode() {
-        Opcode::Load | Opcode::Store => {
-            !is_elsewhere(instruction.operand(instruction.pointer_index()))
-        }
-        Opcode::Call
-            if instruction.is_call_to("llvm.lifetime.") || instruction.is_call_to(FAULT) =>
-        {
-            false
-        }
-        Opcode::Call => instruction
-            .arguments()
-            .into_iter()
-            .any(|it| it.ty().is_pointer_type() && !is_elsewhere(it)),
-        _ => false,
-    }
+    gains::base(pointer).opcode() == Opcode::Alloca
 }
 
 /// The size of all `loops` if none may exceed `largest`, and the copies of those that would.

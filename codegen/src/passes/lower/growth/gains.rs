@@ -1,0 +1,71 @@
+//! Tells whether writing out a loop would free a local array, or fold work: the loads from a table,
+//! a division or a maths function.
+
+use std::collections::HashSet;
+
+use crate::analysis::maths;
+use crate::kernel::{ENTRY, FAULT};
+use crate::llvm::{Block, Opcode, Value};
+
+/// Whether what the loop with this `header` counts reaches one of those.
+pub fn by_constant_counter<'c>(header: Block<'c>) -> bool {
+    let function = header.terminator().function();
+    let buffers = if function.name() == ENTRY { function.parameters() } else { Vec::new() };
+    let is_index = |value: &Value| value.ty().is_int_type() || value.ty().is_pointer_type();
+    let is_counter = |&phi: &Value<'c>| {
+        let is_step = |it: Value<'c>| {
+            it.opcode() == Opcode::Add && it.operand(0) == phi && it.operand(1).is_constant()
+        };
+        phi.ty().is_pointer_type()
+            || is_index(&phi) && phi.operands().any(|it| it.is_constant() || is_step(it))
+    };
+    let phis = header.instructions().into_iter().take_while(|it| it.opcode() == Opcode::Phi);
+    let (mut pending, mut seen) = (Vec::from_iter(phis.filter(is_counter)), HashSet::new());
+    while let Some(value) = pending.pop() {
+        for user in value.users().into_iter().filter(|&user| seen.insert((value, user))) {
+            let is_constant_too = || user.operands().all(|it| it == value || it.is_constant());
+            match user.opcode() {
+                Opcode::Load | Opcode::Store => {
+                    if user.operand(user.pointer_index()) == value && may_be_local(value, &buffers)
+                    {
+                        return true;
+                    }
+                }
+                Opcode::Call if user.is_call_to(FAULT) => {}
+                Opcode::Call
+                    if user.arguments().into_iter().any(|it| may_be_local(it, &buffers)) =>
+                {
+                    return true;
+                }
+                Opcode::UDiv | Opcode::URem | Opcode::SDiv | Opcode::SRem
+                    if user.operand(1) == value =>
+                {
+                    return true;
+                }
+                Opcode::Call if user.is_call_to(maths::PREFIX) && is_constant_too() => return true,
+                _ if is_constant_too() => pending.push(user),
+                _ if is_index(&user) || user.ty().is_struct_type() => pending.push(user),
+                _ => {}
+            }
+        }
+    }
+    false
+}
+
+/// Whether `value` is a pointer that is not known to be into a buffer or into shared memory.
+fn may_be_local<'c>(value: Value<'c>, buffers: &[Value<'c>]) -> bool {
+    let (mut pending, mut seen) = (vec![value], HashSet::new());
+    while let Some(root) = pending.pop().filter(|it| it.ty().is_pointer_type()).map(base) {
+        match root.opcode() {
+            Opcode::Phi if seen.insert(root) => pending.extend(root.operands()),
+            Opcode::Phi => {}
+            _ if root.is_variable() && root.is_mutable() || buffers.contains(&root) => {}
+            _ => return true,
+        }
+    }
+    false
+}
+
+pub fn base(pointer: Value) -> Value {
+    if pointer.opcode() == Opcode::GetElementPtr { base(pointer.operand(0)) } else { pointer }
+}
