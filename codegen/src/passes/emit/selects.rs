@@ -10,7 +10,7 @@ use crate::support::failure::Result;
 use crate::transforms::checks::can_run_early;
 
 /// What all lanes may have to compute for nothing. A choice costs no more than the moves on its ways.
-const MOST_WORK: usize = 4;
+const MOST_WORK: usize = 5;
 const MOST_SELECTS: usize = 12;
 
 /// One round does the innermost branches.
@@ -72,11 +72,12 @@ fn flatten<'c>(block: Block<'c>) -> bool {
         let places = Vec::from_iter(ways.iter().map(|way| value(phi, way)));
         let first = phi.operand(places[0]);
         let chosen = ways.iter().zip(&places).fold(first, |other, (way, &place)| match way.case {
-            Some(case) if phi.operand(place) != first => builder.select(
-                builder.compare(IntPredicate::EQ, tested, case),
-                phi.operand(place),
-                other,
-            ),
+            Some(case) if phi.operand(place) != first => {
+                let is_flag = case == tested.ty().constant(1) && tested.ty().bits() == Some(1);
+                let is_taken =
+                    if is_flag { tested } else { builder.compare(IntPredicate::EQ, tested, case) };
+                builder.select(is_taken, phi.operand(place), other)
+            }
             _ => other,
         });
         let is_own =

@@ -31,6 +31,14 @@ pub fn by_constant_counter<'c>(header: Block<'c>) -> bool {
                         return true;
                     }
                 }
+                // The stages of a tree or of a transform, whose strides become part of addresses.
+                Opcode::Phi
+                    if user.block() == header
+                        && matches!(value.opcode(), Opcode::Shl | Opcode::LShr)
+                        && value.operand(0) == user =>
+                {
+                    return true;
+                }
                 Opcode::Call if user.is_call_to(FAULT) => {}
                 Opcode::Call
                     if user.arguments().into_iter().any(|it| may_be_local(it, &buffers)) =>
