@@ -2,6 +2,7 @@
 //!
 //! The name of a part as an argument runs only that part.
 
+mod formatting;
 mod host;
 mod project;
 mod sources;
@@ -16,12 +17,13 @@ const REVISIONS: usize = 5;
 
 fn main() -> Result<()> {
     type Part = fn(&Project) -> Result<()>;
-    let parts: [(&str, Part); 6] = [
+    let parts: [(&str, Part); 7] = [
         ("edits", edits),
         ("checks", checks),
         ("scale", scale),
         ("host", |project| host_edits(project, 20_000)),
         ("large-host", |project| host_edits(project, 200_000)),
+        ("formatting", formatting::run),
         ("release", release),
     ];
     let chosen = Vec::from_iter(std::env::args().skip(1));

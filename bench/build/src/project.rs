@@ -7,7 +7,7 @@ use std::process::Command;
 use std::time::{Duration, Instant, SystemTime};
 use std::{fs, thread};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use procfs::WithCurrentSystemInfo;
 use procfs::process::{Process, all_processes};
 use tempfile::TempDir;
@@ -86,6 +86,15 @@ impl Project {
     pub fn cache_bytes(&self) -> Result<u64> {
         let entries = WalkDir::new(self.0.path().join("target/debug/kernite-cache")).into_iter();
         entries.map(|entry| Ok(entry?.metadata()?.len())).sum()
+    }
+
+    /// The file of PTX that was written last.
+    pub fn newest_ptx(&self) -> Result<PathBuf> {
+        let files = fs::read_dir(self.0.path().join("target/debug/kernite/app"))?.flatten();
+        let files = files.filter(|file| file.file_name().to_string_lossy().ends_with(".ptx"));
+        let newest = files
+            .max_by_key(|file| (file.metadata().and_then(|it| it.modified()).ok(), file.path()));
+        Ok(newest.context("there is no PTX")?.path())
     }
 
     /// Each image in the cache, and when it was generated.
