@@ -3,6 +3,8 @@
 use std::collections::HashSet;
 use std::iter::successors;
 
+use inkwell::values::AnyValue;
+
 use crate::llvm::{Block, FastMathFlags, Opcode, Type, Value};
 
 impl<'c> Block<'c> {
@@ -53,6 +55,15 @@ impl<'c> Value<'c> {
     /// Which operand of a load, a store or an atomic operation is the pointer.
     pub fn pointer_index(self) -> usize {
         (self.opcode() == Opcode::Store).into()
+    }
+
+    /// Whether the back edge of a loop says how it is to be unrolled.
+    pub fn limits_unrolling(self) -> bool {
+        let description =
+            self.as_instruction().get_metadata(self.context().get_kind_id("llvm.loop"));
+        let mut properties =
+            description.and_then(|it| it.get_node_values()).into_iter().flatten().skip(1);
+        properties.any(|it| it.print_to_string().to_string().contains("llvm.loop.unroll."))
     }
 
     /// Whether a load or a store is neither atomic nor volatile.

@@ -1,5 +1,6 @@
 //! What the passes ask about IR. Nothing here changes it.
 
+pub mod arithmetic;
 mod calls;
 pub mod comparisons;
 pub mod constants;
@@ -16,3 +17,4 @@ pub mod panics;
 pub mod ranges;
 pub mod references;
 pub mod sites;
+pub mod unrolling_gains;

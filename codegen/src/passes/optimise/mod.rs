@@ -10,7 +10,8 @@ pub mod pointer_words;
 pub mod proof;
 pub mod read_ahead;
 pub mod specialise;
-pub mod three_way;
+pub mod thread_checks;
+mod three_way;
 
 use crate::kernel::Interface;
 use crate::llvm::Module;
@@ -29,6 +30,9 @@ pub fn for_all_targets(module: &Module, kernel: &Interface) -> Result<()> {
         local_arrays::split_off_fields(module)?;
         loops::simplify(module)?;
         module.run_inlining("default<O3>", INLINE_THRESHOLD)?;
+        if loops::constant_iterators::unroll(module)? {
+            module.run_inlining("default<O3>", INLINE_THRESHOLD)?;
+        };
         local_arrays::shrink(module)?;
         layout::freeze(module);
     }
@@ -38,6 +42,7 @@ pub fn for_all_targets(module: &Module, kernel: &Interface) -> Result<()> {
 pub fn for_target(module: &Module, kernel: &Interface, target: Target) -> Result<proof::Outcome> {
     passes! { module, format!("{}.optimise.{target}", kernel.symbol);
         specialise_to(module, target)?;
+        thread_checks::remove(module, kernel.block);
         let signature = proof::Signature::new(module, kernel);
         read_ahead::insert(module, target.isa.read_ahead_bytes(target.processor));
         let proof = proof::add_entries(module, kernel, &signature)?;

@@ -4,7 +4,6 @@
 //! one loop at a time. A few lines of Rust could then take hours to compile.
 
 pub mod cold;
-mod gains;
 mod trips;
 mod unrolling;
 

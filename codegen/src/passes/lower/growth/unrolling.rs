@@ -1,12 +1,12 @@
 //! Works out how large each function would be once unrolled, and cuts back the largest loops.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use kernite_abi::intrinsic;
 
-use super::{callees_first, gains, trips};
+use super::{callees_first, trips};
 use crate::analysis::flow::Flow;
-use crate::analysis::maths;
+use crate::analysis::{maths, unrolling_gains};
 use crate::llvm::{Block, Module, Opcode, Value};
 use crate::passes::lower::unroll_hints::limit_copies;
 
@@ -23,9 +23,9 @@ const MATHS_FUNCTION: usize = 40;
 const INLINED: usize = 800;
 /// The longest loop that LLVM writes out unasked.
 const UNASKED_TRIPS: usize = 128;
-/// A loop that frees no array and folds no work is written out only up to this size. Each copy of a
-/// branch is another miss in the instruction cache.
-const NEEDLESS_STRAIGHT: usize = 2_000;
+/// A loop that frees no array and folds no work is written out only up to this size. The second
+/// holds if it can end early or has a loop in it, as it then gains next to nothing.
+const NEEDLESS_STRAIGHT: usize = 4_500;
 const NEEDLESS_BRANCHING: usize = 400;
 /// Past that, its body is repeated up to this size.
 const REPEATED_BODY: usize = 200;
@@ -38,7 +38,7 @@ struct Loop<'c> {
     trips: Option<usize>,
     hint: Option<Value<'c>>,
     gains_by_constants: bool,
-    branches: bool,
+    leaves_early: bool,
 }
 
 /// Runs while the hints are still calls.
@@ -87,7 +87,7 @@ fn measure<'c>(flow: &Flow<'c>, inlined: &HashMap<Value<'c>, usize>) -> (usize, 
                 trips: None,
                 hint: None,
                 gains_by_constants: false,
-                branches: false,
+                leaves_early: false,
             });
         }
         headers.iter().for_each(|&header| members.entry(header).or_default().push(block));
@@ -103,12 +103,11 @@ fn measure<'c>(flow: &Flow<'c>, inlined: &HashMap<Value<'c>, usize>) -> (usize, 
     for each in &mut loops {
         let blocks = &members[&each.header];
         each.trips = trips::estimate(each.header, blocks);
-        each.gains_by_constants = gains::by_constant_counter(each.header);
-        // One branch is the loop's own.
-        let ways = |block: &&Block| {
-            block.successors().into_iter().filter(|&to| !trips::faults(to)).count()
+        each.gains_by_constants = unrolling_gains::by_constant_counter(each.header);
+        let leaves = |block: &&Block| {
+            block.successors().into_iter().any(|to| !blocks.contains(&to) && !trips::faults(to))
         };
-        each.branches = blocks.iter().filter(|block| ways(block) > 1).count() > 1;
+        each.leaves_early = blocks.iter().filter(leaves).count() > 1;
     }
     loops.reverse();
     (straight, loops)
@@ -130,12 +129,12 @@ fn weight<'c>(instruction: Value<'c>, inlined: &HashMap<Value<'c>, usize>) -> us
 }
 
 fn is_local(pointer: Value) -> bool {
-    gains::base(pointer).opcode() == Opcode::Alloca
+    unrolling_gains::base(pointer).opcode() == Opcode::Alloca
 }
 
 /// The size of all `loops` if none may exceed `largest`, and the copies of those that would.
 fn plan<'a, 'c>(loops: &'a [Loop<'c>], largest: usize) -> (usize, Vec<(&'a Loop<'c>, usize)>) {
-    let (mut inner, mut cuts) = (HashMap::new(), Vec::new());
+    let (mut inner, mut cuts, mut has_loops) = (HashMap::new(), Vec::new(), HashSet::new());
     for each in loops {
         let body = each.size.max(1) + inner.get(&Some(each.header)).unwrap_or(&0);
         let largest = if each.hint.is_some() { HINTED_FACTOR * largest } else { largest };
@@ -147,7 +146,11 @@ fn plan<'a, 'c>(loops: &'a [Loop<'c>], largest: usize) -> (usize, Vec<(&'a Loop<
             (None, Some(trips @ ..=UNASKED_TRIPS)) if trips * body <= LARGEST_LOOP => (trips, 1),
             (None, _) => (1, 1),
         };
-        let needless = if each.branches { NEEDLESS_BRANCHING } else { NEEDLESS_STRAIGHT };
+        let needless = if each.leaves_early || has_loops.contains(&Some(each.header)) {
+            NEEDLESS_BRANCHING
+        } else {
+            NEEDLESS_STRAIGHT
+        };
         let (fitting, allowed) =
             if each.hint.is_none() && !each.gains_by_constants && wanted * body > needless {
                 let divisors =
@@ -160,6 +163,9 @@ fn plan<'a, 'c>(loops: &'a [Loop<'c>], largest: usize) -> (usize, Vec<(&'a Loop<
             cuts.push((each, allowed));
         }
         let copies = if wanted > fitting { allowed } else { wanted.max(1) };
+        if each.trips.is_none_or(|trips| copies < trips) || has_loops.contains(&Some(each.header)) {
+            has_loops.insert(each.parent);
+        }
         *inner.entry(each.parent).or_default() += copies * body;
     }
     (inner.get(&None).copied().unwrap_or(0), cuts)

@@ -1,18 +1,18 @@
 //! Keeps a short array in registers, and compares its varying index with that of each element.
 
 use super::accesses::{Access, Offset, Variable};
+use crate::analysis::unrolling_gains::LARGEST_IN_REGISTERS;
 use crate::llvm::{AttributeLoc, Builder, IntPredicate, Opcode, Type, Value};
 
 /// The most places that one access may choose among, and the most choices for one variable.
 const MOST_PLACES: usize = 8;
 const MOST_CHOICES: usize = 512;
-const LARGEST_VARIABLE: usize = 256;
 
 /// A copy moves this much at a time.
 const WORD: usize = 4;
 
 pub fn promote(variable: &Variable) -> bool {
-    if variable.size > LARGEST_VARIABLE || variable.is_compared {
+    if variable.size > LARGEST_IN_REGISTERS || variable.is_compared {
         return false;
     }
     let varying = variable.accesses.iter().filter(|it| it.fixed().is_none());

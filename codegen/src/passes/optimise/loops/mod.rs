@@ -1,5 +1,6 @@
 //! Gives the loops of Rust's iterators the form of C's, which LLVM can count and unroll.
 
+pub mod constant_iterators;
 mod inclusive_ranges;
 pub mod latches;
 mod strides;

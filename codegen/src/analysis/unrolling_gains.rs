@@ -7,6 +7,9 @@ use crate::analysis::maths;
 use crate::kernel::{ENTRY, FAULT};
 use crate::llvm::{Block, Opcode, Value};
 
+/// The bytes of the largest variable that stays in registers though an index into it varies.
+pub const LARGEST_IN_REGISTERS: usize = 256;
+
 /// Whether what the loop with this `header` counts reaches one of those.
 pub fn by_constant_counter<'c>(header: Block<'c>) -> bool {
     let function = header.terminator().function();
@@ -60,13 +63,14 @@ pub fn by_constant_counter<'c>(header: Block<'c>) -> bool {
     false
 }
 
-/// Whether `value` is a pointer that is not known to be into a buffer or into shared memory.
+/// Whether `value` is a pointer that is not known to be into memory that no unrolling does away with.
 fn may_be_local<'c>(value: Value<'c>, buffers: &[Value<'c>]) -> bool {
     let (mut pending, mut seen) = (vec![value], HashSet::new());
     while let Some(root) = pending.pop().filter(|it| it.ty().is_pointer_type()).map(base) {
         match root.opcode() {
             Opcode::Phi if seen.insert(root) => pending.extend(root.operands()),
             Opcode::Phi => {}
+            Opcode::Alloca if stays_in_memory(root) => {}
             _ if root.is_variable() && root.is_mutable() || buffers.contains(&root) => {}
             _ => return true,
         }
@@ -76,4 +80,36 @@ fn may_be_local<'c>(value: Value<'c>, buffers: &[Value<'c>]) -> bool {
 
 pub fn base(pointer: Value) -> Value {
     if pointer.opcode() == Opcode::GetElementPtr { base(pointer.operand(0)) } else { pointer }
+}
+
+/// Whether a local `variable` is too large for selects, and has an index that is loaded.
+fn stays_in_memory(variable: Value) -> bool {
+    let ty = variable.allocated_type();
+    if !ty.is_array_type() || ty.into_array_type().len() as usize <= LARGEST_IN_REGISTERS {
+        return false;
+    }
+    let (mut pointers, mut indices, mut seen) = (vec![variable], Vec::new(), HashSet::new());
+    while let Some(pointer) = pointers.pop() {
+        for user in
+            pointer.users().into_iter().filter(|&it| it.ty().is_pointer_type() && seen.insert(it))
+        {
+            indices.extend((user.opcode() == Opcode::GetElementPtr).then(|| user.operand(1)));
+            pointers.extend((user.opcode() != Opcode::Load).then_some(user));
+        }
+    }
+    let own = seen.clone();
+    while let Some(index) = indices.pop() {
+        if index.opcode() == Opcode::Load {
+            let from = base(index.operand(0));
+            if own.contains(&from)
+                || from == variable
+                || !from.is_instruction() && !from.is_constant()
+            {
+                return true;
+            }
+        } else if index.is_instruction() && seen.insert(index) {
+            indices.extend(index.operands().filter(|it| it.ty().is_int_type()));
+        }
+    }
+    false
 }
