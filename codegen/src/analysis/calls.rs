@@ -61,3 +61,17 @@ impl<'c> Value<'c> {
         Type::new(self.as_call().get_called_fn_type())
     }
 }
+
+/// The definitions, each after those that it calls, but for recursion.
+pub fn callees_first<'c>(module: &Module<'c>) -> Vec<Value<'c>> {
+    fn visit<'c>(callee: Value<'c>, seen: &mut HashSet<Value<'c>>, order: &mut Vec<Value<'c>>) {
+        if seen.insert(callee) {
+            callee.call_sites().into_iter().for_each(|call| visit(call.function(), seen, order));
+            order.push(callee);
+        }
+    }
+    let (mut seen, mut order) = (HashSet::new(), Vec::new());
+    module.definitions().into_iter().for_each(|function| visit(function, &mut seen, &mut order));
+    order.reverse();
+    order
+}

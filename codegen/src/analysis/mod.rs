@@ -1,7 +1,7 @@
 //! What the passes ask about IR. Nothing here changes it.
 
 pub mod arithmetic;
-mod calls;
+pub mod calls;
 pub mod comparisons;
 pub mod constants;
 pub mod declarations;
@@ -10,6 +10,7 @@ pub mod findings;
 pub mod flow;
 mod instructions;
 pub mod lines;
+pub mod loops;
 pub mod maths;
 pub mod origins;
 pub mod panic_messages;
@@ -17,4 +18,3 @@ pub mod panics;
 pub mod ranges;
 pub mod references;
 pub mod sites;
-pub mod unrolling_gains;

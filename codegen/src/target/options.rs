@@ -7,7 +7,9 @@ use crate::llvm::{self, InitializationConfig, LlvmTarget};
 
 const LLVM_OPTIONS: &[&str] = &[
     // A loop over a local array must unroll for the array to stay in registers.
-    "-unroll-threshold=12000",
+    "-unroll-threshold-aggressive=12000",
+    // For `O2`, which writes out only the short loops.
+    "-unroll-threshold-default=400",
     "-unroll-full-max-count=128",
     // For a hinted loop whose count `growth` could not tell.
     "-pragma-unroll-full-max-iterations=512",

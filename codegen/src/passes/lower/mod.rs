@@ -26,7 +26,7 @@ mod places;
 mod recursion;
 pub mod shared_memory;
 mod sorts;
-mod unroll_hints;
+pub mod unroll_hints;
 mod validate;
 
 use kernite_abi::CONSTANT_SYMBOL_PREFIX;

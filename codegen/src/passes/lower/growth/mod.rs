@@ -4,12 +4,12 @@
 //! one loop at a time. A few lines of Rust could then take hours to compile.
 
 pub mod cold;
-mod trips;
 mod unrolling;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 pub use self::unrolling::limit_unrolling;
+use crate::analysis::calls::callees_first;
 use crate::analysis::panics::is_panic;
 use crate::llvm::{AttributeLoc, Module, Value};
 
@@ -42,18 +42,4 @@ pub fn limit_inlining(module: &Module) {
             sizes.insert(function, size);
         }
     }
-}
-
-/// The definitions, each after those that it calls, but for recursion.
-fn callees_first<'c>(module: &Module<'c>) -> Vec<Value<'c>> {
-    fn visit<'c>(callee: Value<'c>, seen: &mut HashSet<Value<'c>>, order: &mut Vec<Value<'c>>) {
-        if seen.insert(callee) {
-            callee.call_sites().into_iter().for_each(|call| visit(call.function(), seen, order));
-            order.push(callee);
-        }
-    }
-    let (mut seen, mut order) = (HashSet::new(), Vec::new());
-    module.definitions().into_iter().for_each(|function| visit(function, &mut seen, &mut order));
-    order.reverse();
-    order
 }

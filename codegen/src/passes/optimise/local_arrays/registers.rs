@@ -1,7 +1,7 @@
 //! Keeps a short array in registers, and compares its varying index with that of each element.
 
 use super::accesses::{Access, Offset, Variable};
-use crate::analysis::unrolling_gains::LARGEST_IN_REGISTERS;
+use crate::analysis::loops::gains::LARGEST_IN_REGISTERS;
 use crate::llvm::{AttributeLoc, Builder, IntPredicate, Opcode, Type, Value};
 
 /// The most places that one access may choose among, and the most choices for one variable.

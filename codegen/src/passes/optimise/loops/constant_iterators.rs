@@ -7,7 +7,7 @@ use std::collections::HashMap;
 
 use crate::analysis::arithmetic::evaluate;
 use crate::analysis::flow::Flow;
-use crate::analysis::unrolling_gains;
+use crate::analysis::loops::gains;
 use crate::llvm::{Block, Module, Opcode, Value};
 use crate::support::failure::Result;
 
@@ -89,7 +89,7 @@ impl<'c> Run<'_, 'c> {
         let flow = self.flow;
         let is_wanted = || {
             !back_edges(flow, header).into_iter().any(Value::limits_unrolling)
-                && unrolling_gains::by_constant_counter(header)
+                && gains::by_constant_counter(header)
         };
         let mut most = *self.turns.entry(header).or_insert_with(|| is_wanted().then_some(0));
         if most.is_some() {

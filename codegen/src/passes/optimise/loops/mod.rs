@@ -3,6 +3,7 @@
 pub mod constant_iterators;
 mod inclusive_ranges;
 pub mod latches;
+mod needless_copies;
 mod strides;
 
 use crate::analysis::flow::Flow;
@@ -16,6 +17,12 @@ pub fn simplify(module: &Module) -> Result<()> {
         "function(loop(loop-rotate<prepare-for-lto>),instcombine<no-verify-fixpoint>,simplifycfg)",
     )?;
     inclusive_ranges::step_always(module);
+    // Short loops go first, so that the size of the others and their arrays are what will be left.
+    module.run(
+        "function(instcombine<no-verify-fixpoint>,loop-unroll<O2;no-partial;no-runtime;no-peeling>,\
+         sroa,instcombine<no-verify-fixpoint>,simplifycfg)",
+    )?;
+    needless_copies::limit(module);
     Ok(())
 }
 

@@ -5,9 +5,6 @@ use crate::llvm::{Block, Opcode, Value};
 
 /// The turns of the loop with these `blocks`, if a counter and a constant decide them.
 pub fn estimate<'c>(header: Block<'c>, blocks: &[Block<'c>]) -> Option<usize> {
-    let ends_loop = |block: Block<'c>| {
-        block.successors().into_iter().any(|to| !blocks.contains(&to) && !faults(to))
-    };
     let is_inside = |value: &Value<'c>| value.is_instruction() && blocks.contains(&value.block());
 
     let counters = header.instructions().into_iter().take_while(|it| it.opcode() == Opcode::Phi);
@@ -15,7 +12,7 @@ pub fn estimate<'c>(header: Block<'c>, blocks: &[Block<'c>]) -> Option<usize> {
         let start = counter.operands().find(|it| !is_inside(it))?;
         let next = counter.operands().find(is_inside)?;
         let tests = [counter, next].into_iter().flat_map(Value::users).filter(|user| {
-            user.opcode() == Opcode::ICmp && is_inside(user) && ends_loop(user.block())
+            user.opcode() == Opcode::ICmp && is_inside(user) && leaves(user.block(), blocks)
         });
         let ends = tests.filter_map(|test| test.operands().find(|it| !is_inside(it)));
         ends.filter_map(|end| Some(turns(distance(start, end)?, next))).min()
@@ -23,8 +20,10 @@ pub fn estimate<'c>(header: Block<'c>, blocks: &[Block<'c>]) -> Option<usize> {
     counts.min()
 }
 
-pub fn faults(block: Block) -> bool {
-    block.instructions().iter().any(|it| it.is_call_to(FAULT))
+/// Whether `block` has a way out of the loop with these `blocks` that is no fault.
+pub fn leaves<'c>(block: Block<'c>, blocks: &[Block<'c>]) -> bool {
+    let faults = |block: Block| block.instructions().iter().any(|it| it.is_call_to(FAULT));
+    block.successors().into_iter().any(|to| !blocks.contains(&to) && !faults(to))
 }
 
 /// From one number to another, or from one pointer to another into the same array.
