@@ -6,6 +6,7 @@ mod barriers;
 mod buffers;
 mod constants;
 mod faults;
+mod fits;
 mod generics;
 mod indices;
 mod macros;
@@ -14,6 +15,8 @@ mod places;
 mod proofs;
 mod references;
 mod shared_memory;
+#[cfg(not(debug_assertions))]
+mod speed;
 mod verdicts;
 
 #[test]

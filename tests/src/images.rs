@@ -26,8 +26,7 @@ pub fn entry_points(kernel: KernelInfo, capability: u32) -> Vec<&'static str> {
 
 /// The first entry point of an image also has the variables and the functions that are not inlined.
 fn split(ptx: &str) -> Vec<&str> {
-    match ptx.match_indices(".visible .entry").nth(1) {
-        Some((second, _)) => vec![&ptx[..second], &ptx[second..]],
-        None => vec![ptx],
-    }
+    let later = ptx.match_indices(".visible .entry").skip(1).map(|(start, _)| start);
+    let ends = Vec::from_iter([0].into_iter().chain(later).chain([ptx.len()]));
+    Vec::from_iter(ends.windows(2).map(|ends| &ptx[ends[0]..ends[1]]))
 }

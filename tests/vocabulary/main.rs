@@ -8,6 +8,7 @@ mod control;
 mod halves;
 mod matrices;
 mod memory;
+mod reductions;
 mod splits;
 mod warps;
 

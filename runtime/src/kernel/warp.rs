@@ -31,7 +31,8 @@ pub fn lanes() -> usize {
 /// The thread's place in its warp.
 #[inline(always)]
 pub fn lane() -> usize {
-    thread::rank() % size()
+    // In a block of two warps, LLVM would make `%` a difference whose range it then forgets.
+    thread::rank() & (size() - 1)
 }
 
 /// The warp's place in its block.

@@ -8,7 +8,7 @@ pub mod merge_checks;
 mod native;
 mod products;
 mod scopes;
-mod selects;
+pub mod selects;
 mod stack;
 mod wrapped_indices;
 

@@ -11,7 +11,7 @@ pub mod proof;
 pub mod read_ahead;
 pub mod specialise;
 pub mod thread_checks;
-mod three_way;
+pub mod three_way;
 
 use crate::kernel::Interface;
 use crate::llvm::Module;

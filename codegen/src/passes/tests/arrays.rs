@@ -64,7 +64,8 @@ impl Shape {
                 }
                 let [head, other, end] = [(); 3].map(|()| writer.name());
                 writer.line(&format!("br label %{head}\n{head}:"));
-                writer.line(&format!("br i1 {coin}, label %{end}, label %{other}"));
+                let [yes, no] = if writer.random.bool() { [&end, &other] } else { [&other, &end] };
+                writer.line(&format!("br i1 {coin}, label %{yes}, label %{no}"));
                 writer.line(&format!("{other}:\nbr label %{end}\n{end}:"));
                 writer.value(&format!("phi ptr [{a}, %{head}], [{b}, %{other}]"))
             }

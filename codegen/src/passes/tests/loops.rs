@@ -3,9 +3,11 @@
 use super::results;
 use crate::analysis::flow::Flow;
 use crate::llvm::Module;
+use crate::passes::emit::selects;
 use crate::passes::optimise::loops::{self, latches};
 use crate::passes::optimise::three_way;
 use crate::support::failure::Result;
+use crate::target::ISAS;
 use crate::target::options::test_context;
 
 /// Only one of the two ways back changes `%best`, from which LLVM infers a nest.
@@ -117,11 +119,21 @@ fn only_a_true_stride_is_compared_with_its_end() {
     let by_eight =
         [("udiv i8 %distance, %step", "lshr i8 %distance, 3"), ("%index, %step", "%index, 8")];
     let masked = |mask| [by_eight[0], by_eight[1], ("urem i8 %distance, %step", mask)];
+    let halved = |step| [("add i8 %whole, %one", "sub i8 %distance, %whole"), ("%step", step)];
+    let from_seven = |test| {
+        let turns = "%some = add i8 %whole, %one\n%turns = select i1 %has_any, i8 %some, i8 0";
+        [(distance, test), ("[%start,", "[7,"), ("%turns = add i8 %whole, %one", turns)]
+    };
     let variants: [(bool, &[_]); _] = [
         (true, &[]),
         (true, &masked("and i8 %distance, 7")),
         (true, &[(distance, "xor i8 %end, %start"), ("[%start,", "[0,")]),
         (true, &[("[%turns,", "[0,"), ("eq i8 %left, 0", "uge i8 %left, %turns"), ("-1", "1")]),
+        (true, &halved("2")),
+        (true, &from_seven("add i8 %end, -7\n%has_any = icmp ugt i8 %end, 7")),
+        (false, &halved("4")),
+        (false, &from_seven("add i8 %end, -7\n%has_any = icmp ugt i8 %end, 0")),
+        (false, &from_seven("add i8 %end, -6\n%has_any = icmp ugt i8 %end, 7")),
         (false, &masked("and i8 %distance, 3")),
         (false, &[(distance, "sub i8 %end, %start")]),
         (false, &[("[%start,", "[1,")]),
@@ -203,5 +215,25 @@ fn a_three_way_comparison_becomes_branches() {
              exit:"
         );
         assert!(!rewritten(&body, three_way::branch).contains("switch"));
+    }
+}
+
+#[test]
+fn ways_that_only_choose_values_become_selects() {
+    for (default, other) in [("join", "apart"), ("sum", "apart"), ("apart", "join")] {
+        let body = format!(
+            "switch i8 %start, label %{default} [i8 0, label %sum i8 7, label %sum
+               i8 1, label %{other} i8 8, label %less]
+             apart:\ncall void @note(i8 9)\nbr label %exit
+             sum:\n%more = add i8 %end, %step\nbr label %join
+             less:\n%fewer = sub nuw i8 %start, 8\nbr label %join
+             join:
+               %a = phi i8 [%more, %sum], [%fewer, %less]{}
+               call void @note(i8 %a)\nbr label %exit
+             exit:",
+            if default == "sum" { "" } else { ", [%step, %entry]" }
+        );
+        let text = rewritten(&body, |module| selects::make(module, &ISAS[0].machine("sm_90")?));
+        assert!(text.contains("select") && !text.contains("phi"), "{text}");
     }
 }

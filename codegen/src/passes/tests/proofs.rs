@@ -139,7 +139,8 @@ impl Writer {
             10 => {
                 let fits = self.value(&format!("icmp uge i64 {a}, {b}"));
                 self.check(&fits);
-                format!("sub nuw i64 {a}, {b}")
+                let difference = self.value(&format!("sub nuw i64 {a}, {b}"));
+                format!("add i64 {difference}, {}", self.pick("0 -1"))
             }
             // Any `u32`, as if it were loaded.
             11 => {
@@ -183,21 +184,35 @@ impl Writer {
         let [head, body, end] = [(); 3].map(|()| self.name());
         let (start, mask, step) = (self.operand(), self.pick("-1 -4 -4"), self.pick("-1 -4 -4 -8"));
         let rounded = self.value(&format!("and i64 {start}, {mask}"));
-        self.line(&format!("store i64 {rounded}, ptr %left\nstore i64 0, ptr %turns0"));
+        self.line(&format!("store i64 {rounded}, ptr %counter\nstore i64 0, ptr %turns0"));
         self.line(&format!("br label %{head}\n{head}:"));
         let [left, turns] =
-            ["left", "turns0"].map(|it| self.value(&format!("load i64, ptr %{it}")));
+            ["counter", "turns0"].map(|it| self.value(&format!("load i64, ptr %{it}")));
         let has_more = self.value(&format!("icmp ne i64 {left}, 0"));
         let has_turns = self.value(&format!("icmp ult i64 {turns}, 5"));
         let again = self.value(&format!("and i1 {has_more}, {has_turns}"));
         self.line(&format!("br i1 {again}, label %{body}, label %{end}\n{body}:"));
         let [left, turns] = [(left, step), (turns, "1")]
             .map(|(old, step)| self.value(&format!("add i64 {old}, {step}")));
-        self.line(&format!("store i64 {left}, ptr %left\nstore i64 {turns}, ptr %turns0"));
+        self.line(&format!("store i64 {left}, ptr %counter\nstore i64 {turns}, ptr %turns0"));
         self.line(&format!("store i64 {left}, ptr %v{variable}"));
         self.access(&left);
         self.statements(1);
         self.line(&format!("br label %{head}\n{end}:"));
+    }
+
+    /// Takes more turns than a proof has passes.
+    fn count_up(&mut self) {
+        let [head, body, end] = [(); 3].map(|()| self.name());
+        let (limit, step) = (self.pick("%a %b 30"), self.pick("1 1 3"));
+        let limit = self.value(&format!("call i64 @llvm.umin.i64(i64 {limit}, i64 40)"));
+        self.line(&format!("store i64 0, ptr %counter\nbr label %{head}\n{head}:"));
+        let index = self.value("load i64, ptr %counter");
+        let again = self.value(&format!("icmp ult i64 {index}, {limit}"));
+        self.line(&format!("br i1 {again}, label %{body}, label %{end}\n{body}:"));
+        self.access(&index);
+        let next = self.value(&format!("add i64 {index}, {step}"));
+        self.line(&format!("store i64 {next}, ptr %counter\nbr label %{head}\n{end}:"));
     }
 
     fn access(&mut self, index: &str) {
@@ -228,6 +243,7 @@ impl Writer {
                     self.line(&format!("call void @note(i64 {bits})"));
                 }
                 7 if depth == 0 => self.count_down(variable),
+                8 if depth == 0 => self.count_up(),
                 7 | 8 => {
                     let condition = self.condition();
                     self.line(&format!("br i1 {condition}, label %{body}, label %{end}\n{body}:"));
@@ -260,7 +276,7 @@ impl Writer {
 
 fn program(seed: u64, launches: &[Launch]) -> String {
     let mut writer = Writer::new(seed, DRIVER);
-    writer.line("%turns0 = alloca i64\n%turns1 = alloca i64\n%left = alloca i64");
+    writer.line("%turns0 = alloca i64\n%turns1 = alloca i64\n%counter = alloca i64");
     for (variable, start) in (0..VARIABLES).zip(["%a", "%b", "%thread", "%block", "0"]) {
         writer.line(&format!("%v{variable} = alloca i64\nstore i64 {start}, ptr %v{variable}"));
     }

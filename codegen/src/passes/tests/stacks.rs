@@ -12,12 +12,17 @@ const START: &str = "%stack = alloca [64 x i64]\n%len = alloca i64";
 const BYTES: usize = 512;
 
 /// Each run has another first value, so what an earlier one left behind is no substitute.
-fn clear(writer: &mut Writer) {
-    let (bits, len) = (writer.mix("1"), writer.pick("0 0 0 1 3"));
+fn fill(writer: &mut Writer) {
+    let bits = writer.mix("1");
     let byte = writer.value(&format!("trunc i64 {bits} to i8"));
     writer.line(&format!(
         "call void @llvm.memset.p0.i64(ptr %stack, i8 {byte}, i64 {BYTES}, i1 false)"
     ));
+}
+
+fn clear(writer: &mut Writer) {
+    fill(writer);
+    let len = writer.pick("0 0 0 1 3");
     writer.line(&format!("store i64 {len}, ptr %len"));
 }
 
@@ -89,13 +94,15 @@ fn statements(writer: &mut Writer, depth: usize) {
 
 fn program(writer: &mut Writer) {
     writer.line(START);
-    let is_cleared_again = writer.random.bool();
-    if !is_cleared_again {
+    let again = writer.pick("never never whole whole items");
+    if again != "whole" {
         clear(writer);
     }
     writer.repeat(0, |writer| {
-        if is_cleared_again {
-            clear(writer);
+        match again {
+            "whole" => clear(writer),
+            "items" => fill(writer),
+            _ => {}
         }
         writer.repeat(1, |writer| (0..2).for_each(|_| statements(writer, 2)));
         statements(writer, 1);

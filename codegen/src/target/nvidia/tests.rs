@@ -163,7 +163,6 @@ fn fused(operation: &str, masks: &[usize]) -> [usize; 2] {
     let context = test_context();
     let module = context.parse_text(&format!("{text}ret i32 %v{}\n}}", masks.len())).unwrap();
     Nvidia.legalise(&module, "sm_90");
-    module.run("function(instcombine<no-verify-fixpoint>)").unwrap();
     let text = module.to_string();
     ["call i32 @llvm.nvvm.redux", "call i32 @kernite.shuffle"].map(|it| text.matches(it).count())
 }
