@@ -156,3 +156,24 @@ fn a_panic_is_not_hidden_by_those_that_it_causes_after_a_barrier() {
         Ok(())
     });
 }
+
+#[test]
+fn a_check_that_one_thread_of_a_known_block_fails_stays() {
+    #[kernel(block = (4, 2, 3))]
+    fn spread<const LEN: usize, const ACTIVE: usize>() {
+        let (cells, rank) = (shared!([Slot<u32>; 48]), thread::rank());
+        if rank < ACTIVE {
+            cells[..LEN][2 * rank - rank % 4].set(1);
+        }
+    }
+
+    on_every_device(|device| {
+        let grid = Grid::new(1, (4, 2, 3));
+        spread::<44, 24>::launch(device, grid)?;
+        spread::<43, 23>::launch(device, grid)?;
+        device.wait()?;
+        let fault = fault_of(device, spread::<43, 24>::launch(device, grid));
+        assert!(fault.message().starts_with("index out of bounds"), "{fault}");
+        Ok(())
+    });
+}
