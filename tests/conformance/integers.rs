@@ -29,3 +29,13 @@ fn wide_and_narrow_arithmetic_is_checked_too() {
         },
     );
 }
+
+#[test]
+fn a_difference_of_short_numbers_has_no_sign() {
+    let cases = [(0, 255), (255, 0), (7, 7), (128, 127), (0, 65535), (65535, 1), (32768, 32767)];
+    panics_alike(cases, |(a, b): (u16, u16)| {
+        let (bytes, signed) = ((a as u8).abs_diff(b as u8), (a as i8).abs_diff(b as i8));
+        let widened = (i32::from(a) - i32::from(b as u8)).abs();
+        (u32::from(bytes) + 300, u32::from(signed) + 300, u32::from(a.abs_diff(b)) << 4, widened)
+    });
+}

@@ -153,3 +153,17 @@ fn a_shuffle_between_two_branches_is_not_duplicated() {
     );
     assert_eq!(crate::sm_90_ptx("between_two_branches")[0].matches("shfl.sync").count(), 1);
 }
+
+/// NVIDIA's images repeat such a loop's body, and finish with the turns that are left over.
+#[test]
+fn a_loop_that_shuffles_takes_any_number_of_turns() {
+    for turns in 0..10_usize {
+        check_warps(
+            move || {
+                let rank = thread::rank() as u32;
+                (0..turns).fold(0_u32, |sum, turn| sum * 3 + warp::shuffle(rank, turn & 1))
+            },
+            |_, ranks| (0..turns).fold(0, |sum, turn| sum * 3 + ranks[turn & 1] as u32),
+        );
+    }
+}

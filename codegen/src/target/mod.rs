@@ -59,7 +59,7 @@ pub trait Isa: Sync {
     fn legalise(&self, module: &Module, processor: &str);
 
     /// The last rewrites: after it has optimised, and while each fault is still a call.
-    fn finish(&self, module: &Module, kernel: &Interface);
+    fn finish(&self, module: &Module, kernel: &Interface, machine: &Machine) -> Result<()>;
 
     /// Hides from the back end what it would get wrong. No optimisation follows, which would undo it.
     fn hide_miscompiles(&self, module: &Module);

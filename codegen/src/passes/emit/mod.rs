@@ -53,7 +53,7 @@ pub fn run(
         let findings = findings::find(module, kernel, &reasons);
         selects::make(module, &machine)?;
         merge_checks::merge(module, Some(&machine))?;
-        isa.finish(module, kernel);
+        isa.finish(module, kernel, &machine)?;
         fault_exits::unify(module, &machine)?;
 
         // These hide patterns from the back end, and any optimisation would undo that.

@@ -188,8 +188,9 @@ impl Isa for Amd {
         }
     }
 
-    fn finish(&self, module: &Module, kernel: &Interface) {
+    fn finish(&self, module: &Module, kernel: &Interface, _: &Machine) -> Result<()> {
         faults::place(module, &kernel.symbol);
+        Ok(())
     }
 
     fn hide_miscompiles(&self, module: &Module) {

@@ -3,6 +3,7 @@
 mod approximations;
 mod block_copies;
 mod cycles;
+mod differences;
 mod faults;
 mod guarded_shifts;
 mod installed;
@@ -20,6 +21,7 @@ mod signs;
 mod tests;
 mod text;
 mod usage;
+mod warp_loops;
 mod widened_shifts;
 
 use kernite_abi::{Language, SMALL_PARAMETER_BYTES, target_code};
@@ -162,13 +164,16 @@ impl Isa for Nvidia {
         }
     }
 
-    fn finish(&self, module: &Module, kernel: &Interface) {
+    fn finish(&self, module: &Module, kernel: &Interface, machine: &Machine) -> Result<()> {
+        warp_loops::unroll(module, machine)?;
+        differences::fuse(module);
         approximations::flush_subnormals(module);
         if kernel.is_optimised {
             faults::keep_warps_whole(module, &kernel.symbol);
         }
         loop_exits::separate(module);
         cycles::cut(module);
+        Ok(())
     }
 
     fn hide_miscompiles(&self, module: &Module) {
