@@ -41,6 +41,15 @@ impl<'c> Dominators<'c> {
         match value.is_instruction().then(|| value.opcode())? {
             Opcode::ZExt | Opcode::Trunc | Opcode::UDiv => Some(of(0)),
             Opcode::Sub if value.cannot_wrap() => Some(of(0)),
+            Opcode::Add if value.operand(1).as_signed() == Some(-1) => {
+                let is_positive = |&(test, truth): &(Value<'c>, bool)| {
+                    test.comparison().is_some_and(|it| {
+                        it.0 == if truth { Comparison::Unequal } else { Comparison::Equal }
+                    }) && test.operand(0) == value.operand(0)
+                        && test.operand(1).is_null()
+                };
+                of(0).checked_sub(1).filter(|_| known.iter().any(is_positive))
+            }
             Opcode::Add | Opcode::Or | Opcode::Xor => of(0).checked_add(of(1)),
             Opcode::Mul => of(0).checked_mul(of(1)),
             Opcode::Shl => of(0).checked_mul(1_u64.checked_shl(constant()?.try_into().ok()?)?),

@@ -147,7 +147,7 @@ impl<'a, T, const W: usize, const H: usize> DisjointTiles<'a, T, W, H> {
             loop {
                 let (tile, round) = (walk.tile()?, next);
                 next += 1;
-                if next == Tile::<T, W, H>::rounds() {
+                if next >= Tile::<T, W, H>::rounds() {
                     next = 0;
                     walk.advance();
                 }

@@ -28,12 +28,13 @@ pub fn by_constant_counter<'c>(header: Block<'c>) -> bool {
         for user in value.users().into_iter().filter(|&user| seen.insert((value, user))) {
             let is_constant_too = || user.operands().all(|it| it == value || it.is_constant());
             match user.opcode() {
-                Opcode::Load | Opcode::Store => {
-                    if user.operand(user.pointer_index()) == value && may_be_local(value, &buffers)
-                    {
-                        return true;
-                    }
+                Opcode::Load | Opcode::Store
+                    if user.operand(user.pointer_index()) == value
+                        && may_be_local(value, &buffers) =>
+                {
+                    return true;
                 }
+                Opcode::Load | Opcode::Store => {}
                 // The stages of a tree or of a transform, whose strides become part of addresses.
                 Opcode::Phi
                     if user.block() == header

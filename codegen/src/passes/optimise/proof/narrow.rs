@@ -67,7 +67,7 @@ impl<'c> Candidates<'c> {
             let range = match needs {
                 Needs::Whole => Some(Range::Natural),
                 Needs::Signs => Some(Range::Small),
-                Needs::LowHalves => is_sum(value).then_some(Range::Small),
+                Needs::LowHalves => may_overflow(value).then_some(Range::Small),
             };
             let operands = range.iter().flat_map(|&range| wide.iter().map(move |&it| (it, range)));
             let operands = operands.map(|(it, range)| bounds.claim(it, block, range)).collect();
@@ -198,10 +198,10 @@ impl<'c> Narrower<'_, 'c> {
         }
         blank.erase();
         // A constant can then become part of an address, and a loop can step one.
-        if is_sum(value)
+        if may_overflow(value)
             && self.sample.adopt(&[&operation.operands[..], &[operation.is_small]].concat())
         {
-            half.as_instruction().set_no_signed_wrap_flag(true).expect("it is a sum");
+            half.as_instruction().set_no_signed_wrap_flag(true).expect("it has that flag");
         }
         half
     }
@@ -215,8 +215,8 @@ fn wide_operands(user: Value) -> Vec<Value> {
     user.operands().filter(|&operand| is_wide(operand)).collect()
 }
 
-fn is_sum(value: Value) -> bool {
-    matches!(value.opcode(), Opcode::Add | Opcode::Sub)
+fn may_overflow(value: Value) -> bool {
+    matches!(value.opcode(), Opcode::Add | Opcode::Sub | Opcode::Mul | Opcode::Shl)
 }
 
 /// `None` if the low half of `value` is best cut from the whole.
