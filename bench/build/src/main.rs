@@ -66,25 +66,32 @@ fn edits(project: &Project) -> Result<()> {
     Ok(())
 }
 
-/// Edits of a crate with that many `lines` of host code, without a kernel and then with one.
+/// Edits of a crate with that many `lines` of host code, and of its twin without Kernite.
 fn host_edits(project: &Project, lines: usize) -> Result<()> {
-    let modules = lines / host::MODULE_LINES;
-    let write =
-        |index, revision| project.write(&format!("m{index}"), &host::module(index, revision));
+    let (modules, plain) = (lines / host::MODULE_LINES, Project::without_kernite()?);
+    let write = |index, revision| {
+        let (name, text) = (format!("m{index}"), host::module(index, revision));
+        project.write(&name, &text).and(plain.write(&name, &text))
+    };
+    // They take turns, as the speed of a shared machine drifts.
+    let build = |revision| -> Result<(f64, Cost, Cost)> {
+        let with = project.cargo("build", &host::root(modules, true, revision))?;
+        let without = plain.cargo("build", &host::root(modules, false, revision))?;
+        Ok((with.processor_seconds / without.processor_seconds, with, without))
+    };
+    let report = |place: &str, revise: &dyn Fn(usize) -> Result<(f64, Cost, Cost)>| -> Result<()> {
+        let mut pairs = (1..=REVISIONS).map(revise).collect::<Result<Vec<_>>>()?;
+        pairs.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let (ratio, with, without) = pairs[REVISIONS / 2];
+        println!("edit {place} of {lines} lines: {with}; without Kernite {without}; {ratio:.2}×");
+        Ok(())
+    };
     (0..modules).try_for_each(|index| write(index, 0))?;
     project.forget()?;
-    let edits = |has_kernel| -> Result<[Cost; 2]> {
-        let build = |revision| project.cargo("build", &host::root(modules, has_kernel, revision));
-        let in_module = median(|revision| write(modules / 2, revision).and_then(|()| build(0)))?;
-        Ok([in_module, median(build)?])
-    };
-    let costs = edits(false)?.into_iter().zip(edits(true)?);
-    for ((without, with), place) in costs.zip(["a module", "`main`"]) {
-        let ratio = with.processor_seconds / without.processor_seconds;
-        println!(
-            "edit {place} of {lines} lines: {with}; without the kernel {without}; {ratio:.2}×"
-        );
-    }
+    let (ratio, with, without) = build(0)?;
+    println!("build {lines} lines: {with}; without Kernite {without}; {ratio:.2}×");
+    report("a module", &|revision| write(modules / 2, revision).and_then(|()| build(0)))?;
+    report("`main`", &build)?;
     ensure!(project.images()?.len() == DEFAULT_TARGETS, "the kernel's images are missing");
     println!("cache of {lines} lines: {} MB", project.cache_bytes()? / 1_000_000);
     Ok(())

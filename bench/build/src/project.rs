@@ -31,14 +31,19 @@ pub struct Project(TempDir);
 
 impl Project {
     pub fn new() -> Result<Self> {
-        let (folder, repository) =
-            (TempDir::new()?, Path::new(env!("CARGO_MANIFEST_DIR")).join("../.."));
-        let manifest = format!(
-            "package = {{ name = \"app\", edition = \"2024\" }}\ndependencies.kernite.path = {:?}",
-            repository.join("runtime")
-        );
+        Self::with_dependencies(&format!("kernite.path = {:?}", repository().join("runtime")))
+    }
+
+    pub fn without_kernite() -> Result<Self> {
+        Self::with_dependencies("")
+    }
+
+    fn with_dependencies(lines: &str) -> Result<Self> {
+        let folder = TempDir::new()?;
+        let manifest =
+            format!("package = {{ name = \"app\", edition = \"2024\" }}\n[dependencies]\n{lines}");
         fs::write(folder.path().join("Cargo.toml"), manifest)?;
-        fs::copy(repository.join("Cargo.lock"), folder.path().join("Cargo.lock"))?;
+        fs::copy(repository().join("Cargo.lock"), folder.path().join("Cargo.lock"))?;
         fs::create_dir(folder.path().join("src"))?;
         let project = Self(folder);
         project.cargo("fetch", "")?;
@@ -109,6 +114,10 @@ impl Project {
         }
         Ok(images)
     }
+}
+
+fn repository() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
 }
 
 fn childrens_ticks() -> Result<i64> {
