@@ -2,7 +2,7 @@
 
 constexpr int N = 6;
 
-struct Matrix {
+struct alignas(16) Matrix {
     float at[N][N];
 };
 
@@ -15,16 +15,20 @@ determinant(const Matrix *__restrict__ matrices, int n, float *__restrict__ dete
 #pragma unroll
     for (int k = 0; k < N; k++) {
         int pivot = k;
+        float largest = fabsf(matrix.at[k][k]);
+#pragma unroll
         for (int row = k + 1; row < N; row++)
-            if (fabsf(matrix.at[row][k]) > fabsf(matrix.at[pivot][k])) pivot = row;
-        if (pivot != k) {
-            for (int column = 0; column < N; column++) {
-                float held = matrix.at[k][column];
-                matrix.at[k][column] = matrix.at[pivot][column];
-                matrix.at[pivot][column] = held;
+            if (fabsf(matrix.at[row][k]) > largest) pivot = row, largest = fabsf(matrix.at[row][k]);
+        // Constant indices keep the matrix in registers.
+#pragma unroll
+        for (int row = k + 1; row < N; row++)
+#pragma unroll
+            for (int column = k; column < N; column++) {
+                float upper = matrix.at[k][column], lower = matrix.at[row][column];
+                matrix.at[k][column] = row == pivot ? lower : upper;
+                matrix.at[row][column] = row == pivot ? upper : lower;
             }
-            product = -product;
-        }
+        if (pivot != k) product = -product;
         product *= matrix.at[k][k];
         for (int row = k + 1; row < N; row++) {
             float factor = matrix.at[row][k] / matrix.at[k][k];

@@ -10,8 +10,8 @@ __device__ void quarter_round(unsigned &a, unsigned &b, unsigned &c, unsigned &d
 }
 
 extern "C" __global__ void __launch_bounds__(256)
-chacha(const unsigned *__restrict__ key, unsigned nonce, const unsigned *__restrict__ plain, int n,
-       unsigned *__restrict__ cipher) {
+chacha(const unsigned *__restrict__ key, unsigned nonce, const uint4 *__restrict__ plain, int n,
+       uint4 *__restrict__ cipher) {
     int counter = global_index();
     if (counter >= n) return;
     unsigned initial[16] = {0x61707865, 0x3320646e, 0x79622d32, 0x6b206574}, s[16];
@@ -27,7 +27,11 @@ chacha(const unsigned *__restrict__ key, unsigned nonce, const unsigned *__restr
         quarter_round(s[2], s[7], s[8], s[13]);
         quarter_round(s[3], s[4], s[9], s[14]);
     }
+    for (int i = 0; i < 16; i++) s[i] += initial[i];
 #pragma unroll
-    for (int i = 0; i < 16; i++)
-        cipher[counter * 16 + i] = plain[counter * 16 + i] ^ (s[i] + initial[i]);
+    for (int i = 0; i < 4; i++) {
+        uint4 words = plain[counter * 4 + i];
+        cipher[counter * 4 + i] = {words.x ^ s[4 * i], words.y ^ s[4 * i + 1], words.z ^ s[4 * i + 2],
+                                   words.w ^ s[4 * i + 3]};
+    }
 }
