@@ -103,9 +103,11 @@ fn an_operator_with_two_components_needs_each_barrier() -> Result<()> {
 
 #[test]
 fn the_gradient_with_run_time_sizes_needs_each_barrier() -> Result<()> {
-    // One for the matrices, and two for each layer.
-    assert_each_is_missed(7, |device| {
-        let ((u, mut v), sizes) = (vectors(device)?, Sizes { p: 2, q: 3, elements: ELEMENTS });
-        untuned::to_points::<f64, Slopes, 3, false>::launch(device, sizes.grid(), sizes, &u, &mut v)
+    // One for the matrices, and one for each turn.
+    assert_each_is_missed(3, |device| {
+        let ((u, mut v), sizes) = (vectors(device)?, Sizes::new(2, 3, ELEMENTS));
+        let (grid, matrix) = (sizes.grid::<f64>(true), device.zeroed(6)?);
+        let launch = untuned::to_points::<f64, Slopes, 3, 1, 4>::launch;
+        launch(device, grid, sizes, &matrix, &matrix, &u, &mut v)
     })
 }

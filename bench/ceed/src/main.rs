@@ -50,7 +50,7 @@ fn main() -> Result<()> {
 }
 
 fn beside_libceed(device: &Device, shrink: usize) -> Result<()> {
-    let mut rows: [Vec<(f64, String)>; 4] = Default::default();
+    let mut rows: [Vec<([f64; 2], String)>; 4] = Default::default();
     for (p, q, side, libceed) in LIBCEED {
         let side = side / shrink;
         let case = |layers| Case { device, p, q, rule: Gauss, sides: [side, side, layers] };
@@ -58,28 +58,33 @@ fn beside_libceed(device: &Device, shrink: usize) -> Result<()> {
         let untuned = case(side).all::<RunTime>()?;
         for (n, rows) in rows.iter_mut().enumerate() {
             let Times { milliseconds, memory } = usual[n];
-            let speed = libceed[n] / milliseconds;
+            let speeds = [milliseconds, untuned[n].milliseconds].map(|own| libceed[n] / own);
+            let [speed, untuned_speed] = speeds;
             let row = format!(
-                "{p} | {q} | {side}³ | {milliseconds:.3} | {:.3} | {speed:.2}× | {:.2} | {memory:.3} | {:.2}",
+                "{p} | {q} | {side}³ | {milliseconds:.3} | {:.3} | {speed:.2}× | {:.2} | {memory:.3} | {:.3} | {untuned_speed:.2}×",
                 libceed[n],
                 tenfold[n].milliseconds / 10.0 / milliseconds,
                 untuned[n].milliseconds
             );
-            rows.push((speed, row));
+            rows.push((speeds, row));
         }
     }
     println!(
         "| Operation | P | Q | Elements | ms | libCEED, ms | Against libCEED | At 10× the size \
-         | Memory | Untuned, ms |\n{}|",
-        "| --- ".repeat(10)
+         | Memory | Untuned, ms | Untuned against libCEED |\n{}|",
+        "| --- ".repeat(11)
     );
     for (name, rows) in OPERATIONS.iter().zip(&rows) {
         rows.iter().for_each(|(_, row)| println!("| {name} | {row} |"));
     }
     println!();
     for (name, rows) in OPERATIONS.iter().zip(&rows) {
-        let mean = rows.iter().map(|(speed, _)| speed).product::<f64>().powf(0.25);
-        println!("{name}: {mean:.2}× libCEED in the geometric mean");
+        let mean = |n: usize| rows.iter().map(|(speeds, _)| speeds[n]).product::<f64>().powf(0.25);
+        println!(
+            "{name}: {:.2}× libCEED in the geometric mean, and {:.2}× untuned",
+            mean(0),
+            mean(1)
+        );
     }
     Ok(())
 }

@@ -9,6 +9,7 @@ use kernite::prelude::*;
 use crate::constants::{DeviceMatrix, with_constants};
 use crate::error::{check_length, whole};
 use crate::kernels::entrywise::weight;
+use crate::kernels::field::Parts;
 use crate::kernels::tuned::{self, Layout};
 use crate::kernels::untuned::{self, Sizes};
 use crate::tuning::{Job, Tuning, Usual};
@@ -36,6 +37,8 @@ struct Call<'a, O, T, const DIM: usize> {
     operation: PhantomData<O>,
     stream: &'a Stream,
     elements: usize,
+    /// B and G, for the untuned kernel.
+    matrices: [&'a DeviceSlice<T>; 2],
     u: &'a DeviceSlice<T>,
     v: &'a mut DeviceSlice<T>,
 }
@@ -43,7 +46,7 @@ struct Call<'a, O, T, const DIM: usize> {
 /// Defines each operation by its tuned kernel, with the layout and the number of that one's tiles,
 /// and by its untuned kernel.
 macro_rules! operations {
-    ($($name:ident: $tuned:ident($tiles:path, $count:expr), $untuned:ident($field:ty, $collocated:expr);)*) => {$(
+    ($($name:ident: $tuned:ident($tiles:path, $count:expr), $untuned:ident($field:ty);)*) => {$(
         enum $name {}
 
         impl<T: Real, const DIM: usize> Job for Call<'_, $name, T, DIM> {
@@ -53,23 +56,23 @@ macro_rules! operations {
                 Ok(tuned::$tuned::<T, DIM, P, Q>::launch(self.stream, grid, layout, self.u, self.v)?)
             }
 
-            fn untuned(self, p: usize, q: usize) -> Result<()> {
-                let sizes = Sizes { p, q, elements: self.elements };
-                let launch = untuned::$untuned::<T, $field, DIM, $collocated>::launch;
-                Ok(launch(self.stream, sizes.grid(), sizes, self.u, self.v)?)
+            fn untuned<const LEAST: usize, const MOST: usize>(self, p: usize, q: usize) -> Result<()> {
+                let (sizes, [b, g]) = (Sizes::new(p, q, self.elements), self.matrices);
+                let launch = untuned::$untuned::<T, $field, DIM, LEAST, MOST>::launch;
+                Ok(launch(self.stream, sizes.grid::<T>(<$field as Parts<T, DIM>>::HAS_GRADIENT), sizes, b, g, self.u, self.v)?)
             }
         }
     )*};
 }
 
 operations! {
-    Interp: interp(identity, 1), to_points(Value<T>, false);
-    InterpTranspose: interp_transpose(identity, 1), to_nodes(Value<T>, false);
-    Grad: grad(identity, DIM), to_points(Gradient<T, DIM>, false);
-    GradTranspose: grad_transpose(identity, DIM), to_nodes(Gradient<T, DIM>, false);
-    Collocated: collocated_grad(Layout::collocated, 1), to_points(Gradient<T, DIM>, true);
+    Interp: interp(identity, 1), to_points(Value<T>);
+    InterpTranspose: interp_transpose(identity, 1), to_nodes(Value<T>);
+    Grad: grad(identity, DIM), to_points(Gradient<T, DIM>);
+    GradTranspose: grad_transpose(identity, DIM), to_nodes(Gradient<T, DIM>);
+    Collocated: collocated_grad(Layout::collocated, 1), to_points(Gradient<T, DIM>);
     CollocatedTranspose:
-        collocated_grad_transpose(Layout::collocated, 1), to_nodes(Gradient<T, DIM>, true);
+        collocated_grad_transpose(Layout::collocated, 1), to_nodes(Gradient<T, DIM>);
 }
 
 impl<T: Real, const DIM: usize, S: Tuning> Basis<T, DIM, S> {
@@ -142,6 +145,8 @@ impl<T: Real, const DIM: usize, S: Tuning> Basis<T, DIM, S> {
     }
 
     /// The same gradient, by interpolating and then applying [`Matrices::collocated_grad`].
+    ///
+    /// Sizes that are not tuned take the steps of [`grad`](Self::grad).
     pub fn collocated_grad(
         &self,
         stream: &Stream,
@@ -170,13 +175,18 @@ impl<T: Real, const DIM: usize, S: Tuning> Basis<T, DIM, S> {
         Ok(weight::<T, DIM>::launch(stream, grid, &self.weights, v)?)
     }
 
+    /// B and G, by rows.
+    pub(crate) fn on_device(&self) -> [&DeviceSlice<T>; 2] {
+        [&self.interp.entries, &self.grad.entries]
+    }
+
     pub(crate) fn dispatch(&self, job: impl Job) -> Result<()> {
-        S::dispatch(self.matrices.p(), self.matrices.q(), job)
+        S::dispatch::<DIM>(self.matrices.p(), self.matrices.q(), job)
     }
 
     /// Launches `O`, which takes `inputs` to `outputs` in each element, with `g` in `C_G`.
     fn run<'a, O>(
-        &self,
+        &'a self,
         stream: &'a Stream,
         [inputs, outputs]: [usize; 2],
         g: Option<&DeviceMatrix<T>>,
@@ -188,7 +198,8 @@ impl<T: Real, const DIM: usize, S: Tuning> Basis<T, DIM, S> {
     {
         let elements = whole("the input", u.len(), inputs, "element")?;
         check_length("the output", v.len(), elements * outputs)?;
-        let call = Call::<O, T, DIM> { operation: PhantomData, stream, elements, u, v };
+        let matrices = self.on_device();
+        let call = Call::<O, T, DIM> { operation: PhantomData, stream, elements, matrices, u, v };
         with_constants(stream, &self.interp, g, || self.dispatch(call))
     }
 

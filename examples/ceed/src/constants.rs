@@ -15,7 +15,7 @@ static LOADED: [AtomicU64; 2] = [const { AtomicU64::new(0) }; 2];
 /// A matrix on a device. It never changes, so its id stands for its entries.
 #[derive(Debug)]
 pub struct DeviceMatrix<T> {
-    entries: Buffer<T>,
+    pub entries: Buffer<T>,
     id: u64,
 }
 

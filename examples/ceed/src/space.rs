@@ -10,7 +10,7 @@ use crate::error::{check_length, whole};
 use crate::kernels::tuned::{self, Layout};
 use crate::kernels::untuned::{self, Sizes};
 use crate::tuning::{Job, Tuning, Usual};
-use crate::{Basis, Field, Real, Restriction, Result};
+use crate::{Basis, Field, MAX_SIZE, Real, Restriction, Result};
 
 /// A basis on each element of a mesh.
 ///
@@ -108,7 +108,7 @@ impl<'a, T: Real, const DIM: usize, S: Tuning> Space<'a, T, DIM, S> {
         v: &'call mut DeviceSlice<T>,
     ) -> Call<'call, T, F, DIM> {
         let (elements, indices) = (self.elements, &self.restriction.indices);
-        Call { stream, elements, function, indices, data, u, v }
+        Call { stream, elements, function, matrices: self.basis.on_device(), indices, data, u, v }
     }
 
     fn run(&self, stream: &Stream, has_gradient: bool, job: impl Job) -> Result<()> {
@@ -124,6 +124,8 @@ struct Call<'a, T, F, const DIM: usize> {
     stream: &'a Stream,
     elements: usize,
     function: F,
+    /// B and G, for the untuned kernels.
+    matrices: [&'a DeviceSlice<T>; 2],
     indices: &'a DeviceSlice<u32>,
     data: &'a DeviceSlice<T>,
     u: &'a DeviceSlice<T>,
@@ -140,18 +142,54 @@ where
     In: Field<T, DIM>,
 {
     fn tuned<const P: usize, const Q: usize>(self) -> Result<()> {
-        let Call { stream, elements, function, indices, data: weights, u, v } = self.0;
+        let Call { stream, elements, function, indices, data: weights, u, v, .. } = self.0;
         let layout = Layout { elements };
         let grid = layout.grid::<T>(if In::HAS_GRADIENT { DIM } else { 1 });
         let launch = tuned::tabulate::<T, In, C, N, DIM, P, Q>::launch;
         Ok(launch(stream, grid, layout, function, indices, weights, u, v)?)
     }
 
-    fn untuned(self, p: usize, q: usize) -> Result<()> {
-        let Call { stream, elements, function, indices, data: weights, u, v } = self.0;
-        let sizes = Sizes { p, q, elements };
-        let launch = untuned::tabulate::<T, In, C, N, DIM>::launch;
-        Ok(launch(stream, sizes.grid(), sizes, function, indices, weights, u, v)?)
+    fn untuned<const LEAST: usize, const MOST: usize>(self, p: usize, q: usize) -> Result<()> {
+        // Data is made once, so two classes do: one for a mesh's low order, and one for the rest.
+        if const { MOST <= 4 } {
+            self.0.tabulate_untuned::<In, C, N, 1, 4>(p, q)
+        } else {
+            self.0.tabulate_untuned::<In, C, N, 1, MAX_SIZE>(p, q)
+        }
+    }
+}
+
+impl<T: Real, F: Copy + Send + Sync + 'static, const DIM: usize> Call<'_, T, F, DIM> {
+    fn tabulate_untuned<
+        In: Field<T, DIM>,
+        const C: usize,
+        const N: usize,
+        const LEAST: usize,
+        const MOST: usize,
+    >(
+        self,
+        p: usize,
+        q: usize,
+    ) -> Result<()>
+    where
+        F: Fn([In; C], T) -> [T; N],
+    {
+        let Call { stream, elements, function, matrices: [b, g], indices, data: weights, u, v } =
+            self;
+        let sizes = Sizes::new(p, q, elements);
+        let launch = untuned::tabulate::<T, In, C, N, DIM, LEAST, MOST>::launch;
+        Ok(launch(
+            stream,
+            sizes.grid::<T>(In::HAS_GRADIENT),
+            sizes,
+            b,
+            g,
+            function,
+            indices,
+            weights,
+            u,
+            v,
+        )?)
     }
 }
 
@@ -166,17 +204,18 @@ where
     Out: Field<T, DIM>,
 {
     fn tuned<const P: usize, const Q: usize>(self) -> Result<()> {
-        let Call { stream, elements, function, indices, data, u, v } = self.0;
+        let Call { stream, elements, function, indices, data, u, v, .. } = self.0;
         let layout = Layout { elements };
         let grid = layout.grid::<T>(if In::HAS_GRADIENT || Out::HAS_GRADIENT { DIM } else { 1 });
         let launch = tuned::apply::<T, In, Out, C, N, DIM, P, Q>::launch;
         Ok(launch(stream, grid, layout, function, indices, data, u, v)?)
     }
 
-    fn untuned(self, p: usize, q: usize) -> Result<()> {
-        let Call { stream, elements, function, indices, data, u, v } = self.0;
-        let sizes = Sizes { p, q, elements };
-        let launch = untuned::apply::<T, In, Out, C, N, DIM>::launch;
-        Ok(launch(stream, sizes.grid(), sizes, function, indices, data, u, v)?)
+    fn untuned<const LEAST: usize, const MOST: usize>(self, p: usize, q: usize) -> Result<()> {
+        let Call { stream, elements, function, matrices: [b, g], indices, data, u, v } = self.0;
+        let sizes = Sizes::new(p, q, elements);
+        let grid = sizes.grid::<T>(In::HAS_GRADIENT || Out::HAS_GRADIENT);
+        let launch = untuned::apply::<T, In, Out, C, N, DIM, LEAST, MOST>::launch;
+        Ok(launch(stream, grid, sizes, b, g, function, indices, data, u, v)?)
     }
 }

@@ -1,9 +1,9 @@
 //! Which pairs of P and Q get a kernel of their own.
 //!
 //! Every pair works under every choice: one without its own goes through a kernel with run-time
-//! sizes, which is slower. Each operation that a program calls is compiled for each pair, so a
-//! program that knows its sizes builds fastest with just those: `Pair<7, 8>`, or
-//! `Pair<7, 8, Pair<2, 8>>` for two.
+//! sizes, which is slower. In 3D there are five of those, for P up to 4, 6, 8, 12 and 16. Each
+//! operation that a program calls is compiled for each pair, so a program that knows its sizes
+//! builds fastest with just those: `Pair<7, 8>`, or `Pair<7, 8, Pair<2, 8>>` for two.
 
 use std::marker::PhantomData;
 
@@ -48,27 +48,39 @@ mod sealed {
     pub trait Job {
         fn tuned<const P: usize, const Q: usize>(self) -> Result<()>;
 
-        fn untuned(self, p: usize, q: usize) -> Result<()>;
+        /// `p` is from `LEAST` to `MOST`.
+        fn untuned<const LEAST: usize, const MOST: usize>(self, p: usize, q: usize) -> Result<()>;
     }
 
     pub trait Dispatch: 'static {
-        fn dispatch(p: usize, q: usize, job: impl Job) -> Result<()>;
+        fn dispatch<const DIM: usize>(p: usize, q: usize, job: impl Job) -> Result<()>;
     }
 }
 
 impl Dispatch for RunTime {
-    fn dispatch(p: usize, q: usize, job: impl Job) -> Result<()> {
-        job.untuned(p, q)
+    fn dispatch<const DIM: usize>(p: usize, q: usize, job: impl Job) -> Result<()> {
+        // A line is padded to its class's bound. Each class is a kernel, so only 3D has several.
+        if const { DIM == 3 } {
+            match p {
+                ..=4 => job.untuned::<1, 4>(p, q),
+                5..=6 => job.untuned::<5, 6>(p, q),
+                7..=8 => job.untuned::<7, 8>(p, q),
+                9..=12 => job.untuned::<9, 12>(p, q),
+                _ => job.untuned::<13, 16>(p, q),
+            }
+        } else {
+            job.untuned::<1, 16>(p, q)
+        }
     }
 }
 
 impl<const P: usize, const Q: usize, Others: Tuning> Dispatch for Pair<P, Q, Others> {
-    fn dispatch(p: usize, q: usize, job: impl Job) -> Result<()> {
+    fn dispatch<const DIM: usize>(p: usize, q: usize, job: impl Job) -> Result<()> {
         const {
             let sizes = 0 < P && P <= crate::MAX_SIZE && 0 < Q && Q <= crate::MAX_SIZE;
             assert!(sizes, "P and Q are from 1 to 16");
         }
-        if (p, q) == (P, Q) { job.tuned::<P, Q>() } else { Others::dispatch(p, q, job) }
+        if (p, q) == (P, Q) { job.tuned::<P, Q>() } else { Others::dispatch::<DIM>(p, q, job) }
     }
 }
 
@@ -87,7 +99,7 @@ mod tests {
             Ok(())
         }
 
-        fn untuned(self, p: usize, q: usize) -> Result<()> {
+        fn untuned<const LEAST: usize, const MOST: usize>(self, p: usize, q: usize) -> Result<()> {
             assert_eq!(((p, q), false), (self.sizes, self.is_tuned));
             Ok(())
         }
@@ -97,7 +109,7 @@ mod tests {
     fn the_usual_pairs_are_tuned_and_no_others() -> Result<()> {
         for (p, q) in (2..=16).flat_map(|p| (1..=16).map(move |q| (p, q))) {
             let is_tuned = p <= 9 && (q == p || q == p + 1) || [(6, 8), (8, 10)].contains(&(p, q));
-            Usual::dispatch(p, q, Expect { sizes: (p, q), is_tuned })?;
+            Usual::dispatch::<3>(p, q, Expect { sizes: (p, q), is_tuned })?;
         }
         Ok(())
     }

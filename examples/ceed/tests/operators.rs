@@ -81,7 +81,9 @@ fn check_coupled<T: Real, S: Tuning>(device: &Device, p: usize, q: usize) -> Res
 fn a_users_closure_couples_values_gradients_and_components() {
     on_every_device(|device| {
         check_coupled::<f32, Pair<2, 3>>(device, 2, 3)?;
-        check_coupled::<f32, Pair<2, 3>>(device, 5, 4)
+        check_coupled::<f32, Pair<2, 3>>(device, 5, 4)?;
+        // A gradient of this many nodes takes turns with one tile.
+        check_coupled::<f32, Pair<2, 3>>(device, 9, 3)
     });
 }
 

@@ -9,12 +9,18 @@ use super::super::component;
 use super::super::entrywise::weight_of;
 use super::super::field::Field;
 use super::super::real::Real;
-use super::layout::Layout;
+use super::layout::{Layout, Span};
 use super::tensor::sum;
 use super::turn::all;
 
+/// How many of its numbers a thread loads at its start, so that they arrive while it computes.
+const EARLY_NUMBERS: usize = 12;
+
 /// Gathers `u`, takes it to the points, applies `function` there, and adds the integrals to `v`.
-#[kernel(block = Layout::<DIM, P, Q>::THREADS)]
+#[kernel(
+    block = Layout::<DIM, P, Q>::THREADS,
+    min_blocks = Layout::<DIM, P, Q>::operator_blocks(In::HAS_GRADIENT, C)
+)]
 pub fn apply<
     T: Real,
     In: Field<T, DIM>,
@@ -33,12 +39,18 @@ pub fn apply<
     v: &[Slot<T>],
 ) {
     let indices = layout.nodes().map(|nodes| nodes.load(indices));
+    // The data is read once, and must not push the vectors out of the cache.
+    let load = |lines: [[&T; Q]; N], q: usize| lines.map(|line| load_streaming(line[q]));
+    let lines = |points: Span<Q>| array::from_fn(|n| points.of(points.group * N + n).entries(data));
+    let is_early = |q| In::HAS_GRADIENT && (q + 1) * N <= EARLY_NUMBERS;
+    let early = layout.points().map(lines).map(|lines| {
+        array::from_fn::<_, Q, _>(|q| if is_early(q) { load(lines, q) } else { [T::zero(); N] })
+    });
     let inputs = layout.gather::<T, In, C>(indices, u);
 
-    let outputs = layout.points().zip(inputs).map(|(points, inputs)| {
-        let data = array::from_fn(|n| points.of(points.group * N + n).entries(data));
-        // The data is read once, and must not push the vectors out of the cache.
-        let data_at = |q: usize| data.map(|line: [&T; Q]| load_streaming(line[q]));
+    let outputs = layout.points().zip(early).zip(inputs).map(|((points, early), inputs)| {
+        let lines = lines(points);
+        let data_at = |q| if is_early(q) { early[q] } else { load(lines, q) };
         array::from_fn::<_, Q, _>(|q| function(inputs.map(|line| line[q]), data_at(q)))
     });
 
@@ -83,6 +95,12 @@ pub fn tabulate<
 }
 
 impl<const DIM: usize, const P: usize, const Q: usize> Layout<DIM, P, Q> {
+    /// Left to choose, NVIDIA's assembler saves registers by having few loads in flight. Four blocks
+    /// leave one small gradient the room for more, and other operators get no bound.
+    pub const fn operator_blocks(has_gradient: bool, components: usize) -> usize {
+        if has_gradient && components == 1 && Self::SIDE <= 10 { 4 } else { 0 }
+    }
+
     /// Each component of `u` along this thread's line of points.
     fn gather<T: Real, F: Field<T, DIM>, const C: usize>(
         self,
