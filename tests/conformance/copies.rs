@@ -37,3 +37,19 @@ fn a_byte_that_is_repeated_through_wider_elements() {
         (bytes, words)
     });
 }
+
+/// Clears and copies a whole array, which no pass can take apart.
+fn passed_on<T: Copy + From<u8>, const N: usize>((index, value): (usize, usize)) -> [[T; N]; 2] {
+    let mut first = [T::from(0); N];
+    black_box(&mut first)[index % N] = T::from(value as u8 | 1);
+    first[N - 1 - value % 2] = T::from(7);
+    let mut second = *black_box(&first);
+    black_box(&mut second)[value % N] = T::from(9);
+    [first, second]
+}
+
+#[test]
+fn arrays_that_are_just_too_long_to_write_out() {
+    conforms(pairs(BOUNDS), |it| (passed_on::<u8, 65>(it), passed_on::<u16, 63>(it)));
+    conforms(pairs(BOUNDS), |it| (passed_on::<u32, 27>(it), passed_on::<u64, 9>(it)));
+}

@@ -5,7 +5,7 @@
 use crate::llvm::{AttributeLoc, Builder, IntPredicate, Module, Opcode, Type, Value};
 
 /// The back end writes out the shorter ones.
-pub const SHORTEST_LOOP: usize = 128;
+const SHORTEST_LOOP: usize = 65;
 const WIDEST: usize = 16;
 
 pub fn widen(module: &Module) {

@@ -3,8 +3,10 @@
 //! LLVM 22 cannot compare the two addresses to choose a direction, and deletes the copy:
 //! llvm/llvm-project#200469. LLVM 23 stops with an error instead, so it needs this too.
 
-use super::block_copies::SHORTEST_LOOP;
 use crate::llvm::{Builder, Module, Opcode, Value};
+
+/// The back end writes out the shorter ones.
+const SHORTEST_LOOP: usize = 128;
 
 pub fn keep_between_spaces(module: &Module) {
     let (context, generic) = (module.context, module.context.pointer());

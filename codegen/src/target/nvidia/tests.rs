@@ -133,19 +133,22 @@ define i64 @f(i64 %x) {{
 #[test]
 fn a_local_array_is_cleared_in_wide_words() {
     let (context, machine) = (test_context(), Nvidia.machine("sm_90").unwrap());
-    let text = "
-define i32 @f(i32 %index) \"no-builtins\" {
-  %array = alloca [32 x i32], align 4
-  call void @llvm.memset.p0.i64(ptr align 4 %array, i8 0, i64 128, i1 false)
-  %element = getelementptr i32, ptr %array, i32 %index
-  %value = load volatile i32, ptr %element
-  ret i32 %value
-}";
-    let module = context.parse_text(text).unwrap();
-    Nvidia.legalise(&module, "sm_70");
-    module.run_for(&machine, "default<O3>").unwrap();
-    let text = ptx(&module.to_string());
-    assert!(text.contains("st.local.v") && !text.contains("st.local.b8"), "{text}");
+    for len in [64, 68, 104, 128, 400] {
+        let text = format!(
+            "define i32 @f(i32 %index) \"no-builtins\" {{
+               %array = alloca [{len} x i8], align 4
+               call void @llvm.memset.p0.i64(ptr align 4 %array, i8 0, i64 {len}, i1 false)
+               %element = getelementptr i32, ptr %array, i32 %index
+               %value = load volatile i32, ptr %element
+               ret i32 %value
+             }}"
+        );
+        let module = context.parse_text(&text).unwrap();
+        Nvidia.legalise(&module, "sm_70");
+        module.run_for(&machine, "default<O3>").unwrap();
+        let text = ptx(&module.to_string());
+        assert!(text.contains("st.local.") && !text.contains("st.local.b8"), "{len}: {text}");
+    }
 }
 
 /// What `redux` leaves of rounds of `operation` with these `masks`: its own uses, and the shuffles.
@@ -176,4 +179,17 @@ fn only_all_five_rounds_are_a_reduction() {
         }
     }
     assert_eq!(fused("mul", &[1, 2, 4, 8, 16]), [0, 5]);
+}
+
+#[test]
+fn a_move_of_any_length_between_two_spaces_is_kept() {
+    for len in [8, 64, 65, 72, 127, 128, 200] {
+        let text = ptx(&format!(
+            "define void @f(ptr addrspace(1) %to, ptr addrspace(3) %from) {{
+               call void @llvm.memmove.p1.p3.i64(ptr addrspace(1) %to, ptr addrspace(3) %from, i64 {len}, i1 false)
+               ret void
+             }}"
+        ));
+        assert!(text.contains("\tst."), "{len} bytes: {text}");
+    }
 }
