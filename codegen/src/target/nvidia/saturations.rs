@@ -36,13 +36,30 @@ fn bounded<'a>(
             .collect(),
         _ => Vec::new(),
     };
-    let may_be_bound = |operand: &str| {
-        let is_float_literal = operand.starts_with("0f") || operand.starts_with("0d");
-        if is_float_literal { bounds.contains(&operand) } else { function.may_be_constant(operand) }
+    let is_bounded = |&(value, bound): &_| is_register(value) && may_be(function, bound, bounds);
+    pairs.into_iter().filter(is_bounded).map(|(value, _)| value).collect()
+}
+
+/// Whether `ptxas` might find `operand` to be one of `bounds`. A running minimum that starts at infinity is not.
+fn may_be(function: &Function, operand: &str, bounds: &[&str]) -> bool {
+    let is_such_literal = |operand: &str| {
+        let is_float = operand.starts_with("0f") || operand.starts_with("0d");
+        if is_float {
+            bounds.contains(&operand)
+        } else {
+            function.assignments_to(operand).count() == 0
+        }
     };
-    let pairs =
-        pairs.into_iter().filter(|&(value, bound)| is_register(value) && may_be_bound(bound));
-    pairs.map(|(value, _)| value).collect()
+    let may_give = |origin: &Assignment| match origin.operation.split('.').next() {
+        _ if origin.results[0].starts_with("%p") => false,
+        Some("mov" | "selp") if origin.results.len() == 1 => {
+            origin.operands.iter().any(|it| is_such_literal(it))
+        }
+        _ => function.may_be_constant(origin.results[0]),
+    };
+    is_such_literal(operand)
+        || function.may_be_constant(operand)
+            && function.origins([operand]).into_iter().any(may_give)
 }
 
 /// Whether these modifiers name a float, and not the form that passes a NaN on.

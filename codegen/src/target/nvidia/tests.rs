@@ -114,6 +114,28 @@ define float @f(float %x) {{
 }
 
 #[test]
+fn a_bound_in_a_register_counts_unless_it_can_only_be_another_number() {
+    let shields = |bound: &str| {
+        let text = format!(
+            "ld.global.b32 %r1, [%rd1];\nsetp.lt.f32 %p1, %r1, %r1;\n{bound}\n\
+             min.f32 %r4, %r1, %r2;\nmax.f32 %r5, %r4, 0f00000000;"
+        );
+        super::shields::insert(&text).matches("0x3210U").count()
+    };
+    for bound in [
+        "mov.b32 %r2, 0f3F800000;",
+        "mov.b32 %r2, 1065353216;",
+        "mov.b32 %r3, 0f3F800000;\nselp.f32 %r2, %r1, %r3, %p1;",
+        "mov.b32 %r3, 0f3F000000;\nadd.f32 %r2, %r3, %r3;",
+        "mov.b32 %r3, 0fBF800000;\nneg.f32 %r2, %r3;",
+        "ld.local.b32 %r2, [%rd2];",
+    ] {
+        assert_eq!(shields(bound), 1, "{bound}");
+    }
+    assert_eq!(shields("mov.b32 %r3, 0f7F800000;\nselp.f32 %r2, %r1, %r3, %p1;"), 0);
+}
+
+#[test]
 fn only_shifts_that_add_up_to_a_rotation_are_shielded() {
     let shields = |amount: u32| {
         let text = ptx(&format!(
