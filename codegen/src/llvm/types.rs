@@ -78,8 +78,11 @@ impl<'c> Type<'c> {
         self.into_function_type().get_param_types().into_iter().map(Self::new).collect()
     }
 
+    /// The low bits of `number`. LLVM 23 would keep the others, and take it for a different constant.
     pub fn constant(self, number: usize) -> Value<'c> {
-        Value::new(self.into_int_type().const_int(number as u64, false))
+        let ty = self.into_int_type();
+        let mask = u64::MAX >> 64_u32.saturating_sub(ty.get_bit_width());
+        Value::new(ty.const_int(number as u64 & mask, false))
     }
 
     pub fn zero(self) -> Value<'c> {
