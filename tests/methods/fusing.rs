@@ -92,6 +92,16 @@ fn a_computed_key_orders_points_consistently() {
         let (v, key) = (&mut points[..len], |&[x, y]: &[f32; 2]| x * x + y * y);
     [
         { v.sort_unstable_by(|a, b| key(a).total_cmp(&key(b))); v.is_sorted_by_key(key) },
+        {
+            let key = |[x, y]: &[f32; 2]| x * x + y * y;
+            v.sort_unstable_by(|a, b| key(b).total_cmp(&key(a)));
+            v.is_sorted_by(|a, b| key(a) >= key(b))
+        },
+        {
+            let key = |p: &[f32; 2]| p.iter().map(|it| it * it).sum::<f32>();
+            v.sort_unstable_by(|a, b| key(a).total_cmp(&key(b)));
+            v.is_sorted_by_key(key)
+        },
         { let most = v.iter().map(key).fold(0.0, f32::max); v.iter().any(|p| key(p) == most) },
     ]}
     .holds(&inputs);

@@ -4,7 +4,7 @@
 
 use kernite_abi::Options;
 
-use crate::llvm::{FastMathFlags, Module, Opcode};
+use crate::llvm::{Builder, FastMathFlags, Module, Opcode, Value};
 use crate::support::names;
 
 /// The parts of the standard library that stand for the user's own operators.
@@ -40,5 +40,24 @@ pub fn relax(module: &Module, options: &Options) {
         module.calls_to("llvm.sqrt.f32").into_iter().for_each(|call| {
             call.allow(FastMathFlags::ApproxFunc | FastMathFlags::AllowReciprocal)
         });
+    }
+}
+
+/// Lets only the first product of `a * b + c * d` fuse.
+///
+/// LLVM orders the two anew in each copy of a function, which could then give two results for one input.
+pub fn choose_products(module: &Module) {
+    let may_fuse = |it: Value, opcodes: &[Opcode]| {
+        opcodes.contains(&it.opcode()) && it.allows(FastMathFlags::AllowContract)
+    };
+    let is_own_product = |it: Value| may_fuse(it, &[Opcode::FMul]) && it.users().len() == 1;
+    let mut sums = module.instructions();
+    sums.retain(|&sum| {
+        may_fuse(sum, &[Opcode::FAdd, Opcode::FSub]) && sum.operands().all(is_own_product)
+    });
+    for second in sums.into_iter().map(|sum| sum.operand(1)) {
+        // LLVM's C interface cannot clear a flag.
+        let [a, b] = [0, 1].map(|side| second.operand(side));
+        second.replace(Builder::before(second).binary(Opcode::FMul, a, b));
     }
 }

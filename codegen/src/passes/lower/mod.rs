@@ -11,7 +11,7 @@ pub mod canonical;
 mod cells;
 mod constants;
 pub mod extract;
-mod floats;
+pub mod floats;
 mod growth;
 mod host_equivalents;
 pub mod host_intrinsics;
@@ -73,6 +73,7 @@ pub fn run(
         // rustc may have inlined one copy of a call and not the other.
         barriers::merge(module)?;
         module.run("function(sroa)")?;
+        floats::choose_products(module);
 
         indices::bound(module, kernel.block());
         indices::describe_extents(module);
@@ -96,6 +97,8 @@ pub fn run(
         };
         module.run("globaldce")?;
         validate::check(module, absences)?;
+        // Operators that are functions, such as those of references, have been inlined by now.
+        floats::choose_products(module);
 
         let atomics = atomics::summarise(module, can_race);
         panics::drop_if_ruled_out(module);

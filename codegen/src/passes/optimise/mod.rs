@@ -13,6 +13,7 @@ pub mod specialise;
 pub mod thread_checks;
 pub mod three_way;
 
+use super::lower::floats;
 use crate::kernel::Interface;
 use crate::llvm::Module;
 use crate::support::failure::Result;
@@ -29,6 +30,8 @@ pub fn for_all_targets(module: &Module, kernel: &Interface) -> Result<()> {
         loops::latches::join(module)?;
         local_arrays::split_off_fields(module)?;
         loops::simplify(module)?;
+        // A short `sum()` has been written out.
+        floats::choose_products(module);
         module.run_inlining("default<O3>", INLINE_THRESHOLD)?;
         if loops::constant_iterators::unroll(module)? {
             module.run_inlining("default<O3>", INLINE_THRESHOLD)?;
