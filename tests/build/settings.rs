@@ -108,6 +108,8 @@ fn coverage_counts_the_lines_that_the_cpu_device_runs() {
     let counts = tempfile::tempdir().unwrap();
     let mut cargo = project.cargo("run");
     cargo.env("RUSTFLAGS", "-Cinstrument-coverage").env("KERNITE_DEVICE", "cpu");
+    // The macros leave counts too, which do not match the program's copies of their crates.
+    runs(cargo.env("LLVM_PROFILE_FILE", project.folder().join("build-%m.profraw")));
     let ptx = runs(cargo.env("LLVM_PROFILE_FILE", counts.path().join("%m.profraw")));
     assert!(!ptx.contains("prof"), "{ptx}");
 
