@@ -1,5 +1,7 @@
 //! What holds of unsigned integers in every launch.
 
+use std::cell::Cell;
+
 use kernite_abi::{MAX_BLOCK_THREADS, intrinsic};
 
 use super::comparisons::{Comparison, Sign};
@@ -85,19 +87,22 @@ fn limit<'c>(value: Value<'c>, condition: Value<'c>, truth: bool) -> Option<u64>
 
 /// How many of the lowest bits of a counter are always zero.
 pub fn trailing_zeros(value: Value) -> u32 {
-    fn count<'c>(value: Value<'c>, open: Option<Value<'c>>, depth: usize) -> u32 {
-        let of = |operand, open| count(operand, open, depth - 1);
+    /// A depth would not do as the limit, since a `phi` can have hundreds of operands.
+    const VISITS: usize = 256;
+
+    fn count<'c>(value: Value<'c>, open: Option<Value<'c>>, visits: &Cell<usize>) -> u32 {
+        let of = |operand, open| count(operand, open, visits);
         let constant = || value.operand(1).as_int();
         match value.opcode() {
             _ if let Some(number) = value.as_int() => number.trailing_zeros(),
             // What its loop adds to it decides.
             _ if open == Some(value) => u64::BITS,
-            _ if depth == 0 => 0,
+            _ if visits.replace(visits.get() + 1) >= VISITS => 0,
             Opcode::Add | Opcode::Sub => of(value.operand(0), open).min(of(value.operand(1), open)),
             Opcode::And => constant().map_or(0, usize::trailing_zeros),
             Opcode::Phi => value.operands().map(|way| of(way, Some(value))).min().unwrap_or(0),
             _ => 0,
         }
     }
-    count(value, None, DEPTH)
+    count(value, None, &Cell::new(0))
 }
