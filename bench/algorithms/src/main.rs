@@ -1,4 +1,4 @@
-//! Checks and times `kernite::algorithms` beside CUB, at 2²⁸ and 2¹⁶ elements.
+//! Checks and times `kernite::algorithms` beside CUB and cuRAND, at 2²⁸ and 2¹⁶ elements.
 //!
 //! `cargo run --release -p kernite-bench-algorithms --features all [ROW…]`
 //!
@@ -6,6 +6,7 @@
 //! memory is allocated ahead, while Kernite's times include taking its own from the queue.
 
 mod cub;
+mod normal;
 mod rows;
 
 use std::time::Duration;
@@ -41,6 +42,7 @@ fn main() -> Result<()> {
     let is_small =
         device.kind() == DeviceKind::Cpu || is_simulated(&device) || device.name().contains("CPU");
     let (cub, stream) = (Cub::build(&device)?, device.new_stream()?);
+    let is_wanted = |name: &str| only.is_empty() || only.iter().any(|it| it == name);
     println!("{device}");
     for &power in if is_small { &[14][..] } else { &[28, 16] } {
         println!(
@@ -48,21 +50,27 @@ fn main() -> Result<()> {
         );
         let samples = if is_small { 1 } else { 9 + (1 << 22 >> power) };
         let mut ratios = Vec::new();
-        for (name, make) in
-            rows::ROWS.iter().filter(|row| only.is_empty() || only.contains(&row.0.into()))
-        {
+        for (name, make) in rows::ROWS.iter().filter(|row| is_wanted(row.0)) {
             let (ours, theirs) =
                 measure(&stream, cub.as_ref(), name, 1 << power, make(1 << power), samples)?;
             ratios.extend(theirs.map(|theirs| theirs / ours));
-            let theirs = theirs.map_or("| ".into(), |it| format!("{it:.1} | {:.2}× ", it / ours));
-            println!("| {name} | {ours:.1} | {theirs}|");
+            print_row(name, (ours, theirs));
         }
         if !ratios.is_empty() {
             let mean = ratios.iter().product::<f64>().powf(1.0 / ratios.len() as f64);
             println!("| geometric mean | | | {mean:.2}× |");
         }
+        if is_wanted("fill_normal") {
+            let times = normal::measure(&stream, cub.is_some(), 1 << power, samples)?;
+            print_row("fill_normal, beside cuRAND", times);
+        }
     }
     Ok(())
+}
+
+fn print_row(name: &str, (ours, theirs): (f64, Option<f64>)) {
+    let theirs = theirs.map_or("| ".into(), |it| format!("{it:.1} | {:.2}× ", it / ours));
+    println!("| {name} | {ours:.1} | {theirs}|");
 }
 
 /// Checks both sides, and returns their median times in microseconds.
@@ -88,14 +96,11 @@ fn measure(
             if sample == 0 || row.is_in_place {
                 first.iter().zip(&mut buffers).try_for_each(|(from, to)| stream.copy(from, to))?;
             }
-            stream.wait()?;
-            let (start, mut rival) = (stream.record()?, rival.as_mut().filter(|_| side == 1));
-            match &mut rival {
-                Some(rival) => rival.launch()?,
-                None => (row.ours)(stream, &mut buffers)?,
-            }
-            let time = stream.record()?.duration_since(&start)?;
-            stream.wait()?;
+            let mut rival = rival.as_mut().filter(|_| side == 1);
+            let time = time(stream, || match &mut rival {
+                Some(rival) => rival.launch(),
+                None => Ok((row.ours)(stream, &mut buffers)?),
+            })?;
             if sample > 0 {
                 times[side].push(time);
                 continue;
@@ -108,9 +113,23 @@ fn measure(
             }
         }
     }
-    let [ours, theirs] = times.map(|mut times: Vec<Duration>| {
+    Ok(medians(times))
+}
+
+/// The time from an idle stream to the end of `work`, which includes the host's calls.
+fn time(stream: &Stream, work: impl FnOnce() -> Result<()>) -> Result<Duration> {
+    stream.wait()?;
+    let start = stream.record()?;
+    work()?;
+    let time = stream.record()?.duration_since(&start)?;
+    stream.wait()?;
+    Ok(time)
+}
+
+fn medians(times: [Vec<Duration>; 2]) -> (f64, Option<f64>) {
+    let [ours, theirs] = times.map(|mut times| {
         times.sort();
         times.get(times.len() / 2).map(|time| time.as_secs_f64() * 1e6)
     });
-    Ok((ours.expect("there is a sample"), theirs))
+    (ours.expect("there is a sample"), theirs)
 }
