@@ -6,6 +6,7 @@
 //! memory is allocated ahead, while Kernite's times include taking its own from the queue.
 
 mod cub;
+mod inputs;
 mod normal;
 mod rows;
 
@@ -16,22 +17,10 @@ use kernite::prelude::*;
 use kernite::{DeviceKind, Stream};
 
 use self::cub::Cub;
+use self::rows::{Results, Row};
 
-embed_kernels!();
-
-/// The buffers of a row, as words. A row casts those that hold something else.
-type Buffers = [Buffer<u32>];
-
-/// One algorithm at one size.
-struct Row {
-    /// The first contents of each buffer.
-    buffers: Vec<Vec<u32>>,
-    /// The buffers that hold a result, and how each must begin.
-    expected: Vec<(usize, Vec<u32>)>,
-    /// Whether the results replace the inputs. CUB then has a spare after them for each.
-    is_in_place: bool,
-    ours: fn(&Stream, &mut Buffers) -> kernite::Result<()>,
-}
+/// Longer results are compared with CUB's, if it is there, and not with the host's.
+const CHECKED_ON_HOST: usize = 1 << 20;
 
 fn is_simulated(device: &Device) -> bool {
     device.name().starts_with("PTX simulator")
@@ -50,11 +39,10 @@ fn main() -> Result<()> {
         );
         let samples = if is_small { 1 } else { 9 + (1 << 22 >> power) };
         let mut ratios = Vec::new();
-        for (name, make) in rows::ROWS.iter().filter(|row| is_wanted(row.0)) {
-            let (ours, theirs) =
-                measure(&stream, cub.as_ref(), name, 1 << power, make(1 << power), samples)?;
+        for row in rows::ROWS.iter().filter(|row| is_wanted(row.name)) {
+            let (ours, theirs) = measure(&stream, cub.as_ref(), row, 1 << power, samples)?;
             ratios.extend(theirs.map(|theirs| theirs / ours));
-            print_row(name, (ours, theirs));
+            print_row(row.name, (ours, theirs));
         }
         if !ratios.is_empty() {
             let mean = ratios.iter().product::<f64>().powf(1.0 / ratios.len() as f64);
@@ -77,23 +65,28 @@ fn print_row(name: &str, (ours, theirs): (f64, Option<f64>)) {
 fn measure(
     stream: &Stream,
     cub: Option<&Cub>,
-    name: &str,
+    row: &Row,
     len: usize,
-    row: Row,
     samples: usize,
 ) -> Result<(f64, Option<f64>)> {
-    let upload =
-        || row.buffers.iter().map(|it| stream.device().upload(it)).collect::<Result<Vec<_>, _>>();
-    let (first, mut buffers) = (upload()?, upload()?);
+    let (device, name) = (stream.device(), row.name);
+    let make = || (row.buffers)(len).into_iter().map(|it| it.make(device)).collect::<Result<_, _>>();
+    let (first, mut buffers): (Vec<_>, Vec<_>) = (make()?, make()?);
     let addresses = Vec::from_iter(buffers.iter().map(|it| it.as_ptr().addr()));
     // SAFETY: each row lists its buffers as `cub.cu` takes them, and each use ends with a wait.
     let mut rival =
         cub.map(|cub| unsafe { cub.rival(name, stream, len, &addresses) }).transpose()?;
 
+    let mut expected = None;
+    if len <= CHECKED_ON_HOST || cub.is_none() {
+        let inputs = first.iter().map(|it| it.to_vec()).collect::<Result<Vec<_>, _>>()?;
+        let results = (row.expected)(&inputs).into_iter().map(|it| device.upload(&it));
+        expected = Some(results.collect::<Result<Vec<_>, _>>()?);
+    }
     let mut times = [Vec::new(), Vec::new()];
     for sample in 0..=samples {
-        for side in 0..1 + usize::from(rival.is_some()) {
-            if sample == 0 || row.is_in_place {
+        for side in (0..1 + usize::from(rival.is_some())).rev() {
+            if sample == 0 || matches!(row.results, Results::InPlace(_)) {
                 first.iter().zip(&mut buffers).try_for_each(|(from, to)| stream.copy(from, to))?;
             }
             let mut rival = rival.as_mut().filter(|_| side == 1);
@@ -105,15 +98,35 @@ fn measure(
                 times[side].push(time);
                 continue;
             }
-            let shift =
-                if rival.is_some_and(|it| it.is_in_spare()) { row.expected.len() } else { 0 };
-            for (n, expected) in &row.expected {
-                let found = buffers[n + shift].view(..expected.len())?.to_vec()?;
-                ensure!(found == *expected, "{}'s {name} is wrong", ["Kernite", "CUB"][side]);
+            let found = results(row, &buffers, rival.is_some_and(|it| it.is_in_spare()))?;
+            let Some(expected) = &expected else {
+                expected = Some(found);
+                continue;
+            };
+            for (found, expected) in found.iter().zip(expected) {
+                let differ = |a: u32, b| u32::from(a != b);
+                let is_right = found.len() == expected.len()
+                    && algorithms::zip_reduce(device, found, expected, 0, differ, u32::max)? == 0;
+                ensure!(is_right, "{}'s {name} is wrong", ["Kernite", "CUB"][side]);
             }
         }
     }
     Ok(medians(times))
+}
+
+/// A copy of each result.
+fn results(row: &Row, buffers: &[Buffer<u32>], is_in_spare: bool) -> Result<Vec<Buffer<u32>>> {
+    let (Results::Whole(places) | Results::Counted(places) | Results::InPlace(places)) = row.results;
+    let mut copies = Vec::<Buffer<u32>>::new();
+    for place in places {
+        let buffer = &buffers[place + if is_in_spare { places.len() } else { 0 }];
+        let len = match (row.results, copies.first()) {
+            (Results::Counted(_), Some(count)) => count.to_vec()?[0] as usize,
+            _ => buffer.len(),
+        };
+        copies.push(buffer.view(..len)?.to_device(buffer.device())?);
+    }
+    Ok(copies)
 }
 
 /// The time from an idle stream to the end of `work`, which includes the host's calls.

@@ -1,51 +1,187 @@
 //! The inputs and the results of each algorithm, in the order in which `cub.cu` takes its buffers.
 
 use kernite::prelude::*;
-use rayon::prelude::*;
+use kernite::{Pod, Stream};
 
-use crate::{Buffers, Row};
+use crate::inputs::Input::{self, *};
 
-type Make = fn(usize) -> Row;
-type Ours = fn(&kernite::Stream, &mut Buffers) -> kernite::Result<()>;
+/// One algorithm. Its buffers are words, which it casts if they hold something else.
+pub struct Row {
+    pub name: &'static str,
+    /// For so many elements.
+    pub buffers: fn(usize) -> Vec<Input>,
+    pub results: Results,
+    /// What the host makes of the buffers' first contents, for each result.
+    pub expected: fn(&[Vec<u32>]) -> Vec<Vec<u32>>,
+    pub ours: fn(&Stream, &mut [Buffer<u32>]) -> kernite::Result<()>,
+}
 
-pub const ROWS: &[(&str, Make)] = &[
-    ("reduce", reduce),
-    ("scan", scan),
-    ("select", select),
-    ("sort_u32", sort_u32),
-    ("sort_u64", sort_u64),
-    ("sort_pairs", sort_pairs),
-    #[cfg(feature = "all")]
-    ("exclusive_scan", more::exclusive_scan),
-    #[cfg(feature = "all")]
-    ("arg_max", more::arg_max),
-    #[cfg(feature = "all")]
-    ("partition", more::partition),
-    #[cfg(feature = "all")]
-    ("unique", more::unique),
-    #[cfg(feature = "all")]
-    ("reduce_by_key", more::reduce_by_key),
-    #[cfg(feature = "all")]
-    ("segmented_reduce", more::segmented_reduce),
-    #[cfg(feature = "all")]
-    ("histogram", more::histogram),
-    #[cfg(feature = "all")]
-    ("sort_by", more::sort_by),
-    #[cfg(feature = "all")]
-    ("segmented_sort", more::segmented_sort),
-];
+/// The buffers that hold the results.
+#[derive(Clone, Copy)]
+pub enum Results {
+    Whole(&'static [usize]),
+    /// The first holds a count, and each of the others that many elements.
+    Counted(&'static [usize]),
+    /// They replace the inputs. CUB has a spare after them for each.
+    InPlace(&'static [usize]),
+}
 
-/// Names the buffers of a row.
-macro_rules! buffers {
-    ($all:ident: $($name:pat),*) => {
-        let [$($name,)* ..] = $all else { unreachable!("the row has these buffers") };
+/// Makes a row's `ours` of an expression with names for the buffers.
+macro_rules! call {
+    (|$stream:ident $(, $name:pat_param)*| $call:expr) => {
+        |$stream, all| {
+            let [$($name,)* ..] = all else { unreachable!("the row has these buffers") };
+            $call
+        }
     };
 }
 
-fn random(len: usize) -> Vec<u32> {
-    let mut source = fastrand::Rng::with_seed(1);
-    Vec::from_iter((0..len).map(|_| source.u32(..)))
-}
+pub const ROWS: &[Row] = &[
+    Row {
+        name: "reduce",
+        buffers: |len| vec![Random(len), Zeros(1)],
+        results: Results::Whole(&[1]),
+        expected: |all| vec![vec![sum(&all[0])]],
+        ours: call!(|stream, x, sum| algorithms::reduce_into(stream, x, sum, 0, u32::wrapping_add)),
+    },
+    Row {
+        name: "scan",
+        buffers: |len| vec![Random(len), Zeros(len)],
+        results: Results::Whole(&[1]),
+        expected: |all| vec![sums(&all[0])],
+        ours: call!(|stream, x, sums| algorithms::scan(stream, x, sums, u32::wrapping_add)),
+    },
+    Row {
+        name: "select",
+        buffers: |len| vec![Random(len), Zeros(len), Input::COUNT],
+        results: Results::Counted(&[2, 1]),
+        expected: evens,
+        ours: call!(|stream, x, kept, count| {
+            algorithms::select_into(stream, x, kept, &mut count.cast_mut()?, is_even)
+        }),
+    },
+    Row {
+        name: "sort_u32",
+        buffers: |len| vec![Random(len), Zeros(len)],
+        results: Results::InPlace(&[0]),
+        expected: |all| vec![sorted::<u32>(&all[0])],
+        ours: call!(|stream, keys| algorithms::sort(stream, keys)),
+    },
+    Row {
+        name: "sort_u64",
+        buffers: |len| vec![Random(2 * len), Zeros(2 * len)],
+        results: Results::InPlace(&[0]),
+        expected: |all| vec![sorted::<u64>(&all[0])],
+        ours: call!(|stream, keys| algorithms::sort::<u64>(stream, &mut *keys.cast_mut()?)),
+    },
+    Row {
+        name: "sort_pairs",
+        buffers: |len| vec![Random(len), Indices(len), Zeros(len), Zeros(len)],
+        results: Results::InPlace(&[0, 1]),
+        expected: |all| {
+            let mut order = all[1].clone();
+            order.sort_by_key(|&i| all[0][i as usize]);
+            vec![sorted::<u32>(&all[0]), order]
+        },
+        ours: call!(|stream, keys, values| algorithms::sort_pairs(stream, keys, values)),
+    },
+    #[cfg(feature = "all")]
+    Row {
+        name: "exclusive_scan",
+        buffers: |len| vec![Random(len), Zeros(len)],
+        results: Results::Whole(&[1]),
+        expected: |all| vec![[vec![0], sums(&all[0][..all[0].len() - 1])].concat()],
+        ours: call!(|stream, x, sums| {
+            algorithms::exclusive_scan(stream, x, sums, 0, u32::wrapping_add)
+        }),
+    },
+    #[cfg(feature = "all")]
+    Row {
+        name: "arg_max",
+        buffers: |len| vec![Random(len), Input::COUNT, Zeros(1)],
+        results: Results::Whole(&[1]),
+        expected: |all| vec![count((0..all[0].len()).rev().max_by_key(|&i| all[0][i]).unwrap_or(0))],
+        ours: call!(|stream, x, index| algorithms::arg_max_into(stream, x, &mut index.cast_mut()?)),
+    },
+    #[cfg(feature = "all")]
+    Row {
+        name: "partition",
+        buffers: |len| vec![Random(len), Zeros(len), Input::COUNT, Zeros(len)],
+        results: Results::Counted(&[2, 1]),
+        expected: evens,
+        ours: call!(|stream, x, kept, count, others| {
+            algorithms::partition_into(stream, x, kept, others, &mut count.cast_mut()?, is_even)
+        }),
+    },
+    #[cfg(feature = "all")]
+    Row {
+        name: "unique",
+        buffers: |len| vec![Runs(len), Zeros(len), Input::COUNT],
+        results: Results::Counted(&[2, 1]),
+        expected: |all| {
+            let kept = Vec::from_iter(all[0].chunk_by(u32::eq).map(|run| run[0]));
+            vec![count(kept.len()), kept]
+        },
+        ours: call!(|stream, x, kept, count| {
+            algorithms::unique_into(stream, x, kept, &mut count.cast_mut()?)
+        }),
+    },
+    #[cfg(feature = "all")]
+    Row {
+        name: "reduce_by_key",
+        buffers: |len| vec![Runs(len), Runs(len), Zeros(len), Zeros(len), Input::COUNT],
+        results: Results::Counted(&[4, 2, 3]),
+        expected: |all| {
+            let (firsts, totals): (Vec<_>, _) =
+                all[0].chunk_by(u32::eq).map(|run| (run[0], sum(run))).unzip();
+            vec![count(firsts.len()), firsts, totals]
+        },
+        ours: call!(|stream, keys, x, firsts, totals, count| {
+            let (count, add) = (&mut count.cast_mut()?, u32::wrapping_add);
+            algorithms::reduce_by_key_into(stream, keys, x, firsts, totals, count, add)
+        }),
+    },
+    #[cfg(feature = "all")]
+    Row {
+        name: "segmented_reduce",
+        buffers: |len| vec![Random(len), Offsets(len), Zeros(len / crate::inputs::SEGMENT)],
+        results: Results::Whole(&[2]),
+        expected: |all| vec![all[0].chunks(crate::inputs::SEGMENT).map(sum).collect()],
+        ours: call!(|stream, x, offsets, totals| {
+            algorithms::segmented_reduce(stream, x, offsets, totals, 0, u32::wrapping_add)
+        }),
+    },
+    #[cfg(feature = "all")]
+    Row {
+        name: "histogram",
+        buffers: |len| vec![Random(len / 4), Zeros(256)],
+        results: Results::Whole(&[1]),
+        expected: |all| {
+            let mut counts = vec![0; 256];
+            bytemuck::cast_slice::<_, u8>(&all[0]).iter().for_each(|&it| counts[it as usize] += 1);
+            vec![counts]
+        },
+        ours: call!(|stream, x, counts| {
+            algorithms::histogram(stream, &*x.cast::<u8>()?, counts, usize::from)
+        }),
+    },
+    #[cfg(feature = "all")]
+    Row {
+        name: "sort_by",
+        buffers: |len| vec![Random(len)],
+        results: Results::InPlace(&[0]),
+        expected: |all| vec![sorted::<u32>(&all[0])],
+        ours: call!(|stream, keys| algorithms::sort_by(stream, keys, u32::cmp)),
+    },
+    #[cfg(feature = "all")]
+    Row {
+        name: "segmented_sort",
+        buffers: |len| vec![Random(len), Zeros(len), Offsets(len)],
+        results: Results::InPlace(&[0]),
+        expected: |all| vec![all[0].chunks(crate::inputs::SEGMENT).flat_map(sorted::<u32>).collect()],
+        ours: call!(|stream, keys, _, offsets| algorithms::segmented_sort(stream, keys, offsets)),
+    },
+];
 
 fn sum(values: &[u32]) -> u32 {
     values.iter().copied().fold(0, u32::wrapping_add)
@@ -61,196 +197,20 @@ fn is_even(value: u32) -> bool {
     value.is_multiple_of(2)
 }
 
+fn evens(all: &[Vec<u32>]) -> Vec<Vec<u32>> {
+    let kept = Vec::from_iter(all[0].iter().copied().filter(|&it| is_even(it)));
+    vec![count(kept.len()), kept]
+}
+
 /// The words of a `usize`.
 fn count(value: usize) -> Vec<u32> {
     bytemuck::cast_slice(&[value]).to_vec()
 }
 
-fn row(buffers: Vec<Vec<u32>>, expected: Vec<(usize, Vec<u32>)>, ours: Ours) -> Row {
-    Row { buffers, expected, is_in_place: false, ours }
-}
-
-/// A selection of `kept` from `input`, with an output, a count and a second output of `spare` words.
-fn selection(input: Vec<u32>, kept: Vec<u32>, spare: usize, ours: Ours) -> Row {
-    let output = vec![0; input.len()];
-    row(
-        vec![input, output, count(0), vec![0; spare]],
-        vec![(2, count(kept.len())), (1, kept)],
-        ours,
-    )
-}
-
-/// A sort of `words` as keys of type `K`, in segments of so many.
-fn sort<K: kernite::Pod + Ord + Send>(words: Vec<u32>, segment: usize, ours: Ours) -> Row {
-    let mut sorted = vec![K::zeroed(); size_of_val(&*words) / size_of::<K>()];
-    bytemuck::cast_slice_mut(&mut sorted).copy_from_slice(&words);
-    sorted.par_chunks_mut(segment).for_each(|it| it.par_sort_unstable());
-    let expected = vec![(0, bytemuck::cast_slice(&sorted).to_vec())];
-    Row { buffers: vec![words.clone(), words], expected, is_in_place: true, ours }
-}
-
-fn reduce(len: usize) -> Row {
-    let input = random(len);
-    let expected = vec![(1, vec![sum(&input)])];
-    row(vec![input, vec![0]], expected, |stream, all| {
-        buffers!(all: input, total);
-        algorithms::reduce_into(stream, input, total, 0, u32::wrapping_add)
-    })
-}
-
-fn scan(len: usize) -> Row {
-    let input = random(len);
-    let expected = vec![(1, sums(&input))];
-    row(vec![input, vec![0; len]], expected, |stream, all| {
-        buffers!(all: input, output);
-        algorithms::scan(stream, input, output, u32::wrapping_add)
-    })
-}
-
-fn select(len: usize) -> Row {
-    let input = random(len);
-    let kept = Vec::from_iter(input.iter().copied().filter(|&it| is_even(it)));
-    selection(input, kept, 0, |stream, all| {
-        buffers!(all: input, kept, count);
-        algorithms::select_into(stream, input, kept, &mut count.cast_mut()?, is_even)
-    })
-}
-
-fn sort_u32(len: usize) -> Row {
-    sort::<u32>(random(len), len, |stream, all| algorithms::sort(stream, &mut all[0]))
-}
-
-fn sort_u64(len: usize) -> Row {
-    sort::<u64>(random(2 * len), len, |stream, all| {
-        algorithms::sort::<u64>(stream, &mut *all[0].cast_mut()?)
-    })
-}
-
-fn sort_pairs(len: usize) -> Row {
-    let (keys, values) = (random(len), Vec::from_iter(0..len as u32));
-    let mut pairs = Vec::from_iter(keys.iter().copied().zip(0_u32..));
-    pairs.par_sort_unstable();
-    let (sorted_keys, order) = pairs.into_iter().unzip();
-    Row {
-        buffers: vec![keys, values, vec![0; len], vec![0; len]],
-        expected: vec![(0, sorted_keys), (1, order)],
-        is_in_place: true,
-        ours: |stream, all| {
-            buffers!(all: keys, values);
-            algorithms::sort_pairs(stream, keys, values)
-        },
-    }
-}
-
-#[cfg(feature = "all")]
-mod more {
-    use super::*;
-
-    /// As in `cub.cu`.
-    const SEGMENT: usize = 1024;
-
-    fn offsets(len: usize) -> Vec<u32> {
-        Vec::from_iter((0..=len as u32).step_by(SEGMENT))
-    }
-
-    /// Runs of about eight equal numbers.
-    fn runs(len: usize) -> Vec<u32> {
-        sums(&Vec::from_iter(random(len).into_iter().map(|it| u32::from(it % 8 == 0))))
-    }
-
-    pub fn exclusive_scan(len: usize) -> Row {
-        let input = random(len);
-        let expected = vec![(1, [vec![0], sums(&input[..len - 1])].concat())];
-        row(vec![input, vec![0; len]], expected, |stream, all| {
-            buffers!(all: input, output);
-            algorithms::exclusive_scan(stream, input, output, 0, u32::wrapping_add)
-        })
-    }
-
-    pub fn arg_max(len: usize) -> Row {
-        let input = random(len);
-        let expected = vec![(1, count((0..len).rev().max_by_key(|&i| input[i]).unwrap_or(0)))];
-        row(vec![input, count(0), vec![0]], expected, |stream, all| {
-            buffers!(all: input, index);
-            algorithms::arg_max_into(stream, input, &mut index.cast_mut()?)
-        })
-    }
-
-    pub fn partition(len: usize) -> Row {
-        let input = random(len);
-        let kept = Vec::from_iter(input.iter().copied().filter(|&it| is_even(it)));
-        selection(input, kept, len, |stream, all| {
-            buffers!(all: input, kept, count, others);
-            algorithms::partition_into(stream, input, kept, others, &mut count.cast_mut()?, is_even)
-        })
-    }
-
-    pub fn unique(len: usize) -> Row {
-        let mut kept = runs(len);
-        kept.dedup();
-        selection(runs(len), kept, 0, |stream, all| {
-            buffers!(all: input, kept, count);
-            algorithms::unique_into(stream, input, kept, &mut count.cast_mut()?)
-        })
-    }
-
-    pub fn reduce_by_key(len: usize) -> Row {
-        let keys = runs(len);
-        let (firsts, totals): (Vec<_>, _) =
-            keys.chunk_by(u32::eq).map(|it| (it[0], sum(it))).unzip();
-        let expected = vec![(4, count(firsts.len())), (2, firsts), (3, totals)];
-        row(
-            vec![keys.clone(), keys, vec![0; len], vec![0; len], count(0)],
-            expected,
-            |stream, all| {
-                buffers!(all: keys, values, firsts, totals, count);
-                let count = &mut count.cast_mut()?;
-                algorithms::reduce_by_key_into(
-                    stream,
-                    keys,
-                    values,
-                    firsts,
-                    totals,
-                    count,
-                    u32::wrapping_add,
-                )
-            },
-        )
-    }
-
-    pub fn segmented_reduce(len: usize) -> Row {
-        let input = random(len);
-        let expected = vec![(2, Vec::from_iter(input.chunks(SEGMENT).map(sum)))];
-        row(vec![input, offsets(len), vec![0; len / SEGMENT]], expected, |stream, all| {
-            buffers!(all: input, offsets, totals);
-            algorithms::segmented_reduce(stream, input, offsets, totals, 0, u32::wrapping_add)
-        })
-    }
-
-    pub fn histogram(len: usize) -> Row {
-        let (input, mut counts) = (random(len / 4), vec![0; 256]);
-        input
-            .iter()
-            .flat_map(|it| it.to_ne_bytes())
-            .for_each(|byte| counts[usize::from(byte)] += 1);
-        row(vec![input, vec![0; 256]], vec![(1, counts)], |stream, all| {
-            buffers!(all: input, counts);
-            algorithms::histogram(stream, &*input.cast::<u8>()?, counts, usize::from)
-        })
-    }
-
-    pub fn sort_by(len: usize) -> Row {
-        sort::<u32>(random(len), len, |stream, all| {
-            algorithms::sort_by(stream, &mut all[0], u32::cmp)
-        })
-    }
-
-    pub fn segmented_sort(len: usize) -> Row {
-        let mut row = sort::<u32>(random(len), SEGMENT, |stream, all| {
-            buffers!(all: keys, _, offsets);
-            algorithms::segmented_sort(stream, keys, offsets)
-        });
-        row.buffers.push(offsets(len));
-        row
-    }
+/// Sorts `words` as keys of type `K`.
+fn sorted<K: Pod + Ord>(words: &[u32]) -> Vec<u32> {
+    let mut keys = vec![K::zeroed(); size_of_val(words) / size_of::<K>()];
+    bytemuck::cast_slice_mut(&mut keys).copy_from_slice(words);
+    keys.sort_unstable();
+    bytemuck::cast_slice(&keys).to_vec()
 }
