@@ -12,6 +12,7 @@ mod memory;
 mod noise;
 mod settings;
 mod syntax;
+mod tensor_map;
 #[cfg(test)]
 mod tests;
 mod texture;

@@ -12,6 +12,7 @@ pub mod memory;
 mod modules;
 pub mod scheduler;
 mod streams;
+mod tensor_maps;
 mod textures;
 
 use std::cell::{Cell, RefCell};
