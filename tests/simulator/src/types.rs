@@ -101,13 +101,19 @@ pub enum Space {
     Local,
     Const,
     Param,
+    /// The shared memory of any block of the cluster.
+    Cluster,
 }
+
+/// Above these bits, an address in a cluster has one more than a peer's rank, or 0 for the own block.
+pub const SHARED_BITS: u32 = 24;
 
 impl Space {
     pub fn parse(name: &str) -> Option<Self> {
         Some(match name {
             "global" => Self::Global,
             "shared" | "shared::cta" => Self::Shared,
+            "shared::cluster" => Self::Cluster,
             "local" => Self::Local,
             "const" => Self::Const,
             "param" | "param::entry" | "param::func" => Self::Param,
@@ -116,13 +122,14 @@ impl Space {
     }
 
     pub fn name(self) -> &'static str {
-        ["generic", "global", "shared", "local", "const", "param"][self as usize]
+        ["generic", "global", "shared", "local", "const", "param", "shared::cluster"][self as usize]
     }
 
     /// The generic address of this space's address 0. No address of the host is as high.
     pub fn window(self) -> u64 {
         match self {
             Self::Generic | Self::Global => 0,
+            Self::Cluster => Self::Shared.window(),
             _ => 1 << 48 | (self as u64) << 32,
         }
     }
@@ -131,6 +138,9 @@ impl Space {
     pub fn of(address: u64) -> Self {
         let windows = [Self::Shared, Self::Local, Self::Const, Self::Param];
         let found = windows.into_iter().find(|space| space.window() >> 32 == address >> 32);
-        found.unwrap_or(Self::Global)
+        match found {
+            Some(Self::Shared) if address as u32 >> SHARED_BITS != 0 => Self::Cluster,
+            _ => found.unwrap_or(Self::Global),
+        }
     }
 }

@@ -12,6 +12,7 @@ use crate::settings::MULTIPROCESSORS;
 
 const MAX_BLOCKS: [u32; 3] = [i32::MAX as u32, 65535, 65535];
 const MAX_THREADS: [u32; 3] = [1024, 1024, 64];
+const MAX_CLUSTER_BLOCKS: u32 = 8;
 
 /// The first fields of `CUDA_KERNEL_NODE_PARAMS`.
 #[repr(C)]
@@ -51,6 +52,13 @@ impl Driver {
             return Err(
                 Status::InvalidValue.because(format!("`{}` cannot have {shape}", entry.name))
             );
+        }
+        let cluster = entry.cluster;
+        if cluster.iter().product::<u32>() > MAX_CLUSTER_BLOCKS
+            || (0..3).any(|axis| !blocks[axis].is_multiple_of(cluster[axis]))
+        {
+            let why = format!("{blocks:?} blocks cannot form clusters of {cluster:?}");
+            return Err(Status::InvalidClusterSize.because(why));
         }
         if request.parameters.is_null() && !entry.parameters.is_empty() {
             return Err(

@@ -54,6 +54,7 @@ pub enum Status {
     LaunchFailed = 719,
     CooperativeLaunchTooLarge = 720,
     NotSupported = 801,
+    InvalidClusterSize = 912,
 }
 
 #[derive(Clone, Debug)]

@@ -38,7 +38,7 @@ impl Driver {
     pub fn load(&mut self, device: usize, text: &str) -> Result<Handle> {
         let image = syntax::parse(text).map_err(|why| Status::InvalidPtx.because(why))?;
         let (target, capability) = (image.target, self.device(device)?.processor.capability);
-        if target > capability {
+        if target > capability || image.is_specific && target != capability {
             return Err(Status::InvalidPtx
                 .because(format!("the target is sm_{target}, and the device is sm_{capability}")));
         }

@@ -188,6 +188,9 @@ pub fn hint(d: &mut Decoder<'_>) -> Result<Action> {
         d.address(space)?;
     } else if d.name == "pmevent" {
         d.operand()?;
+    } else if d.has("proxy") {
+        d.choice(&["async"]).and(d.needs(90))?;
+        d.space();
     } else {
         d.one_of(&["sc", "gl"]);
     }

@@ -16,7 +16,7 @@ pub fn atomic(d: &mut Decoder<'_>) -> Result<Action> {
     let (space, ty, _) = (d.space(), d.ty()?, is_strong(d));
     let operation =
         d.choice(&["add", "and", "or", "xor", "min", "max", "inc", "dec", "exch", "cas"])?;
-    if !matches!(space, Space::Generic | Space::Global | Space::Shared) {
+    if !matches!(space, Space::Generic | Space::Global | Space::Shared | Space::Cluster) {
         return Err(format!(
             "`{}` is refused: {} memory has no atomics",
             d.full_name(),
@@ -59,8 +59,9 @@ pub fn atomic(d: &mut Decoder<'_>) -> Result<Action> {
                 "cas" => old,
                 "exch" => value,
                 _ => {
-                    let is_shared = space == Space::Shared
-                        || Space::of(lanes.addresses(&address)(lane)) == Space::Shared;
+                    let is_shared = [space, Space::of(lanes.addresses(&address)(lane))]
+                        .iter()
+                        .any(|it| matches!(it, Space::Shared | Space::Cluster));
                     combine(operation, ty, [old as u64, value as u64], is_shared).into()
                 }
             };
@@ -159,7 +160,7 @@ fn start_copy(d: &mut Decoder<'_>) -> Result<Action> {
 fn land(lanes: &mut Lanes<'_, '_, '_>, age: u64) -> super::Outcome<()> {
     let is_due = |copy: &mut PendingCopy| lanes.mask >> copy.lane & 1 == 1 && copy.age >= age;
     for PendingCopy { to, data, len, .. } in lanes.warp.copies.extract_if(.., is_due) {
-        lanes.block.shared[to as usize..][..len].copy_from_slice(&data[..len]);
+        lanes.block.shared()[to as usize..][..len].copy_from_slice(&data[..len]);
     }
     Ok(())
 }

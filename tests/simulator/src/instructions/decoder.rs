@@ -49,6 +49,10 @@ impl<'a> Decoder<'a> {
         Ok(Instruction { line: self.statement.line, guard, is_aligned: self.is_aligned, action })
     }
 
+    pub fn line(&self) -> u32 {
+        self.statement.line
+    }
+
     pub fn full_name(&self) -> String {
         [&[self.name], &self.statement.modifiers[..]].concat().join(".")
     }
@@ -192,6 +196,7 @@ impl<'a> Decoder<'a> {
 
     pub fn address(&mut self, space: Space) -> Result<Address> {
         let Operand::Address(base, offset) = self.operand()? else { return self.lacks() };
+        self.needs(if space == Space::Cluster { 90 } else { 0 })?;
         let mut address = Address {
             space,
             base: self.literal(0),
@@ -203,7 +208,8 @@ impl<'a> Decoder<'a> {
             Operand::Variable(index, offset) => {
                 let (variable, place) =
                     (&self.context.image.variables[index], self.context.places[index]);
-                if ![variable.space, Space::Generic].contains(&space)
+                let own = if space == Space::Cluster { Space::Shared } else { space };
+                if ![variable.space, Space::Generic].contains(&own)
                     || matches!(place, Place::Registers(_))
                 {
                     return Err(format!(

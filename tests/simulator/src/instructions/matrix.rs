@@ -9,7 +9,7 @@ use super::{Action, Outcome, Result};
 use crate::machine::{Access, Lanes, NO_POINTERS, Source, WARP, each_lane, misuse};
 use crate::types::{Kind, Space, Type};
 
-fn take_warp_modifiers(d: &mut Decoder<'_>) -> Result<()> {
+pub fn take_warp_modifiers(d: &mut Decoder<'_>) -> Result<()> {
     d.is_aligned = true;
     d.choice(&["sync"]).and(d.choice(&["aligned"])).map(drop)
 }
@@ -96,6 +96,7 @@ pub fn multiply(d: &mut Decoder<'_>) -> Result<Action> {
         _ if !input.is_float() || input != other_input || result != addend => return d.lacks(),
         ("m16n8k8", 16) => (16, 8, if input.kind == Kind::Float { 75 } else { 80 }),
         ("m16n8k16", 16) => (16, 16, 80),
+        ("m16n8k16", 64) => (16, 16, 90),
         ("m8n8k4", 64) => (8, 4, 80),
         _ => return d.lacks(),
     };

@@ -5,25 +5,30 @@
 mod access;
 mod atomic;
 mod bits;
+mod bulk;
+mod cluster;
 mod compare;
 mod control;
 mod convert;
 mod decoder;
+mod factors;
 mod float;
 mod formats;
 mod integer;
 mod layout;
 mod loops;
 mod matrix;
+mod mbarrier;
 mod moves;
 mod texture;
 mod warp;
+mod warpgroup;
 
 use std::collections::HashMap;
 
 use self::decoder::{Decoder, Literals};
 use crate::link::{Frame, Place};
-use crate::machine::{Lanes, Meeting, Misuse, Row, Rows, Source};
+use crate::machine::{Event, Lanes, Meeting, Misuse, Row, Rows, Source};
 use crate::syntax::{Function, Image};
 
 type Result<T> = std::result::Result<T, String>;
@@ -50,6 +55,7 @@ pub enum Action {
     Exit,
     Collective(Box<Collective>),
     Barrier(Barrier),
+    Await(Event),
 }
 
 pub struct Call {
@@ -152,14 +158,20 @@ fn action(d: &mut Decoder<'_>) -> Result<Action> {
         "st" => access::store(d),
         "prefetch" | "prefetchu" | "pmevent" | "fence" | "membar" => access::hint(d),
         "atom" | "red" => atomic::atomic(d),
+        "cp" if d.has("bulk") => bulk::copy(d),
         "cp" => atomic::async_copy(d),
         "bra" | "brx" => control::branch(d),
         "call" => control::call(d),
         "ret" | "exit" | "trap" | "nanosleep" => control::other(d),
+        "mapa" => cluster::map(d),
+        "mbarrier" => mbarrier::operation(d),
+        "barrier" if d.has("cluster") => cluster::barrier(d),
         "bar" | "barrier" if !d.has("warp") => control::barrier(d),
         "bar" | "shfl" | "vote" | "match" | "redux" | "elect" | "activemask" => warp::collective(d),
         "ldmatrix" | "stmatrix" => matrix::transfer(d),
         "mma" => matrix::multiply(d),
+        "wgmma" => warpgroup::operation(d),
+        "setmaxnreg" => warpgroup::reallocate(d),
         _ => d.lacks(),
     }
 }

@@ -107,6 +107,7 @@ fn special(d: &mut Decoder<'_>, name: &str) -> Result<Action> {
         "%ntid" => uniform(result, move |it| it.block.launch.threads[axis].into()),
         "%ctaid" => uniform(result, move |it| it.block.block_index[axis].into()),
         "%nctaid" => uniform(result, move |it| it.block.launch.blocks[axis].into()),
+        "%cluster_ctarank" => uniform(result, |it| it.block.rank as u64),
         "%warpid" => uniform(result, |it| it.warp.index as u64),
         "%smid" => {
             uniform(result, |it| u64::from(it.block.block_index[0]) % MULTIPROCESSORS as u64)
@@ -139,8 +140,8 @@ pub fn window(d: &mut Decoder<'_>) -> Result<Action> {
         return d.lacks();
     }
     if d.name == "isspacep" {
-        let is_within =
-            move |found| found == space || (space, found) == (Space::Global, Space::Param);
+        let nested = [(Space::Global, Space::Param), (Space::Cluster, Space::Shared)];
+        let is_within = move |found| found == space || nested.contains(&(space, found));
         return d.scalar([Type::U64], move |[a]| is_within(Space::of(a)).into());
     }
     d.choice(&["u64"])?;

@@ -91,7 +91,8 @@ fn allocate_rows(function: &Function<'_>) -> (Vec<u32>, usize, usize) {
                 is_lasting,
                 is_read: false,
             });
-            life.is_lasting |= life.stretch != stretch;
+            // A product writes its sums at a later wait.
+            life.is_lasting |= life.stretch != stretch || statement.name == "wgmma";
             life.is_read |= !is_written;
             life.last_use = at;
         });

@@ -47,6 +47,9 @@ pub struct Entry {
     pub has_calls: bool,
     pub required_threads: Option<[u32; 3]>,
     pub max_threads: usize,
+    pub max_registers: Option<u32>,
+    /// The blocks of a cluster, along each axis.
+    pub cluster: [u32; 3],
 }
 
 /// What a module is loaded into.
@@ -134,8 +137,15 @@ impl Module {
             }
         }
         let extent = |&index: &usize| Extent::new(&image.variables[index], places[index].address());
-        let syntax::Function { name, parameters, required_threads, max_threads, .. } =
-            &image.functions[function];
+        let syntax::Function {
+            name,
+            parameters,
+            required_threads,
+            max_threads,
+            max_registers,
+            cluster,
+            ..
+        } = &image.functions[function];
         let append = |end: usize, &index: &usize| {
             end.next_multiple_of(image.variables[index].align) + image.variables[index].bytes
         };
@@ -158,6 +168,8 @@ impl Module {
             local_bytes: reached.iter().map(|&it| self.functions[it].frame.most_bytes()).sum(),
             has_calls: reached.len() > 1,
             required_threads: *required_threads,
+            max_registers: *max_registers,
+            cluster: cluster.unwrap_or([1; 3]),
             max_threads: limit.map_or(MAX_BLOCK_THREADS, |it| it.iter().product::<u32>() as usize),
         })
     }

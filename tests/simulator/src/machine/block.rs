@@ -3,64 +3,100 @@
 use super::grid::{Launch, Position, World};
 use super::lanes::{Environment, WARP};
 use super::meetings::Arrival;
+use super::shared::SharedMemory;
 use super::warp::{Stop, Warp};
+use super::{events, products};
 use crate::instructions::BarrierKind;
 use crate::memory::Memory;
 use crate::noise::Noise;
 
 pub struct Block {
+    /// Its place in its cluster.
+    pub rank: usize,
     index: [u32; 3],
-    shared: Vec<u8>,
     /// In the order of their turns, which is random, so that a missing barrier shows.
-    warps: Vec<Warp>,
+    pub warps: Vec<Warp>,
     /// Of the warps that `bar.arrive` let go on.
     early_arrivals: Vec<Arrival>,
+    /// The first barrier that threads have skipped. A kernel that notices may still panic.
+    skipped: Option<Stop>,
 }
 
 impl Block {
-    pub fn new(launch: &Launch) -> Self {
+    pub fn new(rank: usize, launch: &Launch) -> Self {
         Self {
+            rank,
             index: [0; 3],
-            shared: vec![0; launch.shared.last().map_or(0, |it| it.end() as usize)],
             warps: (0..launch.block_threads().div_ceil(WARP))
                 .map(|index| Warp::new(index, launch))
                 .collect(),
             early_arrivals: Vec::new(),
+            skipped: None,
         }
     }
 
     pub fn start(&mut self, index: [u32; 3], launch: &Launch, noise: &mut Noise) {
-        self.index = index;
+        (self.index, self.skipped) = (index, None);
         self.early_arrivals.clear();
-        for variable in &launch.shared {
-            noise.fill(&mut self.shared[variable.start as usize..][..variable.len]);
-        }
         noise.random.shuffle(&mut self.warps);
         self.warps.iter_mut().for_each(|warp| warp.start(launch, noise));
     }
 
-    /// Runs for a turn, and tells whether all threads have ended.
-    pub fn run(&mut self, launch: &Launch, world: &mut World<'_>) -> Result<bool, String> {
-        let block = self.index;
-        let report =
-            |Stop { rank, line, cause }| Position { block, rank, line }.report(launch, &cause);
+    /// Runs until the turn is over, or until all threads wait or have ended.
+    pub fn run(
+        &mut self,
+        launch: &Launch,
+        world: &mut World<'_>,
+        cluster: &mut [SharedMemory],
+    ) -> Result<(), Stop> {
+        let mut environment =
+            Environment { launch, world, block_index: self.index, rank: self.rank, cluster };
         self.warps.iter_mut().for_each(Warp::begin_turn);
         loop {
-            let mut environment =
-                Environment { launch, world, block_index: block, shared: &mut self.shared };
             for warp in &mut self.warps {
-                warp.run(&mut environment).map_err(report)?;
+                warp.run(&mut environment)?;
             }
-            let is_turn_over = self.warps.iter().any(Warp::can_run);
-            let has_released = self.release_barriers(launch, world.memory).map_err(report)?;
-            if is_turn_over {
-                return Ok(false);
-            }
-            if !has_released {
-                let stuck = self.warps.iter().find_map(|warp| warp.deadlock(launch));
-                return stuck.map_or(Ok(true), |stop| Err(report(stop)));
+            let is_turn_over = self.can_run();
+            let has_released = self.release_barriers(launch, environment.world.memory)?
+                | events::release(&mut self.warps, launch)?;
+            if is_turn_over || !has_released {
+                break;
             }
         }
+        if self.warps.iter().all(|warp| warp.live == 0) {
+            self.end(&mut environment)
+        } else {
+            Ok(())
+        }
+    }
+
+    fn end(&mut self, environment: &mut Environment<'_, '_>) -> Result<(), Stop> {
+        if let Some(stop) = self.unexcused(environment.launch, environment.world.memory) {
+            return Err(stop);
+        }
+        products::check_whole_groups(&self.warps)?;
+        for warp in &mut self.warps {
+            for store in warp.state.stores.drain(..) {
+                let (rank, line) = (warp.state.index * WARP + store.lane, store.line);
+                store.finish(environment).map_err(|cause| Stop { rank, line, cause })?;
+            }
+        }
+        environment.cluster[self.rank].has_ended = true;
+        Ok(())
+    }
+
+    fn unexcused(&mut self, launch: &Launch, memory: &Memory) -> Option<Stop> {
+        self.skipped.take().filter(|_| launch.has_panicked(memory) == Some(false))
+    }
+
+    /// A skipped barrier is the likely cause of whatever goes wrong after it.
+    pub fn report(&mut self, stop: Stop, launch: &Launch, memory: &Memory) -> String {
+        let Stop { rank, line, cause } = self.unexcused(launch, memory).unwrap_or(stop);
+        Position { block: self.index, rank, line }.report(launch, &cause)
+    }
+
+    pub fn can_run(&self) -> bool {
+        self.warps.iter().any(Warp::can_run)
     }
 
     /// Where a thread polls memory, if all that can run do.
@@ -105,8 +141,8 @@ impl Block {
                 self.warps.iter().map(|it| (it.existing & !it.live).count_ones()).sum();
             if returned > 0 && first.threads.is_none() && launch.has_panicked(memory) == Some(false)
             {
-                return Err(first
-                    .stop(format!("{returned} threads have returned, and so skip this barrier")));
+                let cause = format!("{returned} threads have returned, and so skip this barrier");
+                self.skipped.get_or_insert(first.stop(cause));
             }
             waiting.truncate(missing.max(1));
             let [yes, no] =

@@ -1,9 +1,9 @@
-//! A launch, and the blocks of it that are resident.
+//! A launch, and the clusters of it that are resident.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use super::block::Block;
+use super::cluster::Cluster;
 use super::lanes::WARP;
 use crate::link::{Entry, Extent, Module};
 use crate::memory::Memory;
@@ -31,6 +31,10 @@ impl Launch {
 
     pub fn block_threads(&self) -> usize {
         self.threads.iter().product::<u32>() as usize
+    }
+
+    pub fn cluster_blocks(&self) -> usize {
+        self.entry().cluster.iter().product::<u32>() as usize
     }
 
     pub fn thread_index(&self, rank: usize) -> [u32; 3] {
@@ -70,9 +74,9 @@ pub enum Progress {
 pub struct Grid {
     launch: Arc<Launch>,
     started: u64,
-    resident: VecDeque<Block>,
-    /// A finished block, whose memory the next one takes.
-    spare: Option<Block>,
+    resident: VecDeque<Cluster>,
+    /// A finished cluster, whose memory the next one takes.
+    spare: Option<Cluster>,
 }
 
 impl Grid {
@@ -80,30 +84,33 @@ impl Grid {
         Self { launch, started: 0, resident: VecDeque::new(), spare: None }
     }
 
-    /// Gives a turn to one block. Blocks start in order, and while there is room none waits for an
+    /// Gives a turn to one cluster. Clusters start in order, and while there is room none waits for an
     /// earlier one to end.
     pub fn advance(&mut self, world: &mut World<'_>) -> Result<Progress, String> {
-        let launch = &self.launch;
-        let total: u64 = launch.blocks.into_iter().map(u64::from).product();
-        let mut block = if self.started < total && self.resident.len() < launch.resident_blocks {
-            let mut block = self.spare.take().unwrap_or_else(|| Block::new(launch));
-            block.start(coordinates(self.started, launch.blocks), launch, world.noise);
+        let (launch, size) = (&self.launch, self.launch.cluster_blocks());
+        let clusters =
+            std::array::from_fn(|axis| launch.blocks[axis] / launch.entry().cluster[axis]);
+        let total: u64 = clusters.into_iter().map(u64::from).product();
+        let has_room = self.resident.len() < (launch.resident_blocks / size).max(1);
+        let mut cluster = if self.started < total && has_room {
+            let mut cluster = self.spare.take().unwrap_or_else(|| Cluster::new(launch));
+            cluster.start(coordinates(self.started, clusters), launch, world.noise);
             self.started += 1;
-            block
+            cluster
         } else {
             self.resident.pop_front().expect("the grid is not done")
         };
-        if block.run(launch, world)? {
-            self.spare = Some(block);
+        if cluster.run(launch, world)? {
+            self.spare = Some(cluster);
             let is_done = self.started == total && self.resident.is_empty();
             return Ok(if is_done { Progress::Done } else { Progress::Some });
         }
-        let poller = block.poller().filter(|_| !world.has_changed);
-        self.resident.push_back(block);
+        let poller = cluster.poller().filter(|_| !world.has_changed);
+        self.resident.push_back(cluster);
         Ok(poller.map_or(Progress::Some, |position| {
             let (launch, cause) =
                 (launch.clone(), "deadlock: threads wait for memory that nothing will write");
-            let warps = launch.block_threads().div_ceil(WARP) as u32;
+            let warps = (size * launch.block_threads().div_ceil(WARP)) as u32;
             Progress::None(warps, Box::new(move || position.report(&launch, cause)))
         }))
     }
@@ -124,7 +131,7 @@ impl Position {
     }
 }
 
-fn coordinates(rank: u64, sizes: [u32; 3]) -> [u32; 3] {
+pub fn coordinates(rank: u64, sizes: [u32; 3]) -> [u32; 3] {
     let [x, y, _] = sizes.map(u64::from);
     [rank % x, rank / x % y, rank / x / y].map(|it| it as u32)
 }

@@ -5,6 +5,9 @@ use std::slice;
 
 use super::calls::Activation;
 use super::grid::{Launch, World};
+use super::products::Products;
+use super::shared::SharedMemory;
+use super::stores::PendingStore;
 
 pub const WARP: usize = 32;
 
@@ -88,6 +91,14 @@ pub struct WarpState {
     /// The local memory of each lane in turn.
     pub stacks: Vec<u8>,
     pub copies: Vec<PendingCopy>,
+    pub stores: Vec<PendingStore>,
+    pub products: Products,
+    /// The registers of each thread, if the kernel states them.
+    pub register_count: Option<u32>,
+    /// The lanes that have arrived at the cluster's barrier, which is not complete yet.
+    pub arrived: u32,
+    /// The lanes for which it is, and that have yet to wait for it.
+    pub cleared: u32,
     /// How many more jumps back and calls it may make in this turn.
     pub budget: i32,
     pub has_polled: bool,
@@ -98,7 +109,15 @@ pub struct Environment<'a, 'w> {
     pub launch: &'a Launch,
     pub world: &'a mut World<'w>,
     pub block_index: [u32; 3],
-    pub shared: &'a mut [u8],
+    /// The block's place in its cluster.
+    pub rank: usize,
+    pub cluster: &'a mut [SharedMemory],
+}
+
+impl Environment<'_, '_> {
+    pub fn shared(&mut self) -> &mut [u8] {
+        &mut self.cluster[self.rank].bytes
+    }
 }
 
 pub struct Lanes<'a, 'e, 'w> {

@@ -1,5 +1,6 @@
 //! Lanes that wait for others: at a barrier, at a shuffle or the like, or at an aligned instruction.
 
+use super::events::Event;
 use super::grid::Launch;
 use super::lanes::{Environment, Lanes, Misuse, Row, Source, WARP, blend, each_lane, misuse};
 use super::warp::{Group, Stop, Warp};
@@ -11,6 +12,7 @@ pub enum Wait {
     Convergence,
     /// For the lanes of a member mask, at any instruction with the same modifiers.
     Members(u32),
+    Event(Event),
     Barrier {
         number: u32,
         threads: Option<u32>,
@@ -107,7 +109,7 @@ impl Warp {
             let needed = match *wait {
                 Wait::Convergence => self.live,
                 Wait::Members(members) => self.live & members,
-                Wait::Barrier { .. } => continue,
+                Wait::Barrier { .. } | Wait::Event(_) => continue,
             };
             let is_partner = |(other, its_wait): &&(Group, Wait)| {
                 its_wait == wait
@@ -238,6 +240,7 @@ impl Warp {
             Wait::Members(members) => format!(
                 "deadlock: not all lanes of the mask {members:#x} reach this operation with that mask"
             ),
+            Wait::Event(event) => event.deadlock(),
             Wait::Barrier { number, .. } => {
                 format!("deadlock: too few threads reach barrier {number}")
             }

@@ -3,7 +3,7 @@
 use super::lanes::{Lanes, Misuse, Source, WARP, each_lane, misuse};
 use crate::link::Extent;
 use crate::memory::Region;
-use crate::types::Space;
+use crate::types::{SHARED_BITS, Space};
 
 #[derive(Clone, Copy)]
 pub struct Address {
@@ -46,7 +46,7 @@ impl Lanes<'_, '_, '_> {
     ) -> Result<(), Box<Misuse>> {
         let (leader, mask) = (self.leader(), self.mask);
         let first = self.addresses(address)(leader);
-        let region = self.region(address.space, first, bytes, access, leader)?;
+        let region = self.region(address.space, first, (bytes, bytes), access, leader)?;
         let mut strays = 0;
         {
             // All lanes are usually in one region.
@@ -80,7 +80,25 @@ impl Lanes<'_, '_, '_> {
         access: Access,
         lane: usize,
     ) -> Result<*mut u8, Box<Misuse>> {
-        Ok(self.region(space, address, bytes, access, lane)?.pointer(address, lane))
+        self.span(space, address, (bytes, bytes), access, lane)
+    }
+
+    /// Bytes that a copy engine or a tensor core reaches, from a multiple of `align` on.
+    pub fn span(
+        &mut self,
+        space: Space,
+        address: u64,
+        (bytes, align): (usize, usize),
+        access: Access,
+        lane: usize,
+    ) -> Result<*mut u8, Box<Misuse>> {
+        Ok(self.region(space, address, (bytes, align), access, lane)?.pointer(address, lane))
+    }
+
+    /// The block's rank and the address there, for an address in the cluster that has been checked.
+    pub fn home(&self, address: u64) -> (usize, usize) {
+        let (peer, offset) = (address as u32 >> SHARED_BITS, address % (1 << SHARED_BITS));
+        ((peer as usize).checked_sub(1).unwrap_or(self.block.rank), offset as usize)
     }
 
     /// The variable or the allocation that an access lies in.
@@ -89,12 +107,12 @@ impl Lanes<'_, '_, '_> {
         &mut self,
         space: Space,
         address: u64,
-        bytes: usize,
+        (bytes, align): (usize, usize),
         access: Access,
         lane: usize,
     ) -> Result<Region, Box<Misuse>> {
         let found = self.search(space, address, bytes, access).and_then(|region| {
-            if is_aligned(address, bytes) { Ok(region) } else { Err("misaligned".into()) }
+            if is_aligned(address, align) { Ok(region) } else { Err("misaligned".into()) }
         });
         found.or_else(|why| {
             let kind = ["load", "store", "atomic"][access as usize];
@@ -136,7 +154,18 @@ impl Lanes<'_, '_, '_> {
             }
             _ => {}
         }
-        let (launch, at) = (self.block.launch, address - window);
+        let (mut rank, mut at) = (self.block.rank, address - window);
+        if space == Space::Cluster {
+            let (peer, offset) = self.home(at);
+            match self.block.cluster.get(peer) {
+                None => return Err("out of bounds: the cluster has no such block".into()),
+                Some(memory) if memory.has_ended => {
+                    return Err(format!("in the block of rank {peer}, which has ended"));
+                }
+                Some(_) => (rank, at) = (peer, offset as u64),
+            }
+        }
+        let (launch, window) = (self.block.launch, address - at);
         let holds = |extent: &Extent, base: u64| {
             base + extent.start <= at && at + bytes as u64 <= base + extent.end()
         };
@@ -152,10 +181,12 @@ impl Lanes<'_, '_, '_> {
         let (module, memory) = (&launch.module, &self.block.world.memory);
         match space {
             Space::Generic | Space::Global => memory.region(at, bytes, Some(module.device)),
-            Space::Shared | Space::Param => {
+            Space::Shared | Space::Cluster | Space::Param => {
                 let (extents, memory) = match space {
-                    Space::Shared => (&launch.shared, self.block.shared.as_mut_ptr()),
-                    _ => (&launch.entry().parameters, launch.parameters.as_ptr().cast_mut()),
+                    Space::Param => {
+                        (&launch.entry().parameters, launch.parameters.as_ptr().cast_mut())
+                    }
+                    _ => (&launch.shared, self.block.cluster[rank].bytes.as_mut_ptr()),
                 };
                 let found = extents.iter().find(|extent| holds(extent, 0));
                 found

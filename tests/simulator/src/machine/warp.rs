@@ -8,6 +8,7 @@ use super::calls::Activation;
 use super::grid::Launch;
 use super::lanes::{Environment, Lanes, Misuse, Rows, WARP, WarpState, misuse};
 use super::meetings::Wait;
+use super::products::Products;
 use crate::instructions::{Action, Instruction};
 
 use crate::noise::Noise;
@@ -84,6 +85,9 @@ impl Warp {
         let current = current.expect("the stack has room for the entry point");
         self.live = self.existing;
         self.state.copies.clear();
+        self.state.products = Products::default();
+        self.state.register_count = launch.entry().max_registers;
+        (self.state.arrived, self.state.cleared) = (0, 0);
         self.ready.push(Group { mask: self.existing, current, callers: Vec::new() });
     }
 
@@ -212,6 +216,7 @@ impl Warp {
             }
             Action::Collective(collective) => Wait::for_members(&lanes, collective, &mut waits)?,
             Action::Barrier(barrier) => waits.push((mask, Wait::at_barrier(&lanes, barrier)?)),
+            &Action::Await(event) => waits.push((mask, Wait::Event(event))),
             _ => {}
         }
         if mask != all {

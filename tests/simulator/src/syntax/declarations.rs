@@ -18,7 +18,7 @@ pub fn parse(text: &str) -> Result<Image<'_>> {
     let Some(Ok(target)) = target.map(str::parse) else {
         return parser.tokens.unexpected("a processor");
     };
-    parser.image.target = target;
+    (parser.image.target, parser.image.is_specific) = (target, parser.tokens.next.ends_with('a'));
     parser.tokens.skip_past(".address_size")?;
     parser.tokens.expect("64")?;
     while !parser.tokens.next.is_empty() {
@@ -155,8 +155,12 @@ impl<'a> Parser<'a> {
             match self.tokens.next {
                 ".reqntid" => function.required_threads = Some(self.sizes()?),
                 ".maxntid" => function.max_threads = Some(self.sizes()?),
-                ".minnctapersm" | ".maxnreg" => drop(self.sizes()?),
-                ".noreturn" => drop(self.tokens.take()),
+                ".maxnreg" => function.max_registers = Some(self.sizes()?[0]),
+                ".reqnctapercluster" if self.image.target >= 90 => {
+                    function.cluster = Some(self.sizes()?)
+                }
+                ".minnctapersm" => drop(self.sizes()?),
+                ".noreturn" | ".explicitcluster" => drop(self.tokens.take()),
                 _ => break,
             }
         }

@@ -13,6 +13,8 @@ pub struct Image<'a> {
     pub version: &'a str,
     /// The 90 of `.target sm_90`.
     pub target: u32,
+    /// Whether it is one like `sm_90a`, which no later processor runs.
+    pub is_specific: bool,
     /// Of every space and scope.
     pub variables: Vec<Variable<'a>>,
     pub functions: Vec<Function<'a>>,
@@ -45,6 +47,8 @@ pub struct Function<'a> {
     pub declared: Vec<usize>,
     pub required_threads: Option<[u32; 3]>,
     pub max_threads: Option<[u32; 3]>,
+    pub max_registers: Option<u32>,
+    pub cluster: Option<[u32; 3]>,
     /// The width of each register.
     pub register_bits: Vec<u32>,
     pub statements: Vec<Statement<'a>>,
@@ -109,10 +113,11 @@ impl Operand<'_> {
 
 impl Statement<'_> {
     /// Calls `visit` with each register and whether it is written. Those that are read come first.
+    /// The sums of a `wgmma` count as read.
     pub fn registers(&self, mut visit: impl FnMut(usize, bool)) {
         let has_result = match self.name {
             "bar" | "barrier" => self.modifiers.contains(&"red"),
-            "brx" | "nanosleep" => false,
+            "brx" | "cp" | "nanosleep" | "wgmma" => false,
             _ => !matches!(self.operands.first(), None | Some(Operand::Address(..))),
         };
         let (results, sources) = self.operands.split_at(has_result.into());
