@@ -120,7 +120,7 @@ extern "C" fn cuCtxGetCurrent(context: Out<'_, Handle>) -> c_int {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn cuCtxSetCurrent(context: Handle) -> c_int {
+pub extern "C" fn cuCtxSetCurrent(context: Handle) -> c_int {
     call(|driver| {
         let device = context.checked_sub(1).filter(|_| context != OTHER_CONTEXT);
         device.map(|device| driver.device(device)).transpose().map(|_| CURRENT.set(context))

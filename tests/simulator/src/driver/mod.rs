@@ -5,14 +5,14 @@
 #![allow(non_snake_case)]
 
 mod copies;
-mod devices;
+pub mod devices;
 mod graphs;
 pub mod launches;
 pub mod memory;
 mod modules;
 pub mod scheduler;
 mod streams;
-mod tensor_maps;
+pub mod tensor_maps;
 mod textures;
 
 use std::cell::{Cell, RefCell};

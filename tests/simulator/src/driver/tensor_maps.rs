@@ -15,7 +15,7 @@ const FIRST_ROUNDED_TYPE: c_uint = 11;
 ///
 /// Each array must have an entry for each axis, but `strides`, which lacks the first.
 #[unsafe(no_mangle)]
-unsafe extern "C" fn cuTensorMapEncodeTiled(
+pub unsafe extern "C" fn cuTensorMapEncodeTiled(
     encoded: Out<'_, [u64; 16]>,
     element: c_uint,
     axes: c_uint,

@@ -95,6 +95,12 @@ impl Block {
         Position { block: self.index, rank, line }.report(launch, &cause)
     }
 
+    /// A warp that is stuck elsewhere is why the others wait at a barrier.
+    pub fn deadlock(&self, launch: &Launch) -> Option<Stop> {
+        let stuck = self.warps.iter().filter(|warp| warp.live != 0);
+        stuck.min_by_key(|warp| matches!(warp.arrival(launch), Ok(Some(_))))?.deadlock(launch)
+    }
+
     pub fn can_run(&self) -> bool {
         self.warps.iter().any(Warp::can_run)
     }

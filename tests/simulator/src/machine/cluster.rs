@@ -43,7 +43,7 @@ impl Cluster {
             return Ok(false);
         }
         for block in &mut self.blocks {
-            if let Some(stop) = block.warps.iter().find_map(|warp| warp.deadlock(launch)) {
+            if let Some(stop) = block.deadlock(launch) {
                 return Err(block.report(stop, launch, world.memory));
             }
         }

@@ -1,7 +1,10 @@
 //! Small kernels in PTX, with results that follow from the manual.
 
 mod arithmetic;
+mod bulk;
+mod clusters;
 mod order;
+mod products;
 mod programs;
 mod reports;
 mod textures;
@@ -26,6 +29,8 @@ const PROLOGUE: &str = "
 
 struct Kernel<'a> {
     items: &'a str,
+    /// What stands between the parameters and the body.
+    directives: &'a str,
     body: &'a str,
     blocks: u32,
     threads: u32,
@@ -36,7 +41,16 @@ struct Kernel<'a> {
 }
 
 fn kernel(threads: u32, body: &str) -> Kernel<'_> {
-    Kernel { items: "", body, blocks: 1, threads, target: "sm_90", seed: 0, is_rust: false }
+    Kernel {
+        items: "",
+        directives: "",
+        body,
+        blocks: 1,
+        threads,
+        target: "sm_90",
+        seed: 0,
+        is_rust: false,
+    }
 }
 
 fn driver(devices: &[&str], seed: u64) -> Driver {
@@ -62,9 +76,10 @@ fn words(driver: &mut Driver, buffer: u64) -> Vec<u64> {
 impl Kernel<'_> {
     /// Launches it on the first device.
     fn enqueue(&self, driver: &mut Driver, stream: Handle, buffer: u64) -> Result {
-        let Self { items, body, target, .. } = self;
+        let Self { items, directives, body, target, .. } = self;
         let head = format!(".version 8.3 .target {target} .address_size 64 {items}");
-        let text = format!("{head} .entry test(.param .u64 out) {{ {PROLOGUE}\n{body} }}");
+        let text =
+            format!("{head} .entry test(.param .u64 out) {directives} {{ {PROLOGUE}\n{body} }}");
         let module = driver.load(0, &text)?;
         let request = Request {
             function: driver.function(module, "test")?,

@@ -117,6 +117,13 @@ fn only_a_panic_excuses_a_thread_of_a_rust_kernel() {
 }
 
 #[test]
+fn a_panic_after_a_skipped_barrier_excuses_it_too() {
+    let body = |rest| format!("setp.lt.u32 %p0, %t, 5; @%p0 ret; barrier.sync 0; {rest}");
+    Kernel { is_rust: true, ..kernel(40, &body("st.u32 [%out], 1;")) }.run();
+    Kernel { is_rust: true, ..kernel(40, &body("trap;")) }.reports("have returned");
+}
+
+#[test]
 fn a_kernel_that_cannot_go_on() {
     kernel(1, "spin: ld.volatile.u32 %r0, [%out]; setp.eq.u32 %p0, %r0, 0; @%p0 bra spin;")
         .reports("deadlock");
@@ -128,7 +135,8 @@ fn a_kernel_that_cannot_go_on() {
 #[test]
 fn what_cannot_load_is_named() {
     for (target, body, phrase) in [
-        ("sm_90", "wgmma.fence.sync.aligned;", "lacks the instruction `wgmma.fence.sync.aligned`"),
+        ("sm_90", "wgmma.fence.sync.aligned;", "needs the target sm_90a"),
+        ("sm_90", "brkpt;", "lacks the instruction `brkpt`"),
         ("sm_90", "add.strange.u32 %r0, 1, 2;", "lacks the instruction `add.strange.u32`"),
         ("sm_90", "min.f32 %r0, %r1, %r2, %r3;", "lacks the instruction `min.f32`"),
         ("sm_90", "add.u64 %d0, %r1, 2;", "32 bits is used for 64"),
