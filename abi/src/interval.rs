@@ -96,10 +96,9 @@ impl Interval {
         match (self.value(), other.value()) {
             (Some(own), Some(mask)) => Self::only(own & mask),
             (_, Some(mask)) => {
-                // A smaller number agrees with `high` down to a bit that only `high` has.
-                let smaller = (0..64).filter(|bit| self.high >> bit & 1 == 1);
-                let smaller = smaller.map(|bit| (self.high >> bit << bit) - 1);
-                Self::new(0, smaller.fold(self.high & mask, |most, it| most.max(it & mask)))
+                // Giving up the first bit of `high` that the mask lacks frees all lower bits.
+                let lower = (1 << (128 - (self.high & !mask).leading_zeros()).min(64)) - 1;
+                Self::new(0, (self.high | lower) & mask)
             }
             _ => Self::new(0, self.high.min(other.high)),
         }

@@ -133,28 +133,39 @@ impl Step {
 
 /// Fills in the bound of each step. `input` gives the value of each that [is one](Step::is_input).
 pub fn evaluate(steps: &[Step], input: impl Fn(Step) -> u64, bounds: &mut [Interval]) {
-    let pass = |bounds: &mut [Interval], carry: fn(Interval, Interval) -> Interval| {
-        for (index, &step) in steps.iter().enumerate() {
-            bounds[index] = match step.operation {
-                _ if step.is_input() => Interval::only(input(step).into()),
-                Operation::Carried => carry(bounds[index], bound(step, bounds)),
-                _ => bound(step, bounds),
+    // The pass in which each bound last changed. Most steps are outside the loops, and change once.
+    let (mut changed, mut number) = (alloc::vec![0_u8; steps.len()], 0);
+    let mut pass =
+        |bounds: &mut [Interval], carry: fn(Interval, Interval) -> Interval, is_first: bool| {
+            number += 1;
+            for (index, &step) in steps.iter().enumerate() {
+                let is_stale =
+                    step.fields[..step.operands()].iter().any(|&it| changed[it as usize] == number);
+                let new = match step.operation {
+                    Operation::Carried => carry(bounds[index], bound(step, bounds)),
+                    _ if !is_first && !is_stale => continue,
+                    _ if step.is_input() => Interval::only(input(step).into()),
+                    _ => bound(step, bounds),
+                };
+                if core::mem::replace(&mut bounds[index], new) != new {
+                    changed[index] = number;
+                }
+            }
+            let is_settled = |(&step, &own): (&Step, &Interval)| {
+                step.operation != Operation::Carried || carry(own, bound(step, bounds)) == own
             };
-        }
-        let is_settled = |(&step, &own): (&Step, &Interval)| {
-            step.operation != Operation::Carried || carry(own, bound(step, bounds)) == own
+            steps.iter().zip(&*bounds).all(is_settled)
         };
-        steps.iter().zip(&*bounds).all(is_settled)
-    };
     // By induction, bounds are true if each turn of a loop leaves what it carries within them.
     bounds.fill(Interval::EMPTY);
-    if !(0..MAX_WIDENINGS).any(|_| pass(bounds, Interval::widened)) {
+    let is_bounded = (0..MAX_WIDENINGS).any(|turn| pass(bounds, Interval::widened, turn == 0));
+    if !is_bounded {
         bounds.fill(Interval::ANY);
     } else if steps.iter().all(|step| step.operation != Operation::Carried) {
         return;
     }
     // A pass that starts from true bounds gives true bounds, so it may stop at any time.
-    _ = (0..MAX_PASSES).any(|_| pass(bounds, |_, new| new));
+    _ = (0..MAX_PASSES).any(|turn| pass(bounds, |_, new| new, turn == 0 && !is_bounded));
 }
 
 /// Whether every claim among `steps` is true, by the `bounds` that [`evaluate`] left.

@@ -79,7 +79,7 @@ impl fmt::Display for Dim3 {
 }
 
 /// A grid that is not empty and is within the device's limits.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Shape {
     pub blocks: [u32; 3],
     pub threads: [u32; 3],

@@ -1,6 +1,7 @@
 //! Decides whether a launch may use a kernel's proved entry point.
 
 use std::cell::Cell;
+use std::collections::HashMap;
 use std::mem::MaybeUninit;
 
 use kernite_abi::proof::{self, Interval, Operation, Step};
@@ -9,6 +10,9 @@ use smallvec::SmallVec;
 use super::registry::Compiled;
 use super::unproved::{Check, Unproved};
 use crate::dim::Shape;
+
+/// The most launches whose verdicts a proof remembers.
+const REMEMBERED: usize = 1024;
 
 thread_local! {
     static REFUSES_PROOFS: Cell<bool> = const { Cell::new(false) };
@@ -31,8 +35,9 @@ pub(crate) struct Proof {
     verdict: Option<(Shape, bool)>,
     /// What the proof reads of the arguments, as the last launch had it.
     arguments: SmallVec<[Argument; 8]>,
+    /// Others take turns among a few sizes, and an evaluation can take longer than their kernel.
+    earlier: HashMap<(Shape, SmallVec<[u64; 8]>), bool>,
     steps: Vec<Step>,
-    bounds: Vec<Interval>,
     /// The step that claims that a check passes, and that check's site.
     sites: Vec<[u32; 2]>,
 }
@@ -52,8 +57,7 @@ impl Proof {
         let sites = sites.into_iter().map(|step| step.fields).collect();
         let reads = steps.iter().filter(|step| step.operation == Operation::Argument);
         let arguments = reads.map(|step| Argument { place: step.fields, value: 0 }).collect();
-        let bounds = vec![Interval::ANY; steps.len()];
-        Self { max_block_threads, verdict: None, arguments, bounds, steps, sites }
+        Self { max_block_threads, verdict: None, arguments, earlier: HashMap::new(), steps, sites }
     }
 
     /// # Safety
@@ -77,6 +81,23 @@ impl Proof {
     }
 
     fn decide(&mut self, shape: Shape) -> bool {
+        let launch = (shape, self.arguments.iter().map(|it| it.value).collect());
+        let verdict = self.earlier.get(&launch).copied().unwrap_or_else(|| {
+            let threads = shape.threads.iter().product::<u32>() as usize;
+            let verdict =
+                threads <= self.max_block_threads && proof::holds(&self.steps, &self.bounds(shape));
+            if self.earlier.len() == REMEMBERED {
+                self.earlier.clear();
+            }
+            self.earlier.insert(launch, verdict);
+            verdict
+        });
+        self.verdict = Some((shape, verdict));
+        verdict
+    }
+
+    /// The bound of each step, with the last launch's arguments.
+    fn bounds(&self, shape: Shape) -> Vec<Interval> {
         let input = |Step { operation, fields }| match operation {
             Operation::BlockDim => shape.threads[fields[0] as usize].into(),
             Operation::GridDim => shape.blocks[fields[0] as usize].into(),
@@ -85,11 +106,9 @@ impl Proof {
                 self.arguments.iter().find(|it| it.place == fields).expect("each was listed").value
             }
         };
-        proof::evaluate(&self.steps, input, &mut self.bounds);
-        let threads = shape.threads.iter().product::<u32>() as usize;
-        let verdict = threads <= self.max_block_threads && proof::holds(&self.steps, &self.bounds);
-        self.verdict = Some((shape, verdict));
-        verdict
+        let mut bounds = vec![Interval::ANY; self.steps.len()];
+        proof::evaluate(&self.steps, input, &mut bounds);
+        bounds
     }
 
     /// Why it did not hold for the last launch of `kernel`, if it did not.
@@ -98,8 +117,8 @@ impl Proof {
         if shape.threads.iter().product::<u32>() as usize > self.max_block_threads {
             return Some(Unproved::BlockThreads(self.max_block_threads));
         }
-        let fails =
-            |at: u32| !proof::holds(&[self.steps[at as usize]], &[self.bounds[at as usize]]);
+        let bounds = self.bounds(shape);
+        let fails = |at: u32| !proof::holds(&[self.steps[at as usize]], &[bounds[at as usize]]);
         // Only a claim fails, and only one about the shape is made of an input itself.
         let is_about_shape =
             |(at, step): (u32, &Step)| fails(at) && self.steps[step.fields[0] as usize].is_input();
