@@ -70,7 +70,8 @@ fn measure(
     samples: usize,
 ) -> Result<(f64, Option<f64>)> {
     let (device, name) = (stream.device(), row.name);
-    let make = || (row.buffers)(len).into_iter().map(|it| it.make(device)).collect::<Result<_, _>>();
+    let make =
+        || (row.buffers)(len).into_iter().map(|it| it.make(device)).collect::<Result<_, _>>();
     let (first, mut buffers): (Vec<_>, Vec<_>) = (make()?, make()?);
     let addresses = Vec::from_iter(buffers.iter().map(|it| it.as_ptr().addr()));
     // SAFETY: each row lists its buffers as `cub.cu` takes them, and each use ends with a wait.
@@ -116,7 +117,8 @@ fn measure(
 
 /// A copy of each result.
 fn results(row: &Row, buffers: &[Buffer<u32>], is_in_spare: bool) -> Result<Vec<Buffer<u32>>> {
-    let (Results::Whole(places) | Results::Counted(places) | Results::InPlace(places)) = row.results;
+    let (Results::Whole(places) | Results::Counted(places) | Results::InPlace(places)) =
+        row.results;
     let mut copies = Vec::<Buffer<u32>>::new();
     for place in places {
         let buffer = &buffers[place + if is_in_spare { places.len() } else { 0 }];

@@ -100,7 +100,9 @@ pub const ROWS: &[Row] = &[
         name: "arg_max",
         buffers: |len| vec![Random(len), Input::COUNT, Zeros(1)],
         results: Results::Whole(&[1]),
-        expected: |all| vec![count((0..all[0].len()).rev().max_by_key(|&i| all[0][i]).unwrap_or(0))],
+        expected: |all| {
+            vec![count((0..all[0].len()).rev().max_by_key(|&i| all[0][i]).unwrap_or(0))]
+        },
         ours: call!(|stream, x, index| algorithms::arg_max_into(stream, x, &mut index.cast_mut()?)),
     },
     #[cfg(feature = "all")]
@@ -178,7 +180,9 @@ pub const ROWS: &[Row] = &[
         name: "segmented_sort",
         buffers: |len| vec![Random(len), Zeros(len), Offsets(len)],
         results: Results::InPlace(&[0]),
-        expected: |all| vec![all[0].chunks(crate::inputs::SEGMENT).flat_map(sorted::<u32>).collect()],
+        expected: |all| {
+            vec![all[0].chunks(crate::inputs::SEGMENT).flat_map(sorted::<u32>).collect()]
+        },
         ours: call!(|stream, keys, _, offsets| algorithms::segmented_sort(stream, keys, offsets)),
     },
 ];

@@ -1,7 +1,8 @@
 //! A reduction of each run of equal keys, as a scan that counts the runs and restarts at each.
 
-use super::lanes::{MAX_ITEMS, join, join_any};
+use super::lanes::{join, scan_lanes, window};
 use super::prefix::{self, Pass, Tree};
+use super::staging::{self, Staged};
 use super::tuning::{self, THREADS};
 use super::{Element, Sendable, check_len, trimmed, wait_for};
 use crate::hint::unroll_fully;
@@ -41,15 +42,16 @@ pub fn reduce_by_key_into<K: Element + PartialEq, V: Element, F: Fn(V, V) -> V +
     if keys.is_empty() {
         return queue.zero(count);
     }
-    let tiles = keys.len().div_ceil(tuning::by_key::<K, V>().tile());
-    prefix::run::<(usize, V), _>(queue, tiles, |grid, tree, pass| {
+    let shape = tuning::by_key::<K, V>();
+    prefix::run::<(usize, V), _>(queue, keys.len().div_ceil(shape.tile()), |grid, tree, pass| {
+        let grid = grid.shared_bytes(staging::bytes::<K>(shape) + staging::bytes::<V>(shape));
         reduce_runs::<K, V, F>::launch(
             queue, grid, keys, values, firsts, totals, count, tree, pass, combine,
         )
     })
 }
 
-#[kernel(block = THREADS, min_blocks = tuning::scan_blocks::<(K, V)>())]
+#[kernel(block = THREADS, min_blocks = tuning::by_key_blocks::<K, V>())]
 fn reduce_runs<K: Pod + PartialEq, V: Pod, F: Fn(V, V) -> V>(
     keys: &[K],
     values: &[V],
@@ -60,63 +62,71 @@ fn reduce_runs<K: Pod + PartialEq, V: Pod, F: Fn(V, V) -> V>(
     pass: Pass,
     combine: F,
 ) {
-    let shape = const { tuning::by_key::<K, V>() };
-    let tree = Tree::new(tree, pass);
+    let (shape, tree) = (const { tuning::by_key::<K, V>() }, Tree::new(tree, pass));
+    let own_keys = Staged::<K>::new(shape, 0);
+    let own_values = Staged::<V>::new(shape, staging::bytes::<K>(shape));
     // A stretch has the number of runs that begin in it, and its part of the last run.
     let extend = |(earlier, left): (usize, V), (later, right): (usize, V)| {
         (earlier.wrapping_add(later), if later == 0 { combine(left, right) } else { right })
     };
     for tile in tree.own_tiles() {
         let start = shape.start(tile);
-        let count = shape.count(start, keys.len());
-        let own_keys = shape.load(keys, start, K::zeroed());
-        let own_values = shape.load(values, start, V::zeroed());
-        let (mut items, mut heads, mut tails) = ([(0, V::zeroed()); MAX_ITEMS], 0_u32, 0_u32);
-        for row in 0..shape.rows {
-            unroll_fully();
-            let (first, last) = (row * shape.run, (row + 1) * shape.run - 1);
-            let left = keys.get((start + shape.place(first)).wrapping_sub(1)).copied();
-            let right = keys.get(start + shape.place(last) + 1).copied();
-            for n in first..=last {
-                unroll_fully();
-                let left = if n == first { left } else { Some(own_keys[n - 1]) };
-                let right = if n == last {
-                    right
-                } else {
-                    shape.has(n + 1, count).then_some(own_keys[n + 1])
-                };
-                let is_head = shape.has(n, count) && left != Some(own_keys[n]);
-                heads |= u32::from(is_head) << n;
-                tails |= u32::from(shape.has(n, count) && Some(own_keys[n]) != right) << n;
-                items[n] = (is_head.into(), own_values[n]);
-            }
-        }
-        let (before_runs, total) = shape.scan(count, &mut items, extend);
-        let Some(before) = tree.before_warp(tile, (total, count > 0), extend) else { continue };
+        own_keys.fetch(keys, start);
+        own_values.fetch(values, start);
+        let (count, earlier) = (shape.count(start, keys.len()), keys.get(start.wrapping_sub(1)));
+        let (own, earlier) = (own_keys.own(count), earlier.copied());
+        staging::arrive();
 
-        for row in 0..shape.rows {
+        let (mut heads, mut key, mut total) = (0_u32, own_keys.before_first(earlier), V::zeroed());
+        let items = (own_keys.items(), own_values.items());
+        for n in 0..shape.items() {
             unroll_fully();
-            if !shape.has(row * shape.run, count) {
-                continue;
+            if (n as u32) < own {
+                let is_head = key != Some(items.0[n]);
+                heads |= u32::from(is_head) << n;
+                total = join((n > 0 && !is_head).then_some(total), items.1[n], &combine);
             }
-            let before = join_any(before, before_runs[row], extend);
-            for n in row * shape.run..(row + 1) * shape.run {
+            key = Some(items.0[n]);
+        }
+        let stretch = (heads.count_ones() as usize, total);
+        let (within, (all, last)) = scan_lanes(stretch, count.div_ceil(shape.items()), extend);
+        let opens_with_head = warp::any(warp::lane() == 0 && heads & 1 == 1);
+
+        // Each head moves to the start of the span, beside this warp's part of the run that it ends.
+        let gather = || {
+            let (keys, values) = (own_keys.items(), own_values.items());
+            let (mut next, mut total) = (within.map_or(0, |it| it.0 as u32), within.map(|it| it.1));
+            warp::sync();
+            for n in 0..shape.items() {
                 unroll_fully();
-                let run = before.map_or(0, |it| it.0).wrapping_add(items[n].0).wrapping_sub(1);
-                if heads >> n & 1 == 1
-                    && let Some(first) = firsts.get(run)
-                {
-                    first.set(own_keys[n]);
+                if heads >> n & 1 == 1 {
+                    own_keys.set(next, keys[n]);
+                    own_values.set(next, total.take().unwrap_or(V::zeroed()));
+                    next = next.wrapping_add(1);
                 }
-                if tails >> n & 1 == 1
-                    && let Some(total) = totals.get(run)
-                {
-                    total.set(join(before, items[n], extend).1);
-                    if start + shape.first() + shape.step(n) + 1 == keys.len() {
-                        runs[0].set(run + 1);
-                    }
-                }
+                let is_real = (n as u32) < own;
+                total = Some(if is_real { join(total, values[n], &combine) } else { values[n] });
+            }
+        };
+        let Some(before) = tree.before_warp(tile, ((all, last), count > 0), extend, gather) else {
+            continue;
+        };
+        let all = if count > 0 { all } else { 0 };
+        let earlier = before.map_or(0, |it| it.0);
+        own_keys.copy_out(0, window(firsts, earlier, all));
+        own_values.copy_out(1, window(totals, earlier, all.saturating_sub(1)));
+        if warp::lane() == 0 {
+            // The first head ends a run that began in an earlier span.
+            if let Some((_, left)) = before.filter(|_| all > 0) {
+                let right = (!opens_with_head).then(|| own_values.cells[0].get());
+                totals[earlier - 1].set(right.map_or(left, |right| combine(left, right)));
+            }
+            if count > 0 && start + count == keys.len() {
+                let (all, last) = join(before, (all, last), extend);
+                runs[0].set(all);
+                totals[all - 1].set(last);
             }
         }
+        warp::sync();
     }
 }

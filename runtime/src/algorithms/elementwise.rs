@@ -1,5 +1,6 @@
 //! The algorithms in which each element has a thread of its own.
 
+use super::lanes::strided;
 use super::{Element, Index, Sendable, SortKey, check_fits, check_len, unused};
 use crate::prelude::*;
 use crate::{Pod, Queue, Result};
@@ -124,7 +125,7 @@ fn each<T: Pod, U: Pod, R: Pod>(
 
 #[kernel]
 fn scatter_each<T: Pod, I: Pod + Index>(input: &[T], indices: &[I], output: &[Slot<T>]) {
-    for i in (thread::global_index()..input.len()).step_by(grid::threads()) {
+    for i in strided(thread::global_index(), input.len(), grid::threads()) {
         output[indices[i].to_usize()].set(input[i]);
     }
 }

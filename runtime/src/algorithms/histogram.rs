@@ -3,7 +3,7 @@
 use core::sync::atomic::Ordering::Relaxed;
 
 use super::lanes::strided;
-use super::tuning::{self, BLOCKS, SHARED_BINS, THREADS};
+use super::tuning::{self, RESIDENT, SHARED_COUNTERS, THREADS};
 use super::{Element, Index, Sendable, check_fits};
 use crate::hint::unroll_fully;
 use crate::prelude::*;
@@ -17,36 +17,51 @@ pub fn histogram<T: Element, I: Index>(
     bin: impl Fn(T) -> usize + Sendable,
 ) -> Result<()> {
     check_fits::<I>("counts", input.len())?;
-    let blocks = input.len().div_ceil(tuning::wide::<T, ()>().tile()).min(BLOCKS);
-    let shared = if counts.len() <= SHARED_BINS { counts.len() * size_of::<u32>() } else { 0 };
+    // No block may count to 2³².
+    let most = (RESIDENT * queue.device().info().multiprocessors()).max(input.len() >> 31);
+    let blocks = input.len().div_ceil(tuning::wide::<T, ()>().tile()).min(most);
+    // With a copy of the bins for each lane, no banks conflict. But a block must also add the copies up.
+    let cells = counts.len() + 1;
+    let copies =
+        (SHARED_COUNTERS.min(input.len() / blocks.max(1) / 8) / cells).clamp(1, 32).ilog2();
+    let bytes = if cells <= SHARED_COUNTERS { size_of::<u32>() * (cells << copies) } else { 0 };
     queue.zero(counts)?;
-    let grid = Grid::new(blocks, THREADS).shared_bytes(shared);
-    count_bins::<T, I>::launch(queue, grid, input, counts, bin)
+    let grid = Grid::new(blocks, THREADS).shared_bytes(bytes);
+    count_bins::<T, I>::launch(queue, grid, input, counts, copies, bin)
 }
 
+/// Shared memory has 2^`copies` counters for each bin and for all past the end, or none.
 #[kernel(block = THREADS)]
-fn count_bins<T: Pod, I: Pod + Index>(input: &[T], counts: &[Slot<I>], bin: impl Fn(T) -> usize) {
+fn count_bins<T: Pod, I: Pod + Index>(
+    input: &[T],
+    counts: &[Slot<I>],
+    copies: u32,
+    bin: impl Fn(T) -> usize,
+) {
     let (shape, own) = (const { tuning::wide::<T, ()>() }, block::dynamic_shared::<AtomicU32>());
-    let own_bins = (thread::rank()..own.len()).step_by(THREADS);
-    own_bins.clone().for_each(|bin| own[bin].store(0, Relaxed));
-    block::sync();
-    for start in strided(shape.start(block::index().x), input.len(), grid::dim().x * shape.tile()) {
-        let (items, count) =
-            (shape.load(input, start, T::zeroed()), shape.count(start, input.len()));
-        for n in 0..shape.items() {
-            unroll_fully();
-            let bin = if shape.has(n, count) { bin(items[n]) } else { usize::MAX };
-            if let Some(count) = own.get(bin) {
-                count.fetch_add(1, Relaxed);
-            } else if let Some(count) = counts.get(bin) {
-                I::add_atomically(count, 1);
+    let (mut counted, copies) = (0, 1 << copies.min(5));
+    if !own.is_empty() {
+        strided(thread::rank(), own.len(), THREADS).for_each(|n| own[n].store(0, Relaxed));
+        block::sync();
+        let lanes = &own[thread::rank() % copies..];
+        let spare = lanes.len() - 1;
+        counted = input.len() / shape.span() * shape.span();
+        for start in strided(shape.start(block::index().x), counted, grid::dim().x * shape.tile()) {
+            let items = shape.load_whole(input, start);
+            for n in 0..shape.items() {
+                unroll_fully();
+                lanes[(bin(items[n]).min(1 << 16) * copies).min(spare)].fetch_add(1, Relaxed);
+            }
+        }
+        block::sync();
+        for bin in strided(thread::rank(), counts.len(), THREADS) {
+            let copy = |n: usize| own[bin * copies + (bin + n) % copies].load(Relaxed);
+            if let count @ 1.. = (0..copies).map(copy).sum() {
+                I::add_atomically(&counts[bin], count);
             }
         }
     }
-    block::sync();
-    for bin in own_bins {
-        if let count @ 1.. = own[bin].load(Relaxed) {
-            I::add_atomically(&counts[bin], count);
-        }
+    for i in strided(counted + thread::global_index(), input.len(), grid::threads()) {
+        counts.get(bin(input[i])).inspect(|count| I::add_atomically(count, 1));
     }
 }

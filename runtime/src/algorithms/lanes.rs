@@ -14,9 +14,6 @@ pub type Wide = Packet<u32, 4>;
 /// The most elements that a lane holds. The compiler drops those that a shape leaves unused.
 pub const MAX_ITEMS: usize = 32;
 
-/// The most rows of a scan.
-pub const MAX_ROWS: usize = 8;
-
 /// A span is `rows` rows, in each of which every lane has a `run` of consecutive elements.
 #[derive(Clone, Copy)]
 pub struct Shape {
@@ -118,6 +115,13 @@ impl Shape {
         items
     }
 
+    /// Like [`load`](Self::load), of a span that `input` has all of, unless its elements are empty.
+    #[inline(always)]
+    pub fn load_whole<T: Pod>(self, input: &[T], start: usize) -> [T; MAX_ITEMS] {
+        let span = if size_of::<T>() == 0 { &[] } else { &input[start..][..self.span()] };
+        self.load(span, 0, T::zeroed())
+    }
+
     /// The first `count` elements combined, which is at least one. `item` gives this lane's.
     #[inline(always)]
     pub fn fold<A: Exchange<Form>, Form>(
@@ -145,38 +149,6 @@ impl Shape {
             }
         }
         total.unwrap_or(A::blank())
-    }
-
-    /// Scans each run of the first `count` `items` by itself.
-    ///
-    /// It returns what precedes each of this lane's runs in the span, and the total of a whole span.
-    #[inline(always)]
-    pub fn scan<A: Exchange<Form>, Form>(
-        self,
-        count: usize,
-        items: &mut [A; MAX_ITEMS],
-        combine: impl Fn(A, A) -> A + Copy,
-    ) -> ([Option<A>; MAX_ROWS], A) {
-        let (mut before, mut total) = ([None; MAX_ROWS], None);
-        for row in 0..self.rows {
-            unroll_fully();
-            let (first, last) = (row * self.run, (row + 1) * self.run - 1);
-            for n in first..last {
-                unroll_fully();
-                if self.has(n + 1, count) {
-                    items[n + 1] = combine(items[n], items[n + 1]);
-                }
-            }
-            let is_real = self.has(last, count);
-            let mut through = scan_real(items[last], is_real, combine);
-            if is_real {
-                through = join(total, through, combine);
-            }
-            let left = warp::shuffle(through, warp::lane().wrapping_sub(1) & (warp::size() - 1));
-            before[row] = if warp::lane() == 0 { total } else { Some(left) };
-            total = Some(warp::shuffle(through, warp::size() - 1));
-        }
-        (before, total.unwrap_or(A::blank()))
     }
 }
 
@@ -218,6 +190,21 @@ pub fn fold_first<A: Exchange<Form>, Form>(
 #[track_caller]
 fn scan_real<A: Exchange<Form>, Form>(value: A, is_real: bool, combine: impl Fn(A, A) -> A) -> A {
     warp::scan(value, |left, own| if is_real { combine(left, own) } else { own })
+}
+
+/// What precedes this lane's value, and the total. Only so many of the first `lanes` have one.
+#[inline(always)]
+pub fn scan_lanes<A: Exchange<Form>, Form>(
+    own: A,
+    lanes: usize,
+    combine: impl Fn(A, A) -> A,
+) -> (Option<A>, A) {
+    let through = scan_real(own, warp::lane() < lanes, combine);
+    let left = warp::shuffle(through, warp::lane().wrapping_sub(1) % warp::size());
+    (
+        (warp::lane() > 0).then_some(left),
+        warp::shuffle(through, lanes.wrapping_sub(1) % warp::size()),
+    )
 }
 
 /// The warps of a block.

@@ -5,13 +5,16 @@
 use core::cmp::Ordering;
 use core::ops::Range;
 
+use super::lanes::{strided, window};
+use super::merge_path::{MAX_ITEMS, Runs};
 use super::tuning::{self, THREADS};
 use super::{Element, Index, Sendable, SortKey};
 use crate::hint::{unroll, unroll_fully};
 use crate::prelude::*;
 use crate::{Pod, Queue, Result};
 
-const MAX_ITEMS: usize = 15;
+/// Where in the left run a tile's elements start, and the start and the end of those that may move.
+type Split = [usize; 3];
 
 /// Sorts by `compare`, as `slice::sort_by` does. Equal elements stay in their order.
 ///
@@ -60,113 +63,176 @@ fn run<T: Element, I: Index, const HAS_SEGMENTS: bool>(
     let tiles = values.len().div_ceil(tile).max(1);
     let merges = tiles.next_power_of_two().ilog2();
     let mut spare = queue.scratch(if merges > 0 { values.len() } else { 0 })?;
+    let mut splits = queue.scratch(if merges > 0 { tiles } else { 0 })?;
     let grid = Grid::new(tiles, THREADS).shared_bytes(tile * size_of::<T>());
-    (0..=merges).try_for_each(|round| {
-        let to_spare = (merges - round) % 2 == 1;
-        merge_round::<T, I, HAS_SEGMENTS>::launch(
-            queue, grid, values, &mut spare, offsets, round, to_spare, compare,
-        )
-    })
+    let is_to_spare = merges % 2 == 1;
+    sort_tiles::<T, I, HAS_SEGMENTS>::launch(
+        queue,
+        grid,
+        values,
+        &mut spare,
+        is_to_spare,
+        offsets,
+        compare,
+    )?;
+    let (mut from, mut to) =
+        if is_to_spare { (&mut *spare, values) } else { (values, &mut *spare) };
+    for round in 1..=merges {
+        find_splits::<T, I, HAS_SEGMENTS>::launch(
+            queue,
+            Grid::cover(tiles),
+            from,
+            offsets,
+            &mut splits,
+            round,
+            compare,
+        )?;
+        merge_tiles::<T, HAS_SEGMENTS>::launch(queue, grid, from, to, &splits, round, compare)?;
+        (from, to) = (to, from);
+    }
+    Ok(())
+}
+
+/// The segment that holds the elements on both sides of `place`, or else an empty range.
+#[inline(always)]
+fn across<I: Index>(offsets: &[I], place: usize) -> Range<usize> {
+    let next = offsets.partition_point(|offset| offset.to_usize() < place);
+    match (offsets.get(next.wrapping_sub(1)), offsets.get(next)) {
+        (Some(start), Some(end)) => start.to_usize()..end.to_usize(),
+        _ => place..place,
+    }
+}
+
+/// The two runs that become one of 2^`round` tiles, with this `tile` among them.
+#[inline(always)]
+fn runs_around<T>(tile: usize, round: u32, len: usize) -> Runs<usize> {
+    let size = const { tuning::merge::<T>() } * THREADS;
+    let (start, width) = ((tile >> round << round) * size, size << (round - 1));
+    let middle = len.min(start + width);
+    Runs { start, middle, end: len.min(middle + width), moving: None }
+}
+
+/// Has the block fill `staged` with the `count` elements that `at` gives, and then with zeros.
+#[inline(always)]
+fn stage<T: Pod>(staged: &[Slot<T>], count: u32, at: impl Fn(u32) -> T) {
+    let (mut own, items) = ([T::zeroed(); MAX_ITEMS], staged.len() / THREADS);
+    for n in 0..items {
+        unroll_fully();
+        let slot = (n * THREADS + thread::rank()) as u32;
+        if slot < count {
+            own[n] = at(slot);
+        }
+    }
+    for n in 0..items {
+        unroll_fully();
+        staged[n * THREADS + thread::rank()].set(own[n]);
+    }
+    block::sync();
+}
+
+/// Has the block copy `staged` to its own tile of `output`.
+#[inline(always)]
+fn unstage<T: Pod>(staged: &[Slot<T>], output: &[Slot<T>]) {
+    let own = window(output, block::index().x * staged.len() + thread::rank(), staged.len());
+    for n in 0..staged.len() / THREADS {
+        unroll_fully();
+        if let Some(cell) = own.get(n * THREADS) {
+            cell.set(staged[n * THREADS + thread::rank()].get());
+        }
+    }
+}
+
+#[kernel(block = THREADS)]
+fn sort_tiles<T: Pod, I: Pod + Index, const HAS_SEGMENTS: bool>(
+    values: &[Slot<T>],
+    spare: &[Slot<T>],
+    is_to_spare: bool,
+    offsets: &[I],
+    compare: impl Fn(&T, &T) -> Ordering,
+) {
+    let (items, rank) = (const { tuning::merge::<T>() }, thread::rank());
+    let staged = &block::dynamic_shared::<Slot<T>>()[..items * THREADS];
+    let (first, is_less) = (block::index().x * staged.len(), |a, b| compare(&a, &b).is_lt());
+    let tile = window(values, first, staged.len());
+    let (count, mut near) = (tile.len() as u32, offsets);
+    if HAS_SEGMENTS {
+        for i in strided(thread::global_index(), offsets.len(), grid::threads()) {
+            let next = offsets.get(i + 1).map_or(values.len(), |next| next.to_usize());
+            assert!(offsets[i].to_usize() <= next, "`offsets` fall, or pass the end of the input");
+        }
+        let next = |place| offsets.partition_point(|offset: &I| offset.to_usize() < place);
+        let end = offsets.len().min(next(first + tile.len()) + 1);
+        near = &offsets[next(first).saturating_sub(1)..end];
+    }
+    stage(staged, count, |slot| tile[slot as usize].get());
+
+    let may_swap = |slot: usize| {
+        slot < tile.len() && (!HAS_SEGMENTS || across(near, first + slot).contains(&(first + slot)))
+    };
+    sort_few(&staged[rank * items..][..items], |n| may_swap(rank * items + n), is_less);
+    block::sync();
+    for level in 0..THREADS.ilog2() {
+        unroll::<1>();
+        let (lead, width) = (rank as u32 >> (level + 1) << (level + 1), (items as u32) << level);
+        let start = count.min(lead * items as u32);
+        let middle = count.min(start + width);
+        let in_tile = |place: usize| place.saturating_sub(first).min(tile.len()) as u32;
+        let segment = HAS_SEGMENTS.then(|| across(near, first + middle as usize));
+        let moving = segment.map(|it| in_tile(it.start)..in_tile(it.end));
+        Runs { start, middle, end: count.min(middle + width), moving }
+            .merge(staged, items, is_less);
+    }
+    unstage(staged, if is_to_spare { spare } else { values });
+}
+
+/// These searches wait for memory at each step, which a block that merges should not.
+#[kernel(block = 64)]
+fn find_splits<T: Pod, I: Pod + Index, const HAS_SEGMENTS: bool>(
+    values: &[T],
+    offsets: &[I],
+    splits: Disjoint<Split>,
+    round: u32,
+    compare: impl Fn(&T, &T) -> Ordering,
+) {
+    for (tile, split) in splits {
+        let mut runs = runs_around::<T>(tile, round, values.len());
+        runs.moving = HAS_SEGMENTS.then(|| across(offsets, runs.middle));
+        let first = tile * const { tuning::merge::<T>() } * THREADS;
+        let left = runs.left_end(first, |i| values[i], |a, b| compare(&a, &b).is_lt());
+        let moving = runs.moving.unwrap_or_default();
+        *split = [left, moving.start, moving.end];
+    }
 }
 
 /// Leaves sorted runs of 2^`round` tiles.
 #[kernel(block = THREADS)]
-fn merge_round<T: Pod, I: Pod + Index, const HAS_SEGMENTS: bool>(
-    values: &[Slot<T>],
-    spare: &[Slot<T>],
-    offsets: &[I],
+fn merge_tiles<T: Pod, const HAS_SEGMENTS: bool>(
+    from: &[T],
+    to: &[Slot<T>],
+    splits: &[Split],
     round: u32,
-    to_spare: bool,
     compare: impl Fn(&T, &T) -> Ordering,
 ) {
-    let (items, rank, len) = (const { tuning::merge::<T>() }, thread::rank(), values.len());
-    let size = items * THREADS;
-    let staged = &block::dynamic_shared::<Slot<T>>()[..size];
-    let from = if round == 0 || to_spare { values } else { spare };
-    let first = block::index().x * size;
-    let count = size.min(len - first);
-    let is_less = |left: T, right: T| compare(&left, &right).is_lt();
-    // The segment that holds the elements on both sides of `place`, if there is one.
-    let across = |offsets: &[I], place: usize| {
-        let next = offsets.partition_point(|offset| offset.to_usize() < place);
-        match (offsets.get(next.wrapping_sub(1)), offsets.get(next)) {
-            _ if !HAS_SEGMENTS => 0..len,
-            (Some(start), Some(end)) => start.to_usize()..end.to_usize(),
-            _ => place..place,
-        }
-    };
+    let (items, tile) = (const { tuning::merge::<T>() }, block::index().x);
+    let staged = &block::dynamic_shared::<Slot<T>>()[..items * THREADS];
+    let (first, runs) = (tile * staged.len(), runs_around::<T>(tile, round, from.len()));
+    let (count, [left, start, end]) = (staged.len().min(from.len() - first), splits[tile]);
+    let left_end = if first + count < runs.end { splits[tile + 1][0] } else { runs.middle };
+    assert!(left <= left_end && left_end - left <= count, "the comparison is not a total order");
 
     // The tile is `split` elements of the left run, and then some of the right one.
-    let (mut sources, mut split, mut moving) = ([first, first + count], count, 0..0);
-    if round > 0 {
-        let (width, ends) = (size << (round - 1), shared!([Slot<usize>; 2]));
-        let start = (block::index().x >> round << round) * size;
-        let middle = len.min(start + width);
-        let runs =
-            Runs { start, middle, end: len.min(middle + width), moving: across(offsets, middle) };
-        if rank < 2 {
-            ends[rank].set(runs.left_end(first + rank * count, |i| from[i].get(), is_less));
-        }
-        block::sync();
-        let (left, left_end) = (ends[0].get(), ends[1].get());
-        assert!(
-            left <= left_end && left_end - left <= count,
-            "the comparison is not a total order"
-        );
-        (sources, split) = ([left, middle + first - left], left_end - left);
-        moving = runs.moving.start.saturating_sub(left).min(split)
-            ..split + runs.moving.end.saturating_sub(sources[1]).min(count - split);
-    } else if HAS_SEGMENTS {
-        for i in (thread::global_index()..offsets.len()).step_by(grid::threads()) {
-            let next = offsets.get(i + 1).map_or(len, |next| next.to_usize());
-            assert!(offsets[i].to_usize() <= next, "`offsets` fall, or pass the end of the input");
-        }
-    }
-    let mut own = [T::zeroed(); MAX_ITEMS];
-    for n in 0..items {
-        unroll_fully();
-        let slot = n * THREADS + rank;
-        if slot < count {
-            own[n] = from[if slot < split { sources[0] + slot } else { sources[1] + slot - split }]
-                .get();
-        }
-    }
-    for n in 0..items {
-        unroll_fully();
-        staged[n * THREADS + rank].set(own[n]);
-    }
-    block::sync();
-
-    let (mine, mut near) = (rank * items, offsets);
-    if round == 0 {
-        let next = |place| offsets.partition_point(|offset: &I| offset.to_usize() < place);
-        near = &offsets[next(first).saturating_sub(1)..offsets.len().min(next(first + count) + 1)];
-        let may_swap = |slot| slot < count && across(near, first + slot).contains(&(first + slot));
-        sort_few(&staged[mine..][..items], |n| may_swap(mine + n), is_less);
-        block::sync();
-    }
-    for level in 0..if round == 0 { THREADS.ilog2() } else { 1 } {
-        unroll::<1>();
-        let mut runs = Runs { start: 0, middle: split, end: count, moving: moving.clone() };
-        if round == 0 {
-            runs.start = count.min((rank >> (level + 1) << (level + 1)) * items);
-            runs.middle = count.min(runs.start + (items << level));
-            runs.end = count.min(runs.middle + (items << level));
-            let Range { start, end } = across(near, first + runs.middle);
-            runs.moving =
-                start.saturating_sub(first).min(count)..end.saturating_sub(first).min(count);
-        }
-        runs.merge(staged, items, is_less);
-    }
-
-    let to = if to_spare { spare } else { values };
-    for n in 0..items {
-        unroll_fully();
-        let slot = n * THREADS + rank;
-        if slot < count {
-            to[first + slot].set(staged[slot].get());
-        }
-    }
+    let (split, right) = (left_end - left, runs.middle + first - left);
+    let sources = [left, right - split].map(|start| &from[start..][..count]);
+    stage(staged, count as u32, |slot| {
+        (if slot < split as u32 { sources[0] } else { sources[1] })[slot as usize]
+    });
+    let moving = HAS_SEGMENTS.then(|| {
+        start.saturating_sub(left).min(split) as u32
+            ..(split + end.saturating_sub(right).min(count - split)) as u32
+    });
+    let runs = Runs { start: 0, middle: split as u32, end: count as u32, moving };
+    runs.merge(staged, items, |a, b| compare(&a, &b).is_lt());
+    unstage(staged, to);
 }
 
 /// Has one thread sort `cells` by swapping neighbours, where the second one `may_swap`.
@@ -199,75 +265,5 @@ fn sort_few<T: Pod>(
     for n in 0..cells.len() {
         unroll_fully();
         cells[n].set(own[n]);
-    }
-}
-
-/// Two sorted runs side by side, of which only the elements in `moving` may pass each other.
-struct Runs {
-    start: usize,
-    middle: usize,
-    end: usize,
-    moving: Range<usize>,
-}
-
-impl Runs {
-    #[inline(always)]
-    fn may_pass(&self, left: usize, right: usize) -> bool {
-        self.moving.start <= left && right < self.moving.end
-    }
-
-    /// How far the left run is used up once the merge has filled all before `place`.
-    #[inline(always)]
-    fn left_end<T>(
-        &self,
-        place: usize,
-        at: impl Fn(usize) -> T,
-        is_less: impl Fn(T, T) -> bool,
-    ) -> usize {
-        let mut low = self.start.max(place.saturating_sub(self.end - self.middle));
-        let mut high = self.middle.min(place);
-        while low < high {
-            let left = (low + high) / 2;
-            let right = self.middle + place - left - 1;
-            if self.may_pass(left, right) && is_less(at(right), at(left)) {
-                high = left;
-            } else {
-                low = left + 1;
-            }
-        }
-        low
-    }
-
-    /// Has the whole block merge runs in `cells`, with so many `items` for each thread.
-    #[inline(always)]
-    fn merge<T: Pod>(&self, cells: &[Slot<T>], items: usize, is_less: impl Fn(T, T) -> bool) {
-        let (starts, first) = (shared!([Slot<u32>; THREADS]), thread::rank() * items);
-        let at = |i: usize| cells[i.min(cells.len() - 1)].get();
-        let place = first.min(self.end);
-        let mut left = self.left_end(place, at, &is_less);
-        let mut right = self.middle + place - left;
-        starts[thread::rank()].set(left as u32);
-
-        let (mut own, mut heads) = ([T::zeroed(); MAX_ITEMS], (at(left), at(right)));
-        for n in 0..items {
-            unroll_fully();
-            let takes_right = left >= self.middle
-                || right < self.end && self.may_pass(left, right) && is_less(heads.1, heads.0);
-            (left, right) = (left + usize::from(!takes_right), right + usize::from(takes_right));
-            let next = at(if takes_right { right } else { left });
-            (own[n], heads) =
-                if takes_right { (heads.1, (heads.0, next)) } else { (heads.0, (next, heads.1)) };
-        }
-        block::sync();
-        // Otherwise an element would be lost, and another doubled.
-        let has_next = first + items < self.end;
-        let expected =
-            if has_next { starts[(thread::rank() + 1) % THREADS].get() as usize } else { left };
-        assert!(left == expected, "the comparison is not a total order");
-        for n in 0..items {
-            unroll_fully();
-            cells[first + n].set(own[n]);
-        }
-        block::sync();
     }
 }

@@ -95,13 +95,14 @@ impl<'a> Tree<'a> {
     /// What precedes this warp's span, or `None` if this pass has no more to do for the tile.
     ///
     /// The whole block calls it. A warp `is_real` if it has an element, and its `total` counts only
-    /// if a real warp follows.
+    /// if a real warp follows. It runs `meanwhile` in the time that the earlier tiles take to publish.
     #[inline(always)]
     pub fn before_warp<A: Exchange<Form>, Form>(
         self,
         tile: usize,
         (total, is_real): (A, bool),
         combine: impl Fn(A, A) -> A + Copy,
+        meanwhile: impl FnOnce(),
     ) -> Option<Option<A>> {
         let totals = shared!([A::Cells; THREADS / 32]);
         let (lefts, found) = (shared!([A::Cells; MAX_LEVELS]), shared!([Slot<u32>; MAX_LEVELS]));
@@ -124,6 +125,7 @@ impl<'a> Tree<'a> {
         if self.pass & PUBLISH != 0 && warp::index() == warps() - 1 && tile + 1 < self.tiles {
             self.publish(tile, join(within, total, combine), combine);
         }
+        meanwhile();
         for level in strided(warp::index(), levels, warps()) {
             let patience = if self.pass & PUBLISH == 0 { 0 } else { PATIENCE };
             let family = self.family::<A, Form>(tile, level);

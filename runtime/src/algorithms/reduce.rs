@@ -3,8 +3,8 @@
 use core::cmp::Ordering::{self, Greater, Less};
 use core::ops::Range;
 
-use super::lanes::{Shape, join, join_any, warps};
-use super::tuning::{self, BLOCKS, LONG_SEGMENT, THREADS};
+use super::lanes::{Shape, join, join_any, strided, warps};
+use super::tuning::{self, LONG_SEGMENT, SHARES, THREADS};
 use super::{Element, Index, Sendable, SortKey, check_len, unused, wait_for, words};
 use crate::prelude::*;
 use crate::warp::Exchange;
@@ -53,7 +53,15 @@ pub fn map_reduce_into<T: Element, R: Element>(
 ) -> Result<()> {
     let lift = move |_, value, ()| map(value);
     let finish = move |initial, total| join(Some(initial), total, combine);
-    run(queue, (input, &unused(queue)?), result, initial, lift, combine, finish)
+    run::<_, _, _, _, _, false>(
+        queue,
+        (input, &unused(queue)?),
+        result,
+        initial,
+        lift,
+        combine,
+        finish,
+    )
 }
 
 /// Like [`map_reduce`], of two buffers of one length, as for a dot product.
@@ -79,7 +87,15 @@ pub fn zip_reduce_into<T: Element, U: Element, R: Element>(
     combine: impl Fn(R, R) -> R + Sendable,
 ) -> Result<()> {
     check_len("right", right.len(), left.len())?;
-    run(queue, (left, right), result, initial, move |_, a, b| map(a, b), combine, combine)
+    run::<_, _, _, _, _, false>(
+        queue,
+        (left, right),
+        result,
+        initial,
+        move |_, a, b| map(a, b),
+        combine,
+        combine,
+    )
 }
 
 /// Waits for the index and the value of the first least element, unless there is none.
@@ -158,7 +174,15 @@ fn find<T: SortKey, const BETTER: i8>(
         return Err(Error::new(ErrorKind::OutOfRange, "an empty `input` has no extreme element"));
     }
     let choose = best::<T, BETTER>;
-    run(queue, (input, &unused(queue)?), result, 0, with_index::<T>, choose, index_of::<T>)
+    run::<_, _, _, _, _, true>(
+        queue,
+        (input, &unused(queue)?),
+        result,
+        0,
+        with_index::<T>,
+        choose,
+        index_of::<T>,
+    )
 }
 
 // These are not closures, which would make an instance of the kernel for each type of queue.
@@ -171,7 +195,7 @@ fn with_index<T>(index: usize, value: T, (): ()) -> (usize, T) {
 #[inline(always)]
 fn best<T: SortKey, const BETTER: i8>(left: (usize, T), right: (usize, T)) -> (usize, T) {
     let order: Ordering = right.1.ordered().cmp(&left.1.ordered());
-    if order as i8 == BETTER { right } else { left }
+    if order as i8 == BETTER || order.is_eq() && right.0 < left.0 { right } else { left }
 }
 
 #[inline(always)]
@@ -180,7 +204,14 @@ fn index_of<T>(_: usize, (index, _): (usize, T)) -> usize {
 }
 
 /// `lift` makes an `A` of an index and its elements, and `finish` the result of `initial` and all.
-fn run<T: Element, U: Element, A: Exchange<Form> + 'static, Form: 'static, R: Element>(
+fn run<
+    T: Element,
+    U: Element,
+    A: Exchange<Form> + 'static,
+    Form: 'static,
+    R: Element,
+    const COMMUTES: bool,
+>(
     queue: &impl Queue,
     (left, right): (&DeviceSlice<T>, &DeviceSlice<U>),
     result: &mut DeviceSlice<R>,
@@ -191,13 +222,13 @@ fn run<T: Element, U: Element, A: Exchange<Form> + 'static, Form: 'static, R: El
 ) -> Result<()> {
     check_len("result", result.len(), 1)?;
     let tile = tuning::wide::<T, U>().tile();
-    let share = left.len().div_ceil(BLOCKS).max(1).next_multiple_of(tile);
+    let share = left.len().div_ceil(SHARES).max(1).next_multiple_of(tile);
     let blocks = left.len().div_ceil(share).max(1);
     let mut totals =
         queue.scratch(if blocks > 1 { blocks * words::count::<A, Form>() } else { 0 })?;
     let mut launch = |blocks, share| {
         let (grid, totals) = (Grid::new(blocks, THREADS), &mut totals);
-        reduce_shares::<T, U, A, Form, R>::launch(
+        reduce_shares::<T, U, A, Form, R, COMMUTES>::launch(
             queue, grid, left, right, share, totals, result, initial, lift, combine, finish,
         )
     };
@@ -207,7 +238,7 @@ fn run<T: Element, U: Element, A: Exchange<Form> + 'static, Form: 'static, R: El
 
 /// Each block folds its `share` of the input, or else the `totals` of an earlier launch.
 #[kernel(block = THREADS)]
-fn reduce_shares<T: Pod, U: Pod, A: Exchange<Form>, Form, R: Pod>(
+fn reduce_shares<T: Pod, U: Pod, A: Exchange<Form>, Form, R: Pod, const COMMUTES: bool>(
     left: &[T],
     right: &[U],
     share: usize,
@@ -220,19 +251,24 @@ fn reduce_shares<T: Pod, U: Pod, A: Exchange<Form>, Form, R: Pod>(
 ) {
     let words = words::count::<A, Form>();
     let own = if share == 0 {
-        let shape = Shape { run: BLOCKS / THREADS, rows: 1 };
-        let start = shape.start(0);
-        let count = shape.count(start, totals.len() / words.max(1));
-        // Loads that wait for no test can overlap.
-        let own: [A; BLOCKS / THREADS] = core::array::from_fn(|n| {
-            let first = (start + shape.place(n)) * words;
-            words::load(|word| totals[(first + word).min(totals.len() - 1)].get())
-        });
-        (count > 0).then(|| shape.fold(count, |n| own[n], &combine))
+        let (shape, mut total) = (Shape { run: 8, rows: 1 }, None);
+        let blocks = totals.len() / words.max(1);
+        let part = blocks.div_ceil(shape.tile()) * shape.span();
+        let end = blocks.min((warp::index() + 1) * part);
+        for start in strided(warp::index() * part, end, shape.span()) {
+            // Loads that wait for no test can overlap.
+            let own: [A; 8] = core::array::from_fn(|n| {
+                let first = (start + shape.place(n)) * words;
+                words::load(|word| totals[(first + word).min(totals.len() - 1)].get())
+            });
+            let next = shape.fold(shape.count(start, end), |n| own[n], &combine);
+            total = Some(join(total, next, &combine));
+        }
+        total
     } else {
         let part = share / warps();
         let start = block::index().x * share + warp::index() * part;
-        fold(left, right, start..left.len().min(start + part), lift, &combine)
+        fold(left, right, start..left.len().min(start + part), COMMUTES, lift, &combine)
     };
     let total = fold_warps(own, &combine);
     if thread::rank() > 0 {
@@ -261,7 +297,7 @@ fn reduce_segments<T: Pod, I: Pod + Index, F: Fn(T, T) -> T>(
             start += warp::index() * part;
             end = end.min(start + part);
         }
-        let mut total = fold(input, &[(); 0], start..end, |_, value, ()| value, &combine);
+        let mut total = fold(input, &[(); 0], start..end, false, |_, value, ()| value, &combine);
         if are_long {
             total = fold_warps(total, &combine);
             block::sync();
@@ -278,16 +314,19 @@ fn fold<T: Pod, U: Pod, A: Exchange<Form>, Form>(
     left: &[T],
     right: &[U],
     Range { mut start, end }: Range<usize>,
+    commutes: bool,
     lift: impl Fn(usize, T, U) -> A,
     combine: impl Fn(A, A) -> A + Copy,
 ) -> Option<A> {
     let mut total = None;
     while start + const { tuning::wide::<T, U>() }.span() <= end {
-        let next = fold_next::<_, _, _, _, true>(left, right, &mut start, end, &lift, combine);
+        let next =
+            fold_next::<_, _, _, _, true>(left, right, &mut start, end, commutes, &lift, combine);
         total = Some(join(total, next, combine));
     }
     while start < end {
-        let next = fold_next::<_, _, _, _, false>(left, right, &mut start, end, &lift, combine);
+        let next =
+            fold_next::<_, _, _, _, false>(left, right, &mut start, end, commutes, &lift, combine);
         total = Some(join(total, next, combine));
     }
     total
@@ -302,16 +341,21 @@ fn fold_next<T: Pod, U: Pod, A: Exchange<Form>, Form, const IS_WHOLE: bool>(
     right: &[U],
     start: &mut usize,
     end: usize,
+    commutes: bool,
     lift: impl Fn(usize, T, U) -> A,
     combine: impl Fn(A, A) -> A + Copy,
 ) -> A {
     let (shape, first) = (const { tuning::wide::<T, U>() }, *start);
     let shape = if IS_WHOLE { shape } else { Shape { rows: 1, ..shape } };
     let count = if IS_WHOLE { shape.span() } else { shape.count(first, end) };
-    let (left, right) =
-        (shape.load(left, first, T::zeroed()), shape.load(right, first, U::zeroed()));
+    let (left, right) = match IS_WHOLE {
+        true => (shape.load_whole(left, first), shape.load_whole(right, first)),
+        false => (shape.load(left, first, T::zeroed()), shape.load(right, first, U::zeroed())),
+    };
     *start += shape.span();
-    shape.fold(count, |n| lift(first + shape.place(n), left[n], right[n]), combine)
+    // If the order does not matter, a lane combines all its rows before the warp trades anything.
+    let order = if commutes && IS_WHOLE { Shape { run: shape.items(), rows: 1 } } else { shape };
+    order.fold(count, |n| lift(first + shape.place(n), left[n], right[n]), combine)
 }
 
 /// Gives the block's first thread the totals of all its warps, combined.

@@ -1,7 +1,8 @@
 //! Running totals.
 
-use super::lanes::{Wide, join, join_any, window};
+use super::lanes::{Wide, join, join_any, scan_lanes, window};
 use super::prefix::{self, Pass, Tree};
+use super::staging::{self, Staged};
 use super::tuning::{self, THREADS};
 use super::{Element, Sendable, check_len};
 use crate::hint::unroll_fully;
@@ -37,13 +38,14 @@ fn run<T: Element, F: Fn(T, T) -> T + Sendable, const IS_EXCLUSIVE: bool>(
     combine: F,
 ) -> Result<()> {
     check_len("output", output.len(), input.len())?;
-    let shape = tuning::wide::<T, ()>();
-    let is_wide = shape.is_wide::<T>() && output.as_ptr().addr().is_multiple_of(align_of::<Wide>());
+    let shape = tuning::staged::<T>();
+    let is_wide = output.as_ptr().addr().is_multiple_of(align_of::<Wide>());
     let whole = if is_wide { input.len() / shape.tile() * shape.tile() } else { 0 };
     let (mut head, mut rest) = output.split_at_mut(whole)?;
     let mut none = queue.scratch(0)?;
     let mut wide = if is_wide { head.cast_mut()? } else { none.view_mut(..)? };
     prefix::run::<T, _>(queue, input.len().div_ceil(shape.tile()), |grid, tree, pass| {
+        let grid = grid.shared_bytes(staging::bytes::<T>(shape));
         scan_tiles::<T, F, IS_EXCLUSIVE>::launch(
             queue, grid, input, &mut wide, &mut rest, tree, pass, initial, combine,
         )
@@ -51,7 +53,7 @@ fn run<T: Element, F: Fn(T, T) -> T + Sendable, const IS_EXCLUSIVE: bool>(
 }
 
 /// The output is whole tiles that take `wide` stores, and then the `rest`.
-#[kernel(block = THREADS, min_blocks = tuning::scan_blocks::<T>())]
+#[kernel(block = THREADS, min_blocks = tuning::staged_blocks::<T>(false))]
 fn scan_tiles<T: Pod, F: Fn(T, T) -> T, const IS_EXCLUSIVE: bool>(
     input: &[T],
     wide: &[Slot<Wide>],
@@ -61,53 +63,65 @@ fn scan_tiles<T: Pod, F: Fn(T, T) -> T, const IS_EXCLUSIVE: bool>(
     initial: T,
     combine: F,
 ) {
-    let (shape, combine) = (const { tuning::wide::<T, ()>() }, &combine);
-    let tree = Tree::new(tree, pass);
+    let (shape, combine) = (const { tuning::staged::<T>() }, &combine);
+    let (tree, staged) = (Tree::new(tree, pass), Staged::<T>::new(shape, 0));
     // The last element is in no exclusive sum.
     let used = input.len().saturating_sub(IS_EXCLUSIVE.into());
     for tile in tree.own_tiles() {
         let start = shape.start(tile);
-        let (count, outputs) = (shape.count(start, used), shape.count(start, input.len()));
-        let mut items = shape.load(input, start, initial);
-        let (before_runs, total) = shape.scan(count, &mut items, combine);
-        let Some(mut before) = tree.before_warp(tile, (total, outputs > 0), combine) else {
-            continue;
-        };
-        if IS_EXCLUSIVE {
-            before = join_any(Some(initial), before, combine);
-        }
+        let (own, outputs) =
+            (staged.own(shape.count(start, used)), shape.count(start, input.len()));
+        let is_used = |row: usize, n: usize| ((row * shape.run + n) as u32) < own;
+        staged.fetch(input, start);
+        staging::arrive();
 
+        let mut total = staged.run(0)[0];
         for row in 0..shape.rows {
             unroll_fully();
-            let first = row * shape.run;
-            if shape.has(first, outputs) {
-                let before = join_any(before, before_runs[row], combine);
-                let mut previous = before.unwrap_or(initial);
-                for n in first..first + shape.run {
-                    unroll_fully();
-                    let through =
-                        if shape.has(n, count) { join(before, items[n], combine) } else { initial };
-                    (items[n], previous) = (if IS_EXCLUSIVE { previous } else { through }, through);
+            let items = staged.run(row);
+            for n in 0..shape.run {
+                unroll_fully();
+                if row + n > 0 && is_used(row, n) {
+                    total = combine(total, items[n]);
                 }
             }
         }
+        let (within, total) =
+            scan_lanes(total, shape.count(start, used).div_ceil(shape.items()), combine);
+        let Some(before) = tree.before_warp(tile, (total, outputs > 0), combine, || ()) else {
+            continue;
+        };
 
-        let runs = wide.get(start / shape.run..).and_then(|it| it.get(..shape.span() / shape.run));
-        if let Some(runs) = runs.filter(|_| shape.is_wide::<T>()) {
-            let own = &runs[warp::lane()..];
+        if staged.own(outputs) > 0 {
+            let before = join_any(IS_EXCLUSIVE.then_some(initial), before, combine);
+            let before = join_any(before, within, combine);
+            let mut through = before.unwrap_or(initial);
             for row in 0..shape.rows {
                 unroll_fully();
-                let run = bytemuck::cast_slice(&items[row * shape.run..][..shape.run]);
-                own[row * warp::size()].set(bytemuck::pod_read_unaligned(run));
-            }
-        } else {
-            let own = window(rest, start - wide.len() * shape.run + shape.first(), shape.span());
-            for n in 0..shape.items() {
-                unroll_fully();
-                if let Some(cell) = own.get(shape.step(n)) {
-                    cell.set(items[n]);
+                let mut items = staged.run(row);
+                for n in 0..shape.run {
+                    unroll_fully();
+                    let previous = through;
+                    if is_used(row, n) {
+                        through = join(
+                            if row + n > 0 { Some(previous) } else { before },
+                            items[n],
+                            combine,
+                        );
+                    }
+                    items[n] = if IS_EXCLUSIVE { previous } else { through };
                 }
+                staged.set_run(row, items);
             }
         }
+        warp::sync();
+
+        let whole = input.len() - rest.len();
+        if start < whole {
+            staged.store(&wide[start * size_of::<T>() / size_of::<Wide>()..]);
+        } else {
+            staged.copy_out(0, window(rest, start - whole, shape.span()));
+        }
+        warp::sync();
     }
 }

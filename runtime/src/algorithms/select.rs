@@ -2,6 +2,7 @@
 
 use super::lanes::{Shape, count_below, window};
 use super::prefix::{self, Pass, Tree};
+use super::staging::{self, Staged};
 use super::tuning::{self, THREADS};
 use super::{Element, Sendable, check_len, trimmed, wait_for};
 use crate::hint::unroll_fully;
@@ -100,16 +101,16 @@ fn run<T: Element, F: Fn(Option<T>, T) -> bool + Sendable, const KIND: u8>(
     if input.is_empty() {
         return queue.zero(count);
     }
-    let tile = tuning::striped::<T>().tile();
-    prefix::run::<usize, _>(queue, input.len().div_ceil(tile), |grid, tree, pass| {
-        let grid = grid.shared_bytes(tile * size_of::<T>());
+    let shape = tuning::staged::<T>();
+    prefix::run::<usize, _>(queue, input.len().div_ceil(shape.tile()), |grid, tree, pass| {
+        let grid = grid.shared_bytes(staging::bytes::<T>(shape));
         select_tiles::<T, F, KIND>::launch(
             queue, grid, input, kept, others, count, tree, pass, keep,
         )
     })
 }
 
-#[kernel(block = THREADS, min_blocks = tuning::select_blocks::<T>())]
+#[kernel(block = THREADS, min_blocks = tuning::staged_blocks::<T>(KIND == PARTITION))]
 fn select_tiles<T: Pod, F: Fn(Option<T>, T) -> bool, const KIND: u8>(
     input: &[T],
     kept: &[Slot<T>],
@@ -119,58 +120,65 @@ fn select_tiles<T: Pod, F: Fn(Option<T>, T) -> bool, const KIND: u8>(
     pass: Pass,
     keep: F,
 ) {
-    let (shape, tree) = (const { tuning::striped::<T>() }, Tree::new(tree, pass));
-    let staged = &block::dynamic_shared::<Slot<T>>()[..shape.tile()];
-    let staged = &staged[shape.start(0)..][..shape.span()];
+    let (shape, tree) = (const { tuning::staged::<T>() }, Tree::new(tree, pass));
+    let staged = Staged::<T>::new(shape, 0);
+    let rows = Shape { run: 1, rows: shape.items() };
     for tile in tree.own_tiles() {
         let start = shape.start(tile);
-        // With one of the user's elements for padding, `keep` needs no branch round it.
-        let (items, count) = (shape.load(input, start, input[0]), shape.count(start, input.len()));
-        let (mut own, mut last_of_row) = (0_u32, input.get(start.wrapping_sub(1)).copied());
-        for n in 0..shape.rows {
+        staged.fetch(input, start);
+        let (count, earlier) = (shape.count(start, input.len()), input.get(start.wrapping_sub(1)));
+        let earlier = earlier.copied();
+        staging::arrive();
+
+        let mut votes = 0_u64;
+        for n in 0..rows.rows {
             unroll_fully();
-            let mut previous = None;
-            if KIND == UNIQUE {
-                let left = warp::shuffle(items[n], warp::lane().wrapping_sub(1) % warp::size());
-                previous = if warp::lane() == 0 { last_of_row } else { Some(left) };
-                last_of_row = Some(left);
-            }
-            let is_kept = keep(previous, items[n]) & shape.has(n, count);
-            let votes = warp::ballot(is_kept);
-            let rank = own.wrapping_add(count_below(votes));
-            own = own.wrapping_add(votes.count_ones());
-            // The others fill the span from its end.
-            let last = shape.span() as u32 - 1;
-            let slot = if is_kept { rank } else { rank.wrapping_add(last - shape.place(n) as u32) };
-            if is_kept || KIND == PARTITION {
-                staged[slot.min(last) as usize].set(items[n]);
-            }
+            let previous = match rows.place(n) {
+                _ if KIND != UNIQUE => None,
+                0 => earlier,
+                place => Some(staged.cells[place - 1].get()),
+            };
+            let item = staged.cells[rows.place(n)].get();
+            votes |= u64::from(rows.has(n, count) && keep(previous, item)) << n;
         }
-        let own = own as usize;
-        let Some(before) = tree.before_warp(tile, (own, true), usize::wrapping_add) else {
+        let all = warp::reduce(votes.count_ones(), u32::wrapping_add);
+        // The kept elements move to the start of the span, and the others after them.
+        let gather = || {
+            // A kept element only moves back, so a few rows at a time need registers.
+            let batch = if KIND == PARTITION { rows.rows } else { shape.run };
+            let (mut items, mut next) = ([T::zeroed(); staging::MAX_ITEMS], 0_u32);
+            for n in 0..rows.rows {
+                unroll_fully();
+                if n % batch == 0 {
+                    for n in n..n + batch {
+                        unroll_fully();
+                        items[n] = staged.cells[rows.place(n)].get();
+                    }
+                    warp::sync();
+                }
+                let is_kept = votes >> n & 1 == 1;
+                let lanes = warp::ballot(is_kept);
+                let place = next.wrapping_add(count_below(lanes));
+                let other = all.wrapping_add(rows.place(n) as u32).wrapping_sub(place);
+                if is_kept || KIND == PARTITION {
+                    staged.set(if is_kept { place } else { other }, items[n]);
+                }
+                next = next.wrapping_add(lanes.count_ones());
+            }
+        };
+        let all = all as usize;
+        let Some(before) = tree.before_warp(tile, (all, true), usize::wrapping_add, gather) else {
             continue;
         };
         let before = before.unwrap_or(0);
         if tile + 1 == tree.tiles && thread::rank() + 1 == THREADS {
-            total[0].set(before.wrapping_add(own));
+            total[0].set(before.wrapping_add(all));
         }
-        copy(shape, window(kept, before, own), |step| staged[warp::lane()..][step].get());
+        staged.copy_out(0, window(kept, before, all));
         if KIND == PARTITION {
-            let others = window(others, start.wrapping_sub(before), count.wrapping_sub(own));
-            copy(shape, others, |step| staged[shape.span() - 1 - step - warp::lane()].get());
+            staged
+                .copy_out(all, window(others, start.wrapping_sub(before), count.wrapping_sub(all)));
         }
         warp::sync();
-    }
-}
-
-/// Has one warp fill `to`. `from` gives the element that is so many places after this lane's first.
-#[inline(always)]
-fn copy<T: Pod>(shape: Shape, to: &[Slot<T>], from: impl Fn(usize) -> T) {
-    let own = window(to, warp::lane(), shape.span());
-    for n in 0..shape.rows {
-        unroll_fully();
-        if let Some(cell) = own.get(shape.step(n)) {
-            cell.set(from(shape.step(n)));
-        }
     }
 }

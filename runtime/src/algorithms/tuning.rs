@@ -1,6 +1,6 @@
-//! The sizes of blocks and tiles, chosen for an H100 from the registers that `ptxas` reports.
+//! The sizes of blocks and tiles, chosen for an H100.
 
-use super::lanes::{MAX_ITEMS, MAX_ROWS, Shape, Wide};
+use super::lanes::{MAX_ITEMS, Shape, Wide};
 
 /// The threads of a block, in all kernels but the radix sort's.
 pub const THREADS: usize = 256;
@@ -11,14 +11,14 @@ pub const BLOCKS: usize = 2048;
 /// How often a thread looks for another block's result before it does without.
 pub const PATIENCE: u32 = 1 << 11;
 
-/// The pause between two looks, in nanoseconds.
+/// The nanoseconds between two looks.
 pub const PAUSE: u32 = 100;
 
 /// The average length from which a segment gets a block, and not a warp.
 pub const LONG_SEGMENT: usize = 4096;
 
-/// The most bins that a histogram counts in shared memory.
-pub const SHARED_BINS: usize = 8192;
+/// The most counters of a histogram in shared memory. That is 32 copies of 256 bins and one for the rest.
+pub const SHARED_COUNTERS: usize = 32 * 257;
 
 /// The threads of a block of the radix sort.
 pub const SORT_THREADS: usize = 384;
@@ -29,32 +29,52 @@ pub const SORT_BLOCKS: usize = 2;
 /// The widest value that the radix sort moves through shared memory.
 pub const STAGED_BYTES: usize = 16;
 
-/// For a reduction, a scan or a count of `T`s, with a `U` beside each.
+/// The most blocks of a reduction. Short ones leave the device idle for less time at the end.
+pub const SHARES: usize = 8192;
+
+/// The blocks that a multiprocessor should hold, of the kernels that take much shared memory.
+pub const RESIDENT: usize = 6;
+
+/// How many tiles after its own a block has the cache fetch.
+pub const AHEAD: usize = 301;
+
+/// The `T`s in one wide access, or 1 if they do not fill it.
+const fn run<T>() -> usize {
+    if size_of::<Wide>().is_multiple_of(size_of::<T>()) { fitting::<T>(16, 16) } else { 1 }
+}
+
+/// For a reduction or a count of `T`s, with a `U` beside each.
 pub const fn wide<T, U>() -> Shape {
-    let run =
-        if size_of::<Wide>().is_multiple_of(size_of::<T>()) { fitting::<T>(16, 16) } else { 1 };
-    let most = if run * MAX_ROWS > MAX_ITEMS { MAX_ITEMS / run } else { MAX_ROWS };
-    Shape { run, rows: fitting::<(T, U)>(128 / run, most) }
+    let run = run::<T>();
+    Shape { run, rows: fitting::<(T, U)>(128 / run, if run > 4 { MAX_ITEMS / run } else { 8 }) }
 }
 
-/// The blocks of a scan that a multiprocessor should hold.
-pub const fn scan_blocks<T>() -> usize {
-    if size_of::<T>() <= 8 { 3 } else { 1 }
+/// For a scan or a selection. A lane has at most 64 elements.
+pub const fn staged<T>() -> Shape {
+    let run = run::<T>();
+    Shape { run, rows: odd(fitting::<T>(112 / run, 64 / run)) }
 }
 
-/// For a selection.
-pub const fn striped<T>() -> Shape {
-    Shape { run: 1, rows: fitting::<T>(128, 24) }
+/// The blocks of those that a multiprocessor should hold. A partition has its elements in registers too.
+pub const fn staged_blocks<T>(is_partition: bool) -> usize {
+    if size_of::<T>() > 8 {
+        1
+    } else if is_partition {
+        4
+    } else {
+        RESIDENT
+    }
 }
 
-/// The blocks of a selection that a multiprocessor should hold.
-pub const fn select_blocks<T>() -> usize {
-    if size_of::<T>() <= 8 { 5 } else { 1 }
-}
-
-/// For a reduction by key.
+/// For a reduction by key. A lane has at most 32 elements.
 pub const fn by_key<K, V>() -> Shape {
-    Shape { run: fitting::<(K, V)>(64, 4), rows: 2 }
+    let run = if size_of::<K>() < size_of::<V>() { run::<V>() } else { run::<K>() };
+    Shape { run, rows: odd(fitting::<(K, V)>(96 / run, 32 / run)) }
+}
+
+/// The blocks of that which a multiprocessor should hold.
+pub const fn by_key_blocks<K, V>() -> usize {
+    if size_of::<(K, V)>() <= 8 { RESIDENT } else { 1 }
 }
 
 /// The shared memory that a sweep of the radix sort takes for each element.
@@ -67,9 +87,14 @@ pub const fn radix(key: usize, value: usize) -> Shape {
     Shape { run: 1, rows: fitting::<u8>(112 / staged_bytes(key, value), 20) }
 }
 
-/// The elements of each thread in the merge sort. An odd number avoids conflicts between banks.
+/// The elements of each thread in the merge sort.
 pub const fn merge<T>() -> usize {
-    (fitting::<T>(72, 15) - 1) | 1
+    odd(fitting::<T>(72, 15))
+}
+
+/// Rounds down. With an odd stride, the lanes use different banks of shared memory.
+const fn odd(count: usize) -> usize {
+    (count - 1) | 1
 }
 
 /// How many `T`s fit in `bytes`, but from 1 to `most`.

@@ -225,6 +225,11 @@ pub enum Work<'a> {
 pub trait Memory: Send + Sync {
     fn free_bytes(&self) -> Result<usize>;
 
+    /// Notes that so many bytes are likely to be freed and asked for again.
+    fn expect_scratch(&self, _bytes: usize) -> Result<()> {
+        Ok(())
+    }
+
     /// Allocates `bytes` with arbitrary contents. Only a tracked allocation can have none.
     fn allocate(&self, placement: Placement, bytes: usize) -> Result<RawAllocation>;
 

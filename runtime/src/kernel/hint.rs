@@ -70,3 +70,12 @@ pub fn store_streaming<T: Pod>(to: &mut T, value: T) {
         }
     }
 }
+
+/// Has the cache fetch the line that `place` is in, if that is in a buffer. It acts on NVIDIA's GPUs.
+#[inline(always)]
+pub fn prefetch<T>(place: &T) {
+    if let Target::Nvidia(_) = target::current() {
+        // SAFETY: the operation takes any address, and reads nothing.
+        unsafe { named!("prefetch", core::ptr::from_ref(place)) }
+    }
+}

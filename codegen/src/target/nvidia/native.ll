@@ -47,6 +47,11 @@ define void @kernite.native.store_streaming_16(ptr %to, i32 %a, i32 %b, i32 %c, 
   ret void
 }
 
+define void @kernite.native.prefetch(ptr %place) {
+  call void asm sideeffect "prefetch.L2 [$0];", "l"(ptr %place) nounwind willreturn memory(inaccessiblemem: readwrite)
+  ret void
+}
+
 define i32 @kernite.native.copy_async_4(ptr %to, ptr %from) {
   %to_shared = call i1 @llvm.nvvm.isspacep.shared(ptr %to)
   %from_global = call i1 @llvm.nvvm.isspacep.global(ptr %from)

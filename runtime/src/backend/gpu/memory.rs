@@ -22,6 +22,9 @@ use crate::{Error, ErrorKind, Result};
 /// What the pool keeps at a wait. By default it gives all back, and must then ask the system again.
 const POOL_RESERVE: u64 = 256 << 20;
 
+/// Once there has been large scratch memory, the pool keeps up to this part of the device's.
+const SCRATCH_SHARE: u64 = 16;
+
 impl Gpu {
     /// Readies the pool at its first use, and tells whether there is one.
     fn has_pool(&self) -> Result<bool> {
@@ -29,19 +32,22 @@ impl Gpu {
             if !self.context.current()?.has_memory_pool()? {
                 return Ok(false);
             }
-            let (mut pool, mut kept) = (Handle::NULL, 0_u64);
-            let (context, kept) = (&self.context, &raw mut kept);
-            let value = Handle(kept.cast());
-            // SAFETY: the attribute is a `u64`, and the pointers are valid.
-            unsafe {
-                call!(context, default_pool(&mut pool, self.info.ordinal as i32))?;
-                call!(context, pool_attribute(pool, POOL_RELEASE_THRESHOLD, value))?;
-                *kept = POOL_RESERVE.max(*kept);
-                call!(context, set_pool_attribute(pool, POOL_RELEASE_THRESHOLD, value))?;
-            }
-            Ok(true)
+            self.keep_in_pool(POOL_RESERVE).map(|()| true)
         };
         self.has_pool.get_or_init(prepare).clone()
+    }
+
+    fn keep_in_pool(&self, bytes: u64) -> Result<()> {
+        let (mut pool, mut kept) = (Handle::NULL, 0_u64);
+        let (context, kept) = (&self.context, &raw mut kept);
+        let value = Handle(kept.cast());
+        // SAFETY: the attribute is a `u64`, and the pointers are valid.
+        unsafe {
+            call!(context, default_pool(&mut pool, self.info.ordinal as i32))?;
+            call!(context, pool_attribute(pool, POOL_RELEASE_THRESHOLD, value))?;
+            *kept = bytes.max(*kept);
+            call!(context, set_pool_attribute(pool, POOL_RELEASE_THRESHOLD, value))
+        }
     }
 
     fn reserve(&self, placement: Placement, bytes: usize) -> Result<usize> {
@@ -140,6 +146,13 @@ impl Memory for Gpu {
         // SAFETY: the pointers are valid.
         unsafe { call!(self.context, memory_info(&mut free, &mut total))? };
         Ok(free)
+    }
+
+    fn expect_scratch(&self, bytes: usize) -> Result<()> {
+        if bytes as u64 > POOL_RESERVE / 4 && self.has_pool()? {
+            self.keep_in_pool(self.info.total_bytes as u64 / SCRATCH_SHARE)?;
+        }
+        Ok(())
     }
 
     fn allocate(&self, placement: Placement, bytes: usize) -> Result<RawAllocation> {

@@ -75,6 +75,7 @@ pub trait Queue: sealed::Sealed {
         let QueueParts { device, stream, recorder } = self.__parts();
         let placement =
             if recorder.is_some() { Placement::Device } else { Placement::Pool(stream) };
+        device.driver().expect_scratch(len.saturating_mul(size_of::<T>()))?;
         // SAFETY: any bits are a valid `Pod`, and the host's own memory is written first.
         unsafe {
             match device.kind() {
