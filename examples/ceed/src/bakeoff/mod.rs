@@ -135,9 +135,10 @@ pub fn solve<B: Problem, S: Tuning>(
         Box::new(move |u, v| mass.apply(stream, &space, u, v))
     };
 
-    // The first launch loads the kernel, which is no part of the time.
-    let mut u = device.zeroed(load.len())?;
-    operator(&load, &mut u)?;
+    // A first iteration loads the kernels, which is no part of the time.
+    let (mut u, once) = (device.zeroed(load.len())?, Settings { max_iterations: 1, ..*settings });
+    let copy = load.to_device(device)?;
+    conjugate_gradients::solve(&*operator, &mut vectors, &once, copy, &mut u, &mut |_, _| ())?;
     u.zero()?;
     device.wait()?;
     let start = Instant::now();
