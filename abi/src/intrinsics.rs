@@ -59,6 +59,14 @@ macro_rules! for_each_intrinsic {
             /// Returns `atomic`. Operations through the result need be atomic in the block only.
             fn block_scoped(atomic: *const u8) -> *const u8;
 
+            /// The blocks of a cluster, which is a constant.
+            fn cluster_size() -> u32;
+            /// Waits for the cluster's other threads, and orders memory among them.
+            fn cluster_barrier(at: $crate::Caller) -> ();
+            /// Where the block of `rank`, which must exist, has its copy of `cells`. It is null unless
+            /// they are in this block's shared memory.
+            fn cluster_peer(cells: *const u8, rank: u32) -> *const u8;
+
             /// The lanes of a whole warp: 32 or 64.
             fn warp_size() -> u32;
             /// Waits for the warp's other lanes, and orders memory among them.
@@ -134,6 +142,8 @@ macro_rules! for_each_intrinsic {
             fn clock() -> u64;
             /// Idles for at most about twice `nanoseconds`, which is up to a million.
             fn sleep(nanoseconds: u32) -> ();
+            /// Lets the block's other warps run, as this one spins on what they are to write.
+            fn pause() -> ();
 
             /// Where the launch reports faults and printed lines.
             fn mailbox() -> *mut u8;
@@ -159,8 +169,8 @@ macro_rules! declare_symbols {
 
             /// Those that take a [`Caller`](crate::Caller).
             pub const LOCATED: &[&str] = &[
-                barrier, grid_barrier, warp_barrier, shuffle, shuffle_xor, ballot, group_barrier,
-                group_shuffle, group_ballot, group_match, read_cell, write_cell,
+                barrier, grid_barrier, cluster_barrier, warp_barrier, shuffle, shuffle_xor, ballot,
+                group_barrier, group_shuffle, group_ballot, group_match, read_cell, write_cell,
             ];
         }
     };

@@ -33,7 +33,7 @@ pub mod proof;
 pub mod spirv;
 
 pub use intrinsics::{Caller, INTRINSIC_MARKER, Intrinsics, UNKNOWN_ORDER, intrinsic};
-pub use native::{Language, Native, Vendor, target_code};
+pub use native::{Language, Native, SM_90A, Vendor, target_code};
 
 /// Sixteen bytes that open a record, so that it can be found among a crate's constants.
 pub type Marker = [u8; 16];
@@ -58,6 +58,13 @@ pub const MAX_BLOCK_DIM: [usize; 3] = [1024, 1024, 64];
 
 /// The largest grid along each axis, in blocks, on every device.
 pub const MAX_GRID_DIM: [usize; 3] = [(1 << 31) - 1, 65535, 65535];
+
+/// The most blocks that a cluster can have, on every device that has clusters.
+pub const MAX_CLUSTER_BLOCKS: usize = 8;
+
+/// Why a kernel with clusters has no image for a target.
+pub const NO_CLUSTERS: &str =
+    "it asks for clusters of blocks, which only the CPU device and images for sm_90 or later have";
 
 /// The most bytes that an entry point's parameters can take, on every GPU.
 pub const MAX_PARAMETER_BYTES: usize = 32_764;
@@ -139,6 +146,8 @@ pub struct Options {
     pub block: [usize; 3],
     /// The blocks that a multiprocessor should have registers for, or 0.
     pub min_blocks: usize,
+    /// The blocks of a cluster.
+    pub cluster: usize,
     /// The stack that recursion may use.
     pub recursion_bytes: usize,
     /// Whether multiplies and adds must not fuse.

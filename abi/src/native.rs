@@ -12,6 +12,9 @@ pub enum Vendor {
     Intel = 3,
 }
 
+/// The number of `sm_90a`. No GPU has it, and it is among those of `sm_90` and later.
+pub const SM_90A: u16 = 91;
+
 /// What the `target` intrinsic returns for a GPU.
 pub const fn target_code(vendor: Vendor, processor: u16) -> u32 {
     (vendor as u32) << 16 | processor as u32

@@ -92,6 +92,10 @@ pub struct Interface {
     pub symbol: String,
     pub block: Option<[usize; 3]>,
     pub min_blocks: usize,
+    /// The blocks of a cluster.
+    pub cluster: usize,
+    /// Whether a thread that faults must meet the others before it ends.
+    pub has_hooks: bool,
     pub buffers: Vec<Access>,
     /// Where in the packed arguments each buffer's address is.
     pub buffer_offsets: Vec<usize>,
@@ -139,6 +143,8 @@ pub struct Lowered {
     pub constants: Vec<IdBytes>,
     pub shared_bytes: usize,
     pub atomics: u8,
+    /// Whether it has assembly or a role, and so may need a processor's own instructions.
+    pub has_native: bool,
     pub sites: Vec<Site>,
     /// The user's lines for each site.
     pub site_lines: Vec<Vec<Location>>,

@@ -31,6 +31,7 @@ use proc_macro::TokenStream;
 /// | `Disjoint<T>` | `&mut buffer` | this thread's share, as `(index, &mut T)` |
 /// | `DisjointRows<T>`, `DisjointTiles<T, W, H>` | `buffer.rows_mut(width)?` | likewise, in 2D |
 /// | `DisjointColumns<T>` | `buffer.rows_mut(len)?` | element `i` of each plane |
+/// | `TensorMap<T, R, C>`, `TensorMapMut<T, R, C>` | `buffer.matrix(rows, columns)?`, `matrix_mut` | a matrix, to copy in tiles |
 /// | `&[Slot<T>]` | `&mut buffer` | cells that any thread may `get` and `set` |
 /// | `&[AtomicU32]`, … | `&mut buffer` of `u32`, … | atomics |
 /// | `T: DeviceCopy`, or `T: Pod` | the value | a copy for each thread |
@@ -45,6 +46,7 @@ use proc_macro::TokenStream;
 /// | --- | --- |
 /// | `block = 256`, `block = (Q, Q, 1)` | The only block shape. It makes the code faster. |
 /// | `min_blocks = 4` | Use few enough registers for a multiprocessor to hold this many blocks. |
+/// | `cluster = 2` | So many blocks along x run at once, and can use each other's shared memory. |
 /// | `exact` | Multiplies and adds do not fuse, so basic arithmetic equals the CPU's. |
 /// | `fast_math` | `f32` functions and division may use the hardware's approximations. |
 /// | `stack = 65536` | The bytes of stack that recursion may use. The default is 8192. |

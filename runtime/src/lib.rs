@@ -25,6 +25,7 @@
 //! | --- | --- |
 //! | Writing a kernel | [`macro@kernel`], [`Disjoint`], [`NdView`], [`Slot`], [`shared!`], [`Constant`] |
 //! | Inside it | [`thread`], [`warp`], [`block`], [`grid`], [`maths`], [`bytes`], [`matrix`], [`println!`] |
+//! | Tiles at the speed of the tensor cores | [`pipeline`], [`warpgroup`], [`TensorMap`], [`cluster`] |
 //! | Launching it | [`Device`], [`Buffer`], [`DeviceSlice`], [`Grid`], [`Error`] |
 //! | Random numbers | [`random`] |
 //! | Filtered lookups | [`Texture`], [`Sampler`], [`Sampling`] |
@@ -74,6 +75,7 @@ pub use host::launch::table::{KernelTable, TableEntry};
 pub use host::launch::verdict::Verdict;
 pub use host::memory::buffer::Buffer;
 pub use host::memory::managed::Managed;
+pub use host::memory::matrix::{Matrix, MatrixMut};
 pub use host::memory::pinned::Pinned;
 pub use host::memory::pointer::DevicePtr;
 pub use host::memory::reshape::{RowsMut, Shaped};
@@ -97,11 +99,16 @@ pub use kernel::nd_view::{NdView, View2, View3};
 pub use kernel::packet::{Packable, Packet};
 pub use kernel::rows::{DisjointRows, DisjointTiles, Tile};
 pub use kernel::shared::Shareable;
+pub use kernel::shared_tile::SharedTile;
 pub use kernel::slot::Slot;
+pub use kernel::tensor_map::{Corner, TensorMap, TensorMapMut};
 pub use kernel::texture::Sampler;
 pub use kernel::texture::sampling::{Edge, Sampling};
 pub use kernel::texture::texel::Texel;
-pub use kernel::{async_copy, block, bytes, grid, hint, maths, matrix, target, thread, warp};
+pub use kernel::{
+    async_copy, block, bytes, cluster, grid, hint, maths, matrix, pipeline, target, thread, warp,
+    warpgroup,
+};
 
 /// The names that most programs need.
 pub mod prelude {
@@ -129,7 +136,7 @@ pub mod __private {
     pub use crate::host::launch::handle::{handle, parameter};
     pub use crate::host::launch::packer::Packer;
     pub use crate::host::launch::param::{Arg, Param, Returns, require_param};
-    pub use crate::host::launch::{block_shape, describe, launch, no_instance};
+    pub use crate::host::launch::{block_shape, cluster_size, describe, launch, no_instance};
     pub use crate::image::anchor::{Embedded, of_bundle};
     pub use crate::image::declarations::{Declared, declare};
     pub use crate::image::print::{Format, Printed};

@@ -58,6 +58,17 @@ agreement_test!(single_functions_agree_with_the_host, f32, special_f32, "rsqrt.a
 agreement_test!(double_functions_agree_with_the_host, f64, special_f64, "rsqrt.approx.ftz.f64");
 
 #[test]
+fn a_rough_tanh_has_eleven_bits() {
+    let inputs = Vec::from_iter((-300..300).map(|n| (n as f32 / 100.0).powi(3)));
+    on_every_device(|device| {
+        for (x, found) in inputs.iter().zip(map_on(device, &inputs, |x| maths::rough_tanh(x))?) {
+            assert!((found - x.tanh()).abs() <= x.tanh().abs() / 2048.0, "{found} for {x}");
+        }
+        Ok(())
+    });
+}
+
+#[test]
 fn bytes_are_multiplied_and_permuted() {
     let mut random = fastrand::Rng::with_seed(1);
     let edges = [[u32::MAX; 3], [0x8080_8080, 0x8080_8080, 0x7fff_ffff]];

@@ -14,7 +14,7 @@ impl<'c> Dominators<'c> {
     }
 
     /// `block`, and then each one that dominates it.
-    fn upwards(&self, block: Block<'c>) -> impl Iterator<Item = Block<'c>> {
+    pub fn upwards(&self, block: Block<'c>) -> impl Iterator<Item = Block<'c>> {
         successors(Some(block), |block| *self.0.get(block)?)
     }
 

@@ -60,6 +60,7 @@ pub fn choose(optimised: &[u8], kernel: &Interface, selection: &Selection) -> Re
             let is_apart = previous.replace(meaning) != Some(meaning)
                 // What an assembler takes depends on the processor that it is told.
                 || native::has_assembly(module)
+                || start > 0 && kernel.cluster > 1 && isa.has_clusters(processor) != isa.has_clusters(members[start - 1])
                 || isa.needs_own_image(processor, module)
                 || kernel.is_optimised && reads_ahead(optimised, target)?;
             match runs.last_mut() {
@@ -69,6 +70,13 @@ pub fn choose(optimised: &[u8], kernel: &Interface, selection: &Selection) -> Re
         }
     }
     Ok(runs)
+}
+
+/// Whether an `optimised` kernel uses the instructions of the extension of `target`'s own processor.
+pub fn needs_extension(optimised: &[u8], target: Target) -> Result<bool> {
+    let Some((name, is_used)) = target.isa.extension(target.processor) else { return Ok(false) };
+    let context = Context::new();
+    Ok(is_used(&specialise::preview(&context, optimised, Target::exactly(target.isa, name))?))
 }
 
 /// Whether the image of an `optimised` kernel for `target` would read ahead.

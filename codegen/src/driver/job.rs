@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use kernite_abi::atomics;
+use kernite_abi::{NO_CLUSTERS, atomics};
 use nanoserde::{DeBin, SerBin};
 
 use super::default_targets::{self, Members};
@@ -33,6 +33,8 @@ pub enum State {
     Ready(Entry),
     /// The kernel does not fit a default target, or one that refuses at the launch. The build goes on.
     Misfit(Vec<Diagnostic>),
+    /// The kernel asks for clusters, and the target has none. That is an error of the launch only.
+    Incapable,
     Failed(Vec<Diagnostic>),
 }
 
@@ -54,9 +56,17 @@ impl<'k> Job<'k> {
         let (images, host_image, optimised, other_entries) = Default::default();
         let mut job = Self { kernel, lowered, images, host_image, optimised, key, other_entries };
 
-        for target in [build.selection.named.clone(), job.default_targets(build)?].concat() {
-            let cached = cache::load(&job.entry(target), "");
-            job.images.push((target, cached.map_or(State::Missing, State::Ready)));
+        let mut targets = [build.selection.named.clone(), job.default_targets(build)?].concat();
+        targets.extend(job.extensions(&targets)?);
+        for target in targets {
+            let state = if job.lowered.interface.cluster > 1
+                && !target.isa.has_clusters(target.processor)
+            {
+                State::Incapable
+            } else {
+                cache::load(&job.entry(target), "").map_or(State::Missing, State::Ready)
+            };
+            job.images.push((target, state));
         }
         if job.missing().next().is_some() {
             job.optimise()?;
@@ -97,6 +107,32 @@ impl<'k> Job<'k> {
         Ok(runs.iter().map(Members::target).collect())
     }
 
+    /// The targets with instructions of their own that the kernel needs, for the processors of `targets`.
+    fn extensions(&mut self, targets: &[Target]) -> Result<Vec<Target>> {
+        let mut needed = Vec::new();
+        for (isa, processor) in
+            targets.iter().flat_map(|it| it.processors().into_iter().map(|name| (it.isa, name)))
+        {
+            let Some((name, _)) = isa.extension(processor) else { continue };
+            if !self.lowered.has_native || targets.iter().any(|it| it.processor == name) {
+                continue;
+            }
+            let entry = self.key.with_extension(format!("needs_{name}"));
+            let is_needed = match cache::load(&entry, "") {
+                Some(is_needed) => is_needed,
+                None => {
+                    self.optimise()?;
+                    let target = Target::exactly(isa, processor);
+                    let is_needed = default_targets::needs_extension(&self.optimised, target)?;
+                    cache::store(&entry, "", &is_needed).map(|()| is_needed)?
+                }
+            };
+            self.other_entries.push(entry);
+            needed.extend(is_needed.then(|| Target::exactly(isa, name)));
+        }
+        Ok(needed)
+    }
+
     fn entry(&self, target: Target) -> PathBuf {
         self.key.with_extension(format!("{}{target}", target.generic.unwrap_or_default()))
     }
@@ -123,7 +159,15 @@ impl<'k> Job<'k> {
             }
             Err(other) => other,
         };
-        let is_needed = build.selection.names(target.processor) && !target.isa.refuses_at_launch();
+        // Without an extension's image, a kernel would be slow for no reason that shows.
+        let is_extension = target
+            .isa
+            .processors()
+            .into_iter()
+            .filter_map(|it| target.isa.extension(it))
+            .any(|(name, _)| name == target.processor);
+        let is_needed = is_extension
+            || build.selection.names(target.processor) && !target.isa.refuses_at_launch();
         if is_needed || matches!(failure, Failure::Environment(_)) {
             return Err(failure);
         }
@@ -143,6 +187,7 @@ impl<'k> Job<'k> {
             State::Misfit(errors) => {
                 Some((*target, Vec::from_iter(errors.iter().map(one_line)).join("; ")))
             }
+            State::Incapable => Some((*target, NO_CLUSTERS.into())),
             _ => None,
         })
     }

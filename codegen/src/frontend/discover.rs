@@ -43,6 +43,7 @@ fn read<'c>(module: &Module<'c>, variable: Value<'c>) -> Option<Kernel> {
                 record.word(option(offset_of!(Options, block)) + axis * size_of::<usize>())
             }),
             min_blocks: record.word(option(offset_of!(Options, min_blocks))),
+            cluster: record.word(option(offset_of!(Options, cluster))),
             recursion_bytes: record.word(option(offset_of!(Options, recursion_bytes))),
             exact: record.bytes[option(offset_of!(Options, exact))] != 0,
             fast_math: record.bytes[option(offset_of!(Options, fast_math))] != 0,

@@ -37,6 +37,15 @@ pub trait Isa: Sync {
     /// Whether `processor` should not run `module` from the image of an older one of its family.
     fn needs_own_image(&self, processor: &str, module: &Module) -> bool;
 
+    /// A processor that has `processor`'s instructions and more of its own, and whether a module uses those.
+    fn extension(&self, _processor: &str) -> Option<(&'static str, fn(&Module) -> bool)> {
+        None
+    }
+
+    fn has_clusters(&self, _processor: &str) -> bool {
+        false
+    }
+
     /// Whether a kernel that has no image for it still builds, and fails at the launch.
     fn refuses_at_launch(&self) -> bool {
         false

@@ -12,6 +12,7 @@ use crate::syntax::{KeepGrouping, at, private, respan};
 pub struct Options {
     block: Option<TokenStream>,
     min_blocks: Option<Expr>,
+    cluster: Option<Expr>,
     stack: Option<Expr>,
     exact: bool,
     fast_math: bool,
@@ -25,12 +26,13 @@ impl Parse for Options {
             let repeated = match name.to_string().as_str() {
                 "block" => options.block.replace(block_shape(value(&name, input)?)?).is_some(),
                 "min_blocks" => options.min_blocks.replace(value(&name, input)?).is_some(),
+                "cluster" => options.cluster.replace(value(&name, input)?).is_some(),
                 "stack" => options.stack.replace(value(&name, input)?).is_some(),
                 "exact" => std::mem::replace(&mut options.exact, true),
                 "fast_math" => std::mem::replace(&mut options.fast_math, true),
                 _ => {
-                    let known =
-                        "`block = …`, `exact`, `fast_math`, `min_blocks = …` and `stack = …`";
+                    let known = "`block = …`, `cluster = …`, `exact`, `fast_math`, `min_blocks = …` \
+                                 and `stack = …`";
                     let message = format!("unknown option `{name}`; a kernel takes {known}");
                     return Err(Error::new(name.span(), message));
                 }
@@ -85,10 +87,15 @@ impl ToTokens for Options {
         let (private, Self { exact, fast_math, .. }) = (private(), self);
         let block = self.block.clone().unwrap_or(quote!([0; 3]));
         let min_blocks = self.min_blocks.clone().unwrap_or(parse_quote!(0));
+        let cluster = self.cluster.as_ref().map_or(quote!(1), |blocks| {
+            let private = respan(private.clone(), at(blocks));
+            quote_spanned!(at(blocks)=> #private::cluster_size(#blocks))
+        });
         let stack = self.stack.clone().unwrap_or(parse_quote!(#private::DEFAULT_RECURSION_BYTES));
         tokens.extend(quote!(#private::Options {
             block: #block,
             min_blocks: #min_blocks,
+            cluster: #cluster,
             recursion_bytes: #stack,
             exact: #exact,
             fast_math: #fast_math,

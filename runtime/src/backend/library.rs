@@ -112,7 +112,7 @@ macro_rules! prototypes {
     };
 }
 
-prototypes!(A B C D E F G H I J K);
+prototypes!(A B C D E F G H I J K L);
 
 /// Where a vendor installs a library.
 pub struct Location {

@@ -200,6 +200,14 @@ impl Access {
 /// A write of all of a texture's array, with the access that stands for it.
 pub type ArrayWrite = (Access, TextureArray);
 
+/// Matrices that the copy engine is to move in swizzled boxes. The first axis counts bytes.
+pub struct TensorMapRequest {
+    pub address: usize,
+    pub sides: [usize; 3],
+    pub pitch: usize,
+    pub tile: [usize; 2],
+}
+
 /// An event, which its holder must destroy.
 pub struct RawEvent {
     pub handle: Handle,
@@ -362,6 +370,11 @@ pub trait Driver: Memory + Streams + Any {
 
     fn prefer_cache(&self, _: &EntryPoint, _: CachePreference) -> Result<()> {
         Ok(())
+    }
+
+    /// What tells the copy engine of the matrices, if the device has one.
+    fn encode_tensor_map(&self, _: &TensorMapRequest) -> Result<[u64; 16]> {
+        Ok([0; _])
     }
 
     /// Starts a kernel, whose arguments must be its own, packed for this device.

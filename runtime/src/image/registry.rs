@@ -59,12 +59,19 @@ impl Compiled {
         self.atomics & kernite_abi::atomics::GRID_BARRIER != 0
     }
 
+    /// Whether that is why it lacks an image.
+    pub(crate) fn has_clusters(&self) -> bool {
+        self.misfits.iter().any(|&(_, why)| why == kernite_abi::NO_CLUSTERS)
+    }
+
     /// Why a GPU of the processor `target` finds no image.
     pub(crate) fn explain_absence(&self, target: &str) -> String {
         let misfit =
             self.misfits.iter().find(|(targets, _)| targets.split(' ').any(|it| it == target));
         if let Some((_, reason)) = misfit {
             return (*reason).into();
+        } else if self.has_clusters() {
+            return kernite_abi::NO_CLUSTERS.into();
         }
         let built = Vec::from_iter(self.images.iter().flat_map(Image::targets)).join(", ");
         format!("it was built for {built}; build with KERNITE_TARGETS={target}")

@@ -80,10 +80,6 @@ fn place<T>(end: &mut usize, len: usize) -> usize {
     const {
         assert!(size_of::<T>() > 0, "a cell of dynamic shared memory cannot be empty");
         assert!(size_of::<T>() < 1 << 28, "no block has the shared memory for such a cell");
-        assert!(
-            align_of::<T>() <= DYNAMIC_SHARED_ALIGN,
-            "dynamic shared memory is aligned to 32 bytes only"
-        );
     }
     let start = end.wrapping_add(align_of::<T>() - 1) & !(align_of::<T>() - 1);
     // No launch has 2³² bytes, so longer arrays can count as that long, and then nothing wraps.
@@ -91,15 +87,30 @@ fn place<T>(end: &mut usize, len: usize) -> usize {
     start
 }
 
+/// Where the first array is, if the most aligned of all needs `align`.
+///
 /// # Safety
 ///
-/// The dynamic shared memory must have the bytes up to the new `end`.
+/// The dynamic shared memory must have the padding for that.
 #[inline(always)]
-unsafe fn take<T: Shareable>(end: &mut usize, len: usize) -> &'static [T] {
+unsafe fn base(align: usize) -> *mut u8 {
+    // SAFETY: the caller's contract is the same.
+    unsafe {
+        let start = intrinsics::dynamic_shared();
+        let padding = start.addr().wrapping_neg() & (align - 1);
+        if align > DYNAMIC_SHARED_ALIGN { start.add(padding) } else { start }
+    }
+}
+
+/// # Safety
+///
+/// The dynamic shared memory must have the bytes from `base` up to the new `end`.
+#[inline(always)]
+unsafe fn take<T: Shareable>(base: *mut u8, end: &mut usize, len: usize) -> &'static [T] {
     // SAFETY: the cells are aligned and in range, and any bits are a valid `Shareable`.
     // No image can keep the reference past its block, and the CPU device never frees the memory.
     unsafe {
-        let start = intrinsics::dynamic_shared().add(place::<T>(end, len));
+        let start = base.add(place::<T>(end, len));
         if T::MAY_HOLD_ATOMICS {
             intrinsics::note_atomics(start, len.wrapping_mul(size_of::<T>()));
         }
@@ -124,14 +135,17 @@ macro_rules! tuples {
             fn __bytes([$($len),*]: Self::Lengths) -> usize {
                 let mut end = 0;
                 $(place::<$cell>(&mut end, $len);)*
-                end
+                end.wrapping_add(align_of::<Self>().saturating_sub(DYNAMIC_SHARED_ALIGN))
             }
 
             #[inline(always)]
             unsafe fn __slices([$($len),*]: Self::Lengths) -> Self::Slices {
                 let mut end = 0;
                 // SAFETY: the caller vouches for the last end, and so for those before it.
-                unsafe { ($(take::<$cell>(&mut end, $len),)*) }
+                unsafe {
+                    let base = base(align_of::<Self>());
+                    ($(take::<$cell>(base, &mut end, $len),)*)
+                }
             }
         }
     };

@@ -47,7 +47,13 @@ pub unsafe fn fault(site: u32) -> ! {
     let header = &current().header;
     // SAFETY: these intrinsics take no pointers.
     unsafe {
-        if header.faulted.compare_exchange(0, intrinsics::kernel_tag(), Relaxed, Relaxed).is_ok() {
+        // The load spares later threads an atomic, which is slow if the mailbox is in host memory.
+        if header.faulted.load(Relaxed) == 0
+            && header
+                .faulted
+                .compare_exchange(0, intrinsics::kernel_tag(), Relaxed, Relaxed)
+                .is_ok()
+        {
             header.site.store(site, Relaxed);
             header.block[0].store(intrinsics::block_index_x(), Relaxed);
             header.block[1].store(intrinsics::block_index_y(), Relaxed);

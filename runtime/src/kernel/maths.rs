@@ -11,6 +11,9 @@
 //! # assert_eq!(normal_cdf(0.0), 0.5);
 //! ```
 
+use super::native::named;
+use crate::target::{self, Target};
+
 /// `f32` or `f64`. The trait is sealed.
 #[diagnostic::on_unimplemented(message = "`{Self}` is neither `f32` nor `f64`")]
 pub trait Float: sealed::Functions {}
@@ -87,6 +90,16 @@ functions! {
     cospi: (host::cospi);
     /// `1 / √x`, which on a GPU is much faster than a root and a division.
     rsqrt: (host::rsqrt);
+}
+
+/// `tanh(x)` with a relative error of up to 2⁻¹¹, for activations. From `sm_75` on it is one instruction.
+#[inline(always)]
+pub fn rough_tanh(x: f32) -> f32 {
+    match target::current() {
+        // SAFETY: the operation takes any number.
+        Target::Nvidia(75..) => unsafe { named!("pure.rough_tanh", x) },
+        _ => x.tanh(),
+    }
 }
 
 mod c {

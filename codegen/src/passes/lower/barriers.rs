@@ -13,14 +13,17 @@ use kernite_abi::intrinsic;
 
 use crate::analysis::flow::Flow;
 use crate::analysis::references::callers;
+use crate::kernel;
 use crate::llvm::{AttributeLoc, Frame, Module, Value};
 use crate::support::failure::Result;
 use crate::transforms::call_sites;
 
 /// The intrinsics at which threads meet. A vendor's operation or the user's assembly may be one.
-const MEETINGS: [&str; 12] = [
+const MEETINGS: [&str; 14] = [
     intrinsic::barrier,
     intrinsic::grid_barrier,
+    intrinsic::cluster_barrier,
+    intrinsic::pause,
     intrinsic::warp_barrier,
     intrinsic::shuffle,
     intrinsic::shuffle_xor,
@@ -52,7 +55,8 @@ pub fn may_be_called_indirectly(module: &Module) -> bool {
 pub fn mark_convergent(module: &Module) {
     for function in synchronising(module) {
         function.add_attributes(AttributeLoc::Function, &["convergent"]);
-        if !function.is_declaration() {
+        // Passes know a check by its call to the fault function, which may meet others first.
+        if !function.is_declaration() && function != kernel::fault(module) {
             function.force_inline();
         }
     }

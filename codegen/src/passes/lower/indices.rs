@@ -44,6 +44,7 @@ pub fn bound(module: &Module, block: Option<[usize; 3]>) {
         intrinsic::grid_threads,
         intrinsic::covers,
         intrinsic::in_buffer,
+        intrinsic::cluster_peer,
         intrinsic::warp_size,
         intrinsic::target,
         intrinsic::block_scoped,

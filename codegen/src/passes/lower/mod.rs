@@ -26,6 +26,7 @@ pub mod native;
 pub mod panics;
 mod places;
 mod recursion;
+mod roles;
 pub mod shared_memory;
 mod sorts;
 pub mod unroll_hints;
@@ -60,6 +61,7 @@ pub fn run(
     let symbol = format!("{}_", names::plain(&kernel.path.replace("::", "__")));
     passes! { module, format!("{symbol}.lower");
         callers::drop(module);
+        let has_hooks = roles::place_hooks(module, kernel.options.cluster);
         let wraps_pointers = wrapping::moves_pointers(module);
         floats::relax(module, &kernel.options);
         maths::redirect(module, &kernel.options);
@@ -76,6 +78,7 @@ pub fn run(
         module.run("always-inline,globaldce")?;
         // rustc may have inlined one copy of a call and not the other.
         barriers::merge(module)?;
+        roles::refuse_barriers(module)?;
         module.run("function(sroa)")?;
         floats::choose_products(module);
         iterators::reshape(module)?;
@@ -135,6 +138,8 @@ pub fn run(
         symbol,
         block: kernel.block(),
         min_blocks: kernel.options.min_blocks,
+        cluster: kernel.options.cluster,
+        has_hooks,
         buffers,
         buffer_offsets,
         arguments: kernel.arguments,
@@ -146,5 +151,16 @@ pub fn run(
     };
     let bitcode =
         if has_lines { line_tables::bitcode(module)? } else { canonical::bitcode(module)? };
-    Ok(Lowered { bitcode, interface, constants, shared_bytes, atomics, sites, site_lines, places })
+    let has_native = has_hooks || native::has_assembly(module);
+    Ok(Lowered {
+        bitcode,
+        interface,
+        constants,
+        shared_bytes,
+        atomics,
+        has_native,
+        sites,
+        site_lines,
+        places,
+    })
 }

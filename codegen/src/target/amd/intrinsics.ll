@@ -181,3 +181,9 @@ define i64 @kernite.stack_top() noinline nounwind {
 }
 
 !0 = !{}
+
+define void @kernite.pause() convergent {
+  call void @llvm.amdgcn.wave.barrier()
+  call void @llvm.amdgcn.s.sleep(i32 1)
+  ret void
+}

@@ -8,6 +8,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::divergence::{self, AGREED, BARRIER};
+use super::pauses::{self, PAUSE};
 use super::{is_entry_point, unsupported};
 use crate::analysis::flow::Flow;
 use crate::analysis::origins::SHARED;
@@ -17,19 +18,25 @@ use crate::transforms::libraries::inline_from;
 use crate::transforms::slots;
 
 /// A vote has the number of a barrier in these bits, and a count of the votes above them.
-const NUMBER_BITS: usize = 12;
+pub const NUMBER_BITS: usize = 12;
 
 pub fn keep_blocks_whole(module: &Module) -> Result<()> {
-    let functions = Vec::from_iter(module.calls_to(BARRIER).into_iter().map(Value::function));
+    let [mut functions, pausing] = [BARRIER, PAUSE]
+        .map(|name| Vec::from_iter(module.calls_to(name).into_iter().map(Value::function)));
+    functions.extend(&pausing);
     for function in module.definitions().into_iter().filter(|it| functions.contains(it)) {
         if !is_entry_point(function) {
             return Err(unsupported("a barrier in a function that cannot be inlined"));
         }
-        if !divergence::all_threads_meet(function) {
+        if pausing.contains(&function) {
+            pauses::take_turns(module, function)?;
+        } else if divergence::all_threads_meet(function) {
+            continue;
+        } else {
             rewrite(module, function)?;
-            if !divergence::all_threads_meet(function) {
-                return Err(Failure::Internal("some threads could miss a barrier".into()));
-            }
+        }
+        if !divergence::all_threads_meet(function) {
+            return Err(Failure::Internal("some threads could miss a barrier".into()));
         }
     }
     for call in module.calls_to(AGREED) {
@@ -213,8 +220,12 @@ impl<'c> Rewrite<'_, 'c> {
         }
         let count = builder.binary(Opcode::Add, builder.load(word, *turn, 4), word.constant(1));
         builder.store(count, *turn, 4);
-        let arguments =
-            [votes(module), count, builder.load(word, *place, 4), word.constant(NUMBER_BITS)];
+        let arguments = [
+            votes(module, "kernite_votes"),
+            count,
+            builder.load(word, *place, 4),
+            word.constant(NUMBER_BITS),
+        ];
         let signature = word.function(&arguments.map(Value::ty));
         builder.call(module.declare("kernite_cast_vote", signature), &arguments);
         builder.call(barrier, &[]);
@@ -276,11 +287,10 @@ fn copy_endings<'c>(blocks: &[Block<'c>], leading: &HashSet<Block<'c>>, ended: B
 }
 
 /// The two words of shared memory that take the votes in turn.
-fn votes<'c>(module: &Module<'c>) -> Value<'c> {
-    const NAME: &str = "kernite_votes";
-    module.variable(NAME).unwrap_or_else(|| {
+pub fn votes<'c>(module: &Module<'c>, name: &str) -> Value<'c> {
+    module.variable(name).unwrap_or_else(|| {
         let ty = module.context.bytes(8);
-        let variable = module.add_variable(NAME, ty, 4, SHARED);
+        let variable = module.add_variable(name, ty, 4, SHARED);
         variable.as_global().set_initializer(&ty.into_array_type().get_undef());
         variable.set_linkage(Linkage::Internal);
         variable

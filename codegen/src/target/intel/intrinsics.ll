@@ -6,6 +6,7 @@ declare i32 @spirv.block_index(i32) memory(none) nounwind speculatable willretur
 declare i32 @spirv.block_dim(i32) memory(none) nounwind speculatable willreturn
 declare i32 @spirv.grid_dim(i32) memory(none) nounwind speculatable willreturn
 declare void @spirv.barrier() convergent nounwind
+declare void @spirv.pause() convergent nounwind
 declare void @spirv.warp_barrier() convergent nounwind
 declare i32 @spirv.shuffle(i32, i32) convergent memory(inaccessiblemem: readwrite) nounwind
 declare i32 @spirv.ballot(i1) convergent memory(inaccessiblemem: readwrite) nounwind
@@ -169,4 +170,9 @@ define i64 @kernite.clock() {
 define i64 @kernite.stack_top() {
   %address = call i64 @spirv.stack_top()
   ret i64 %address
+}
+
+define void @kernite.pause() convergent {
+  call void @spirv.pause()
+  ret void
 }

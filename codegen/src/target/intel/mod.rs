@@ -9,6 +9,7 @@ mod exits;
 mod expansions;
 mod layout;
 mod parameters;
+mod pauses;
 mod products;
 mod recursion;
 mod schedule;

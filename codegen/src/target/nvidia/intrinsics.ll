@@ -187,3 +187,26 @@ define i64 @kernite.stack_top() {
   %address = ptrtoint ptr %top to i64
   ret i64 %address
 }
+
+define void @kernite.pause() {
+  call void @llvm.nvvm.nanosleep(i32 32)
+  ret void
+}
+
+define void @kernite.cluster_barrier(ptr) convergent {
+  call void @llvm.nvvm.barrier.cluster.arrive()
+  call void @llvm.nvvm.barrier.cluster.wait()
+  ret void
+}
+
+define ptr @kernite.cluster_peer(ptr %cells, i32 %rank) {
+  %is_own = call i1 @llvm.nvvm.isspacep.shared(ptr %cells)
+  br i1 %is_own, label %map, label %refuse
+
+map:
+  %theirs = call ptr asm "mapa.u64 $0, $1, $2;", "=l,l,r"(ptr %cells, i32 %rank) nounwind willreturn memory(none)
+  ret ptr %theirs
+
+refuse:
+  ret ptr null
+}

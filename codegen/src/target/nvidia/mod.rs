@@ -13,9 +13,11 @@ mod loop_exits;
 mod moves;
 mod negations;
 mod opaque;
+mod products;
 mod promotion;
 mod reconvergence;
 mod reductions;
+mod registers;
 mod returns;
 mod rotations;
 mod saturations;
@@ -28,8 +30,9 @@ mod text;
 mod usage;
 mod warp_loops;
 mod widened_shifts;
+mod yields;
 
-use kernite_abi::{Language, SMALL_PARAMETER_BYTES, target_code};
+use kernite_abi::{Language, SM_90A, SMALL_PARAMETER_BYTES, target_code};
 
 use super::{Convention, Facts, Family, Isa, Target, Usage};
 use crate::kernel::Interface;
@@ -50,6 +53,7 @@ const PROCESSORS: &[(&str, u32)] = &[
     ("sm_87", 80),
     ("sm_89", 80),
     ("sm_90", 80),
+    ("sm_90a", 80),
     ("sm_100", 86),
     ("sm_103", 88),
     ("sm_110", 90),
@@ -109,6 +113,14 @@ impl Isa for Nvidia {
                     || module.instructions().into_iter().any(|it| is_short(it.ty())))
     }
 
+    fn extension(&self, processor: &str) -> Option<(&'static str, fn(&Module) -> bool)> {
+        (processor == "sm_90").then_some(("sm_90a", needs_sm_90a))
+    }
+
+    fn has_clusters(&self, processor: &str) -> bool {
+        number(processor) >= 90
+    }
+
     fn installed(&self) -> std::result::Result<Vec<String>, String> {
         let newest = |capability| {
             let known = PROCESSORS.iter().rfind(|(name, _)| u32::from(number(name)) <= capability);
@@ -127,6 +139,8 @@ impl Isa for Nvidia {
         let bounds = kernel.block.map(|[x, y, z]| format!(r#""nvvm.reqntid"="{x},{y},{z}""#));
         let occupancy =
             (kernel.min_blocks > 0).then(|| format!(r#" "nvvm.minctasm"="{}""#, kernel.min_blocks));
+        let cluster = (kernel.cluster > 1)
+            .then(|| format!(r#" "nvvm.cluster_dim"="{},1,1""#, kernel.cluster));
         Convention {
             name: "ptx_kernel",
             arguments_type: "ptr",
@@ -134,7 +148,7 @@ impl Isa for Nvidia {
                 r#"byval([{} x i8]) "nvvm.grid_constant""#,
                 kernel.arguments.size
             ),
-            attributes: bounds.into_iter().chain(occupancy).collect(),
+            attributes: bounds.into_iter().chain(occupancy).chain(cluster).collect(),
             metadata: String::new(),
         }
     }
@@ -148,7 +162,7 @@ impl Isa for Nvidia {
     }
 
     fn read_ahead_bytes(&self, processor: &str) -> Option<usize> {
-        (processor == "sm_90").then_some(2 << 20)
+        processor.starts_with("sm_90").then_some(2 << 20)
     }
 
     fn register_class(&self, letter: u8) -> char {
@@ -176,10 +190,16 @@ impl Isa for Nvidia {
         approximations::flush_subnormals(module);
         guarded_loads::flatten(module)?;
         reconvergence::in_each_turn(module)?;
-        if kernel.is_optimised {
-            faults::keep_warps_whole(module, &kernel.symbol);
+        registers::reallocate(module, kernel);
+        products::await_before_faults(module);
+        // With hooks, each copy of the fault function would be long, and could wait on its detour.
+        if !kernel.has_hooks {
+            if kernel.is_optimised {
+                yields::hide_checks_of_atomics(module);
+                faults::keep_warps_whole(module, &kernel.symbol);
+            }
+            loop_exits::separate(module);
         }
-        loop_exits::separate(module);
         cycles::cut(module);
         promotion::to_words(module)
     }
@@ -217,7 +237,17 @@ impl Isa for Nvidia {
 
 /// The 90 of `sm_90`.
 fn number(processor: &str) -> u16 {
-    processor.trim_start_matches("sm_").parse().expect("it is listed")
+    match processor {
+        "sm_90a" => SM_90A,
+        _ => processor.trim_start_matches("sm_").parse().expect("it is listed"),
+    }
+}
+
+fn needs_sm_90a(module: &Module) -> bool {
+    let is_specific = |text: String| ["wgmma.", "setmaxnreg."].iter().any(|it| text.contains(it));
+    module.instructions().into_iter().filter(|it| it.is_call()).any(|call| {
+        call.is_call_to(registers::SPECIFIC) || call.callee().assembly().is_some_and(is_specific)
+    })
 }
 
 /// The back end drops the ordering of a read-modify-write operation.

@@ -148,6 +148,11 @@ define { i32, i32, i32, i32 } @kernite.native.load_matrix_transposed(ptr %row) c
   ret { i32, i32, i32, i32 } %matrix
 }
 
+define float @kernite.native.pure.rough_tanh(float %x) {
+  %result = call float asm "tanh.approx.f32 $0, $1;", "=f,f"(float %x) nounwind willreturn memory(none)
+  ret float %result
+}
+
 define i32 @kernite.native.pure.dot_u8(i32 %a, i32 %b, i32 %sum) {
   %result = call i32 @llvm.nvvm.idp4a.u.u(i32 %a, i32 %b, i32 %sum)
   ret i32 %result
@@ -231,4 +236,121 @@ define { float, float, float, float } @kernite.native.mma_bf16(i32 %a0, i32 %a1,
 define { double, double } @kernite.native.mma_f64(double %a, double %b, double %c, double %d) convergent {
   %sum = call { double, double } @llvm.nvvm.mma.m8n8k4.row.col.f64(double %a, double %b, double %c, double %d)
   ret { double, double } %sum
+}
+
+define { double, double, double, double } @kernite.native.mma_f64_deep(double %a0, double %a1, double %a2, double %a3, double %a4, double %a5, double %a6, double %a7, double %b0, double %b1, double %b2, double %b3, double %c, double %d, double %e, double %f) convergent {
+  %sum = call { double, double, double, double } asm "mma.sync.aligned.m16n8k16.row.col.f64.f64.f64.f64 {$0, $1, $2, $3}, {$4, $5, $6, $7, $8, $9, $10, $11}, {$12, $13, $14, $15}, {$16, $17, $18, $19};", "=d,=d,=d,=d,d,d,d,d,d,d,d,d,d,d,d,d,d,d,d,d"(double %a0, double %a1, double %a2, double %a3, double %a4, double %a5, double %a6, double %a7, double %b0, double %b1, double %b2, double %b3, double %c, double %d, double %e, double %f) convergent nounwind memory(none)
+  ret { double, double, double, double } %sum
+}
+
+define i32 @kernite.native.pure.to_f16_pair(float %low, float %high) {
+  %pair = call i32 asm "cvt.rn.f16x2.f32 $0, $2, $1;", "=r,f,f"(float %low, float %high) nounwind willreturn memory(none)
+  ret i32 %pair
+}
+
+define i32 @kernite.native.pure.to_bf16_pair(float %low, float %high) {
+  %pair = call i32 asm "cvt.rn.bf16x2.f32 $0, $2, $1;", "=r,f,f"(float %low, float %high) nounwind willreturn memory(none)
+  ret i32 %pair
+}
+
+define i32 @kernite.native.pure.shared_address(ptr %cells) {
+  %shared = addrspacecast ptr %cells to ptr addrspace(3)
+  %address = ptrtoint ptr addrspace(3) %shared to i32
+  ret i32 %address
+}
+
+; Not the aligned form, as a lane that has faulted votes from another place.
+define i32 @kernite.native.warpgroup_vote(i32 %barrier, i32 %vote) convergent {
+  %yes = icmp ne i32 %vote, 0
+  %votes = call i32 asm sideeffect "barrier.red.popc.u32 $0, $1, 128, $2;", "=r,r,b,~{memory}"(i32 %barrier, i1 %yes) convergent nounwind
+  ret i32 %votes
+}
+
+define void @kernite.native.fence_async() {
+  call void asm sideeffect "fence.proxy.async.shared::cta;", "~{memory}"() nounwind
+  ret void
+}
+
+define void @kernite.native.barrier_open(i32 %barrier, i32 %arrivals) {
+  call void asm sideeffect "mbarrier.init.shared.b64 [$0], $1;", "r,r,~{memory}"(i32 %barrier, i32 %arrivals) nounwind
+  ret void
+}
+
+define void @kernite.native.barrier_close(i32 %barrier) {
+  call void asm sideeffect "mbarrier.inval.shared.b64 [$0];", "r,~{memory}"(i32 %barrier) nounwind
+  ret void
+}
+
+; These two take a condition, as LLVM would tangle their branches with those of a neighbour.
+define void @kernite.native.barrier_arrive(i32 %barrier, i32 %condition) {
+  %holds = icmp ne i32 %condition, 0
+  call void asm sideeffect "@$1 mbarrier.arrive.shared.b64 _, [$0];", "r,b,~{memory}"(i32 %barrier, i1 %holds) nounwind
+  ret void
+}
+
+define void @kernite.native.barrier_arrive_in(i32 %barrier, i32 %rank, i32 %condition) {
+  %holds = icmp ne i32 %condition, 0
+  %theirs = call i32 asm "mapa.shared::cluster.u32 $0, $1, $2;", "=r,r,r"(i32 %barrier, i32 %rank) nounwind willreturn memory(none)
+  call void asm sideeffect "@$1 mbarrier.arrive.shared::cluster.b64 _, [$0];", "r,b,~{memory}"(i32 %theirs, i1 %holds) nounwind
+  ret void
+}
+
+; True, in a warp's first lane. Behind this `ptxas` knows that one lane runs, and starts a copy with no loop.
+define i32 @kernite.native.elect_first() {
+  %is_first = call i1 asm sideeffect "elect.sync _|$0, 1;", "=b"() nounwind
+  %number = zext i1 %is_first to i32
+  ret i32 %number
+}
+
+define void @kernite.native.barrier_expect(i32 %barrier, i32 %bytes) {
+  call void asm sideeffect "mbarrier.arrive.expect_tx.shared.b64 _, [$0], $1;", "r,r,~{memory}"(i32 %barrier, i32 %bytes) nounwind
+  ret void
+}
+
+define i32 @kernite.native.barrier_test(i32 %barrier, i32 %parity) {
+  %has_ended = call i1 asm sideeffect "mbarrier.try_wait.parity.shared.b64 $0, [$1], $2;", "=b,r,r,~{memory}"(i32 %barrier, i32 %parity) nounwind
+  %number = zext i1 %has_ended to i32
+  ret i32 %number
+}
+
+define void @kernite.native.load_tile(i32 %to, ptr %map, i32 %x, i32 %y, i32 %z, i32 %barrier) {
+  call void asm sideeffect "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes [$0], [$1, {$2, $3, $4}], [$5];", "r,l,r,r,r,r,~{memory}"(i32 %to, ptr %map, i32 %x, i32 %y, i32 %z, i32 %barrier) nounwind
+  ret void
+}
+
+define void @kernite.native.multicast_tile(i32 %to, ptr %map, i32 %x, i32 %y, i32 %z, i32 %barrier, i16 %blocks) {
+  call void asm sideeffect "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster [$0], [$1, {$2, $3, $4}], [$5], $6;", "r,l,r,r,r,r,h,~{memory}"(i32 %to, ptr %map, i32 %x, i32 %y, i32 %z, i32 %barrier, i16 %blocks) nounwind
+  ret void
+}
+
+define void @kernite.native.store_tile(ptr %map, i32 %x, i32 %y, i32 %z, i32 %from) {
+  call void asm sideeffect "cp.async.bulk.tensor.3d.global.shared::cta.bulk_group [$0, {$1, $2, $3}], [$4];", "l,r,r,r,r,~{memory}"(ptr %map, i32 %x, i32 %y, i32 %z, i32 %from) nounwind
+  ret void
+}
+
+define void @kernite.native.commit_stores() {
+  call void asm sideeffect "cp.async.bulk.commit_group;", "~{memory}"() nounwind
+  ret void
+}
+
+; As `wait_for_copies`.
+define void @kernite.native.wait_for_stores(i32 %pending) {
+  switch i32 %pending, label %allow3 [i32 0, label %allow0 i32 1, label %allow1 i32 2, label %allow1]
+
+allow0:
+  call void asm sideeffect "cp.async.bulk.wait_group.read 0;", "~{memory}"() nounwind
+  ret void
+
+allow1:
+  call void asm sideeffect "cp.async.bulk.wait_group.read 1;", "~{memory}"() nounwind
+  ret void
+
+allow3:
+  call void asm sideeffect "cp.async.bulk.wait_group.read 3;", "~{memory}"() nounwind
+  ret void
+}
+
+define void @kernite.native.finish_products() convergent {
+  call void asm sideeffect "wgmma.wait_group.sync.aligned 0;", "~{memory}"() convergent nounwind
+  ret void
 }

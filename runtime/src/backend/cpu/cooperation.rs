@@ -1,4 +1,4 @@
-//! The barrier among the blocks of a cooperative launch, each of which has a host thread.
+//! The barrier among the blocks of a cooperative launch or of a cluster, each of which has a host thread.
 //!
 //! Under the checker they take turns from one barrier to the next, and pass one checker along.
 
@@ -9,6 +9,7 @@ use parking_lot::{Condvar, Mutex, MutexGuard};
 use super::checker::Checker;
 use super::running::Running;
 use super::schedule::Stop;
+use super::shared::ClusterMemory;
 use super::worker::Worker;
 
 /// Half of the process's stacks.
@@ -23,6 +24,7 @@ pub fn most_blocks(threads: usize) -> usize {
 
 pub struct Cooperation<'a> {
     running: &'a Running<'a>,
+    pub memory: Option<ClusterMemory>,
     state: Mutex<State<'a>>,
     /// One for each block, so that a turn wakes only the next.
     changes: Vec<Condvar>,
@@ -39,11 +41,23 @@ struct State<'a> {
 }
 
 impl<'a> Cooperation<'a> {
-    pub fn new(running: &'a Running<'a>) -> Self {
+    /// For so many `blocks` at a time.
+    pub fn new(running: &'a Running<'a>, blocks: usize) -> Self {
         let checker = running.options.is_checked().then(|| Checker::new(running));
         let state = State { passed: 0, arrivals: Vec::new(), has_ended: false, checker };
-        let changes = (0..running.blocks).map(|_| Condvar::new()).collect();
-        Self { running, state: Mutex::new(state), changes }
+        let changes = (0..blocks).map(|_| Condvar::new()).collect();
+        let memory = (running.cluster() > 1).then(ClusterMemory::default);
+        Self { running, memory, state: Mutex::new(state), changes }
+    }
+
+    /// Gets ready for the next blocks.
+    pub fn reset(&self) {
+        let mut state = self.state.lock();
+        (state.passed, state.has_ended) = (0, false);
+        if let Some(memory) = &self.memory {
+            memory.reset(self.changes.len());
+            state.checker.iter_mut().for_each(Checker::begin_cluster);
+        }
     }
 
     /// Waits until the block of `rank` may start.
@@ -56,8 +70,14 @@ impl<'a> Cooperation<'a> {
         let mut state = self.state.lock();
         let passed = state.passed + 1;
         state.arrivals.push(stop);
-        if state.arrivals.len() == self.running.blocks {
-            worker.check(|checker| checker.release_grid(&state.arrivals));
+        worker.check(|checker| {
+            checker.arrive_at_cluster();
+            Ok(())
+        });
+        if state.arrivals.len() == self.changes.len() {
+            worker.check(|checker| {
+                checker.release_blocks(rank - rank % self.changes.len(), &state.arrivals)
+            });
             state.has_ended = state.arrivals.iter().all(Option::is_none);
             state.arrivals.clear();
             state.passed = passed;
@@ -83,6 +103,7 @@ impl<'a> Cooperation<'a> {
         rank: usize,
         passed: usize,
     ) {
+        let rank = rank % self.changes.len();
         let is_over = |state: &State<'a>| state.has_ended || self.running.has_failed();
         self.changes[rank].wait_while(state, |state| {
             let is_early = worker.checker.is_some() && state.arrivals.len() != rank;

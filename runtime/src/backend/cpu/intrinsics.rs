@@ -1,6 +1,7 @@
 //! The CPU's version of each intrinsic. `kernite_abi` says what they do and need.
 
 use std::any::TypeId;
+use std::cell::RefCell;
 use std::panic::Location;
 use std::ptr;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
@@ -12,9 +13,10 @@ use kernite_abi::{
     id_bytes,
 };
 
-use super::checker::{Operation, hooks};
+use super::checker::{Checker, Operation, hooks};
 use super::current::{CURRENT, Mode, is_checked, read_worker, with_worker};
 use super::schedule::{MAX_LANES, Meeting, Stop, WHOLE_WARP, each_lane};
+use super::shared::SharedMemory;
 use crate::kernel::intrinsics::OnCpu;
 
 /// One fence in so many lets the block's other threads run, in case its thread spins on one.
@@ -44,9 +46,15 @@ macro_rules! buffers {
 
 fn shared(allocation: &Allocation) -> *mut u8 {
     with_worker(|worker| {
-        worker.shared.find(allocation.id).unwrap_or_else(|| match &worker.checker {
-            Some(checker) => checker.borrow_mut().add_shared(&worker.shared, allocation),
-            None => worker.shared.add(allocation, 0),
+        worker.shared.find(allocation.id).unwrap_or_else(|| {
+            let add = |memory: &SharedMemory| match &worker.checker {
+                Some(checker) => checker.borrow_mut().add_shared(memory, allocation),
+                None => memory.add(allocation, 0),
+            };
+            let Some((cluster, rank)) = worker.cluster() else { return add(&worker.shared) };
+            let start = cluster.find(rank, allocation.id, |memory| _ = add(memory));
+            worker.shared.borrow(allocation, start);
+            start
         })
     })
 }
@@ -103,6 +111,22 @@ impl Intrinsics for OnCpu {
 
     unsafe fn grid_barrier(at: Caller) {
         with_worker(|worker| worker.wait(Stop::new(Meeting::GridBarrier, 0, at)));
+    }
+
+    #[inline]
+    unsafe fn cluster_size() -> u32 {
+        read_worker(|worker| worker.running.cluster() as u32)
+    }
+
+    unsafe fn cluster_barrier(at: Caller) {
+        with_worker(|worker| worker.wait(Stop::new(Meeting::ClusterBarrier, 0, at)));
+    }
+
+    unsafe fn cluster_peer(cells: *const u8, rank: u32) -> *const u8 {
+        let peer = with_worker(|worker| {
+            worker.cluster().and_then(|(cluster, own)| cluster.peer(cells, [own, rank as usize]))
+        });
+        peer.unwrap_or(ptr::null())
     }
 
     unsafe fn block_fence() {
@@ -263,6 +287,18 @@ impl Intrinsics for OnCpu {
             with_worker(|worker| worker.wait(Stop::new(Meeting::Pause, 0, Location::caller())));
             is_over = Instant::now() >= end;
         }
+    }
+
+    unsafe fn pause() {
+        with_worker(|worker| {
+            let is_stuck = |checker: &RefCell<Checker>| {
+                checker.borrow_mut().deadlock.is_likely(worker.threads)
+            };
+            // The turn then ends at an atomic, where the checker looks for a deadlock.
+            if worker.running.image.is_none() || !worker.checker.as_ref().is_some_and(is_stuck) {
+                worker.wait(Stop::new(Meeting::Pause, 0, Location::caller()));
+            }
+        });
     }
 
     #[inline(always)]

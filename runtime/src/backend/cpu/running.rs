@@ -94,19 +94,24 @@ pub fn run(
             unclaimed: AtomicUsize::new(0),
             failure: OnceLock::new(),
         };
-        if launch.shape.is_cooperative {
+        if launch.shape.is_cooperative || running.cluster() > 1 {
+            let together = if running.cluster() > 1 { running.cluster() } else { blocks };
             // Two launches that each had a part of their stacks would wait for each other.
-            let (grid, mut stacks) = (Cooperation::new(&running), Stacks::default());
-            stacks.reserve(threads);
-            let run_block = |rank| {
-                let _unblocked = Unblocked::new(&signals)?;
-                Worker::run(&running, Some((&grid, rank)))?;
-                running.failure.get().cloned().map_or(Ok(()), Err)
-            };
-            cores::run_together(blocks, &run_block, &|error| {
-                running.fail(error);
-                grid.wake();
-            });
+            let mut stacks = Stacks::default();
+            stacks.reserve(threads / blocks * together);
+            let team = Cooperation::new(&running, together);
+            for first in (0..blocks).step_by(together).take_while(|_| !running.has_failed()) {
+                team.reset();
+                let run_block = |rank| {
+                    let _unblocked = Unblocked::new(&signals)?;
+                    Worker::run(&running, Some((&team, first + rank)))?;
+                    running.failure.get().cloned().map_or(Ok(()), Err)
+                };
+                cores::run_together(together, &run_block, &|error| {
+                    running.fail(error);
+                    team.wake();
+                });
+            }
         } else {
             cores::run_copies(running.workers, &|| {
                 let _unblocked = Unblocked::new(&signals)?;
@@ -137,7 +142,7 @@ pub fn run(
             run_with(options.unchecked(), 1, None, &super::empty_mailbox()).err()
         });
         return Err(repeated.filter(|it| culprit(it) == culprit(&failure)).unwrap_or(failure));
-    } else if blocks == 1 || launch.shape.is_cooperative {
+    } else if blocks == 1 || launch.shape.is_cooperative || launch.descriptor.options.cluster > 1 {
         return run_on(1);
     } else if !options.is_checked() {
         return run_on(cores::count());
@@ -158,6 +163,12 @@ pub fn run(
 }
 
 impl Running<'_> {
+    /// The blocks of a cluster.
+    #[inline]
+    pub fn cluster(&self) -> usize {
+        self.launch.descriptor.options.cluster
+    }
+
     /// The ranks of the next blocks to run, fewer as the end nears.
     ///
     /// They go out in order, so a block may spin on what an earlier one is to write.

@@ -34,6 +34,7 @@ pub type Fiber = Coroutine<(), Stop, (), FiberStack>;
 pub enum Meeting {
     Barrier,
     GridBarrier,
+    ClusterBarrier,
     WarpBarrier,
     Shuffle,
     Ballot,
@@ -47,7 +48,7 @@ pub enum Meeting {
 impl Meeting {
     #[inline(always)]
     pub fn is_within_warp(self) -> bool {
-        !matches!(self, Self::Barrier | Self::GridBarrier)
+        !matches!(self, Self::Barrier | Self::GridBarrier | Self::ClusterBarrier)
     }
 }
 
@@ -127,7 +128,7 @@ impl Waiting {
             } else {
                 worker.check(|checker| checker.release_block(&self.stops));
                 let first = self.stops.iter().flatten().next();
-                if let Some(&stop) = first.filter(|stop| stop.meeting == Meeting::GridBarrier) {
+                if let Some(&stop) = first.filter(|stop| stop.meeting != Meeting::Barrier) {
                     worker.meet_grid(stop);
                 }
                 self.resume_where(worker, 0..worker.threads, |_| true);

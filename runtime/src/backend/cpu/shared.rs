@@ -40,7 +40,8 @@ struct Area {
     id: TypeId,
     start: *mut u8,
     size: usize,
-    piece: Piece,
+    /// `None` if it is a part of a [`ClusterMemory`].
+    piece: Option<Piece>,
 }
 
 impl SharedMemory {
@@ -55,8 +56,13 @@ impl SharedMemory {
         let start = with_exposed_provenance_mut::<u8>(piece.address.next_multiple_of(align));
         // SAFETY: the piece has room for the size after any padding.
         unsafe { start.write_bytes(fill, size) };
-        self.0.borrow_mut().push(Area { id, start, size, piece });
+        self.0.borrow_mut().push(Area { id, start, size, piece: Some(piece) });
         start
+    }
+
+    /// Makes `start` the place of an allocation that the block's cluster owns.
+    pub fn borrow(&self, &Allocation { id, size, .. }: &Allocation, start: *mut u8) {
+        self.0.borrow_mut().push(Area { id, start, size, piece: None });
     }
 
     /// Sets every byte. No thread may be running.
@@ -71,7 +77,39 @@ impl SharedMemory {
 impl Drop for SharedMemory {
     fn drop(&mut self) {
         for area in self.0.take() {
-            IDLE.get().lock().push(area.piece);
+            IDLE.get().lock().extend(area.piece);
         }
+    }
+}
+
+/// The shared memory of a cluster's blocks. A block's may be used before that block has asked for it.
+#[derive(Default)]
+pub struct ClusterMemory(Mutex<Vec<SharedMemory>>);
+
+// SAFETY: the areas are on the heap, and hold cells that any thread may use.
+unsafe impl Sync for ClusterMemory {}
+
+impl ClusterMemory {
+    pub fn reset(&self, blocks: usize) {
+        *self.0.lock() = (0..blocks).map(|_| SharedMemory::default()).collect();
+    }
+
+    /// The allocation of the block of `rank`. The first to ask has `add` make it for each block.
+    pub fn find(&self, rank: usize, id: TypeId, add: impl FnMut(&SharedMemory)) -> *mut u8 {
+        let blocks = self.0.lock();
+        if blocks[rank].find(id).is_none() {
+            blocks.iter().for_each(add);
+        }
+        blocks[rank].find(id).expect("it has been added")
+    }
+
+    /// The same place as `cells` of the block `from`, in the block `to`.
+    pub fn peer(&self, cells: *const u8, [from, to]: [usize; 2]) -> Option<*const u8> {
+        let blocks = self.0.lock();
+        let [own, theirs] = [from, to].map(|rank| blocks[rank].0.borrow());
+        own.iter().zip(theirs.iter()).find_map(|(own, theirs)| {
+            let offset = cells.addr().wrapping_sub(own.start.addr());
+            (offset < own.size).then(|| theirs.start.wrapping_add(offset).cast_const())
+        })
     }
 }

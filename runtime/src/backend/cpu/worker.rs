@@ -19,7 +19,7 @@ use super::places::{place_of, successor};
 use super::preemption::Preemption;
 use super::running::Running;
 use super::schedule::{Fiber, MAX_LANES, Meeting, Stop, Waiting};
-use super::shared::SharedMemory;
+use super::shared::{ClusterMemory, SharedMemory};
 use super::stacks::{self, Stacks};
 use super::{looping, overflow, panics};
 use crate::dim::Shape;
@@ -34,7 +34,7 @@ const CHECKER_PATIENCE: Duration = Duration::from_millis(200);
 /// One core's state while it runs blocks of one launch.
 pub struct Worker<'a> {
     pub running: &'a Running<'a>,
-    /// In a cooperative launch, the grid's barrier and the rank of this worker's only block.
+    /// In a cooperative launch or a cluster, the blocks' barrier and the rank of this worker's only block.
     seat: Option<(&'a Cooperation<'a>, usize)>,
     pub shape: Shape,
     /// The threads of a block.
@@ -155,6 +155,12 @@ impl<'a> Worker<'a> {
             worker.stacks.borrow_mut().discard();
         }
         Ok(())
+    }
+
+    /// The memory of the block's cluster and its rank there, unless it is alone.
+    pub fn cluster(&self) -> Option<(&ClusterMemory, usize)> {
+        let (team, rank) = self.seat?;
+        Some((team.memory.as_ref()?, rank % self.running.cluster()))
     }
 
     /// The running thread's place in its block.

@@ -1,6 +1,6 @@
 //! The functions of NVIDIA's driver.
 
-use std::ffi::{CStr, c_char, c_int};
+use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
 use std::mem::{ManuallyDrop, MaybeUninit};
 use std::sync::LazyLock;
 
@@ -8,6 +8,7 @@ use cudarc::driver::sys::{self, CUresult};
 use libloading::Library;
 use libloading::os::unix;
 
+use super::tensor_map::Encoded;
 use super::texture::{ArrayDescriptor, ResourceDescriptor, TextureDescriptor};
 use crate::backend::gpu::api::Api;
 use crate::backend::gpu::vendor::driver_error;
@@ -121,6 +122,10 @@ table! {
             *const sys::CUDA_RESOURCE_VIEW_DESC
         ),
         texture_destroy(u64),
+        encode_tensor_map(
+            *mut Encoded, c_uint, c_uint, *mut c_void, *const u64, *const u64, *const c_uint,
+            *const c_uint, c_uint, c_uint, c_uint, c_uint
+        ),
     }
 }
 
@@ -254,6 +259,7 @@ pub unsafe fn fill(resolve: Resolver<'_>) -> Result<(Api, Extras), String> {
                 array_destroy: cuArrayDestroy,
                 texture_create: cuTexObjectCreate,
                 texture_destroy: cuTexObjectDestroy,
+                encode_tensor_map: cuTensorMapEncodeTiled,
             }
         );
         Ok((api, extras))

@@ -3,6 +3,7 @@
 pub mod api;
 
 mod nvrtc;
+mod tensor_map;
 mod texture;
 mod versions;
 
@@ -18,7 +19,6 @@ use cudarc::driver::{CudaContext, CudaStream};
 use parking_lot::Mutex;
 
 use self::api::{CopyNode, End, FillNode, LaunchNode, api, call, extra};
-use super::EntryPoint;
 use super::gpu::api::Api;
 use super::gpu::compiler::Compiler;
 use super::gpu::device_node::DeviceNode;
@@ -26,6 +26,7 @@ use super::gpu::transfer::Transfer;
 use super::gpu::vendor::{Facts, GraphNode, Platform, VendorContext, downcast};
 use super::library::{Handle, text};
 use super::texture::TextureUnits;
+use super::{EntryPoint, TensorMapRequest};
 use crate::dim::Shape;
 use crate::image::registry::Image;
 use crate::{CachePreference, DeviceInfo, DeviceKind, Error, Result};
@@ -205,6 +206,10 @@ impl VendorContext for Cuda {
         Some(self)
     }
 
+    fn encode_tensor_map(&self, request: &TensorMapRequest) -> Result<[u64; 16]> {
+        if self.capability >= 90 { tensor_map::encode(request) } else { Ok([0; _]) }
+    }
+
     fn create_stream(&self) -> Result<Handle> {
         let created = self.context.new_stream();
         let stream = created.map_err(|error| api::error("cuStreamCreate", error.0 as c_int))?;
@@ -234,7 +239,10 @@ impl VendorContext for Cuda {
     }
 
     fn choose(&self, images: &'static [Image]) -> Option<&'static Image> {
-        // PTX runs on its own architecture and on every later one.
+        if let Some(own) = images.iter().find(|it| it.target == "sm_90a" && self.capability == 90) {
+            return Some(own);
+        }
+        // Other PTX runs on its own architecture and on every later one.
         let built = images.iter().filter_map(|image| Some((capability(image.target)?, image)));
         let runnable = built.filter(|&(capability, _)| capability <= self.capability);
         runnable.max_by_key(|&(capability, _)| capability).map(|(_, image)| image)

@@ -34,7 +34,10 @@ use self::stacks::StackReservation;
 use self::timeline::Timeline;
 use self::vendor::Current;
 use super::library::Handle;
-use super::{Call, Driver, EntryPoint, LoadedImage, Node, StreamId, Streams, Uses, start_each};
+use super::{
+    Call, Driver, EntryPoint, LoadedImage, Node, StreamId, Streams, TensorMapRequest, Uses,
+    start_each,
+};
 use crate::backend::proved::Proved;
 use crate::dim::Shape;
 use crate::image::proof::Proof;
@@ -161,6 +164,10 @@ impl Driver for Gpu {
 
     fn prefer_cache(&self, entry: &EntryPoint, preference: CachePreference) -> Result<()> {
         self.context.current()?.prefer_cache(entry, preference)
+    }
+
+    fn encode_tensor_map(&self, request: &TensorMapRequest) -> Result<[u64; 16]> {
+        self.context.current()?.encode_tensor_map(request)
     }
 
     unsafe fn launch(

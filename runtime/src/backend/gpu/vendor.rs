@@ -9,6 +9,7 @@ use super::compiler::{Compiler, Unit};
 use super::device_node::DeviceNode;
 use super::transfer::Transfer;
 use crate::backend::EntryPoint;
+use crate::backend::TensorMapRequest;
 use crate::backend::library::Handle;
 use crate::backend::texture::TextureUnits;
 use crate::dim::Shape;
@@ -85,6 +86,11 @@ pub trait VendorContext: Any + Send + Sync {
     /// The range must be such an allocation.
     unsafe fn prepare_managed(&self, _address: usize, _bytes: usize) -> Result<()> {
         Ok(())
+    }
+
+    /// What tells the copy engine of the matrices, if the GPU has one.
+    fn encode_tensor_map(&self, _: &TensorMapRequest) -> Result<[u64; 16]> {
+        Ok([0; _])
     }
 
     /// `Some` for the vendor whose images sample with texture units.

@@ -42,7 +42,9 @@ impl Platform for OpenClPlatform {
 
     /// Many machines have Intel's graphics only for their screen, and the CPU can run what those cannot.
     fn candidates(&self) -> Vec<usize> {
-        let images = registry::all().map(|it| spirv::Image::parse(choose(it.images)?.code));
+        // A program that has a kernel with clusters has another for the GPUs without them.
+        let kernels = registry::all().filter(|it| !it.has_clusters());
+        let images = kernels.map(|it| spirv::Image::parse(choose(it.images)?.code));
         let Some(images) = images.collect::<Option<Vec<_>>>() else { return Vec::new() };
         let needs_f64 = images.iter().any(|it| it.has_f64);
         let fit = gpus().filter(|it| it.takes_any_block && (it.has_f64 || !needs_f64));

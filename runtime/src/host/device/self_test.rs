@@ -43,6 +43,7 @@ impl Device {
     pub fn self_test(&self) -> Result<()> {
         const OPTIONS: Options = Options {
             min_blocks: 0,
+            cluster: 1,
             block: [0; 3],
             recursion_bytes: DEFAULT_RECURSION_BYTES,
             exact: false,

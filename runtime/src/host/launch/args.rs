@@ -11,6 +11,7 @@ use super::param::{PackedSlice, Source};
 use crate::backend::{Call, EntryPoint};
 use crate::dim::Shape;
 use crate::kernel::foreign::{Part, Plain, PlainValue};
+use crate::kernel::shared_tile::Panels;
 use crate::{
     Buffer, DeviceCopy, DevicePtr, DeviceSlice, Managed, Pinned, Pod, Result, View, ViewMut,
 };
@@ -136,6 +137,8 @@ pub struct Kind {
     id: TypeId,
     name: fn() -> &'static str,
     pub(crate) size: usize,
+    /// What a tensor map copies at a time. Its argument does not know that.
+    pub(crate) tile: Option<Panels>,
 }
 
 /// How a [`Kind`]'s type is passed.
@@ -147,6 +150,8 @@ pub enum Passing {
     Write,
     Rows,
     Shaped(usize),
+    Matrix,
+    MatrixMut,
     Texture(usize),
     Pointer,
 }
@@ -154,7 +159,17 @@ pub enum Passing {
 impl Kind {
     /// A value of `T`, or a buffer of or a pointer to it.
     pub const fn of<T: 'static>(passing: Passing) -> Self {
-        Self { passing, id: TypeId::of::<T>(), name: type_name::<T>, size: size_of::<T>() }
+        Self {
+            passing,
+            id: TypeId::of::<T>(),
+            name: type_name::<T>,
+            size: size_of::<T>(),
+            tile: None,
+        }
+    }
+
+    pub(crate) const fn in_tiles(self, tile: Panels) -> Self {
+        Self { tile: Some(tile), ..self }
     }
 
     /// Whether a parameter of this kind takes `argument`. If so, both are packed alike.
@@ -179,6 +194,8 @@ impl fmt::Display for Kind {
             Passing::Write => write!(f, "&mut Buffer<{name}>"),
             Passing::Rows => write!(f, "RowsMut<{name}>"),
             Passing::Shaped(axes) => write!(f, "Shaped<{name}, {axes}>"),
+            Passing::Matrix => write!(f, "Matrix<{name}>"),
+            Passing::MatrixMut => write!(f, "MatrixMut<{name}>"),
             Passing::Texture(axes) => write!(f, "&Texture<{name}, {axes}>"),
             Passing::Pointer => write!(f, "DevicePtr<{name}>"),
         }

@@ -63,7 +63,7 @@ impl Grid {
     /// A row of blocks with at least `threads` threads in all.
     ///
     /// The blocks have the kernel's `block` shape if it has one, and otherwise the size that gives
-    /// the best [occupancy](crate::Kernel::occupancy).
+    /// the best [occupancy](crate::Kernel::occupancy). They make whole [clusters](crate::cluster).
     #[inline]
     pub fn cover(threads: usize) -> Self {
         Self::of(Extent::Cover(threads))
@@ -120,6 +120,7 @@ impl Grid {
     #[inline]
     pub(crate) fn divide(
         self,
+        cluster: usize,
         choose: impl FnOnce() -> Result<Dim3>,
         fit: impl FnOnce(Dim3) -> Result<usize>,
         refuse: impl FnOnce(String) -> Error,
@@ -131,9 +132,9 @@ impl Grid {
             Extent::Exact { blocks, threads } => Ok((blocks, threads)),
             Extent::Resident(threads) => Ok((fit(threads)?.into(), threads)),
             Extent::Cover(0) => Ok((0.into(), 0.into())),
-            Extent::Cover(count) => {
-                choose().map(|block| (count.div_ceil(block.volume()).into(), block))
-            }
+            Extent::Cover(count) => choose().map(|block| {
+                (count.div_ceil(block.volume() * cluster).saturating_mul(cluster).into(), block)
+            }),
         }
     }
 

@@ -153,6 +153,7 @@ impl Kernel {
         let packed =
             PackedBytes::new(self.descriptor.argument_bytes, self.descriptor.argument_align);
         for (argument, parameter) in arguments.0.into_iter().zip(self.parameters) {
+            packer.tile = parameter.kind.tile;
             (argument.pack)(packer, packed.start().wrapping_add(parameter.offset))?;
         }
         Ok(packed)

@@ -99,6 +99,7 @@ impl LoadedKernel {
         let mut function =
             DeviceFunction::new(name.into(), loaded.entry, (x > 0).then(|| (x, y, z).into()));
         function.proved = loaded.proved;
+        function.cluster = descriptor.options.cluster;
         function.has_grid_barrier = compiled.is_some_and(Compiled::has_grid_barrier);
         let copies = copies.collect::<Result<_>>()?;
         Ok(Self { function, name, descriptor, compiled, tag: loaded.tag, copies, last_grid: None })

@@ -13,7 +13,9 @@ pub mod verdict;
 use std::any::{TypeId, type_name};
 use std::fmt::Debug;
 
-use kernite_abi::{Descriptor, KERNEL_MARKER, MAX_BLOCK_DIM, MAX_BLOCK_THREADS, Options};
+use kernite_abi::{
+    Descriptor, KERNEL_MARKER, MAX_BLOCK_DIM, MAX_BLOCK_THREADS, MAX_CLUSTER_BLOCKS, Options,
+};
 
 use self::loaded::State;
 use self::packer::{PackedBytes, Packer};
@@ -37,6 +39,13 @@ pub const fn block_shape(x: usize, y: usize, z: usize) -> [usize; 3] {
     );
     assert!(z <= MAX_BLOCK_DIM[2], "a kernel's `block` can have at most 64 threads along z");
     [x, y, z]
+}
+
+/// Checks the value of `cluster = …`, at compile time.
+#[track_caller]
+pub const fn cluster_size(blocks: usize) -> usize {
+    assert!(blocks > 0 && blocks <= MAX_CLUSTER_BLOCKS, "a kernel's `cluster` has 1 to 8 blocks");
+    blocks
 }
 
 /// Describes an instance of `Kernel`. `Unnamed` is the tuple of its `impl Trait` parameters.

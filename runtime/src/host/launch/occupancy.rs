@@ -34,6 +34,8 @@ pub(crate) struct DeviceFunction {
     pub proved: Result<Proved, &'static str>,
     /// Whether each launch must be cooperative.
     pub has_grid_barrier: bool,
+    /// The blocks of a cluster.
+    pub cluster: usize,
     /// The only block that the kernel accepts.
     required: Option<Dim3>,
     best_blocks: Mutex<Vec<(DynamicShared, usize)>>,
@@ -43,12 +45,17 @@ impl DeviceFunction {
     pub fn new(name: Cow<'static, str>, entry: EntryPoint, required: Option<Dim3>) -> Self {
         let proved = Err("it is not a Rust kernel");
         let best_blocks = Mutex::new(Vec::with_capacity(1));
-        Self { name, entry, proved, has_grid_barrier: false, required, best_blocks }
+        Self { name, entry, proved, has_grid_barrier: false, cluster: 1, required, best_blocks }
     }
 
     pub fn fresh_copy(&self) -> Self {
-        let (proved, has_grid_barrier) = (self.proved.clone(), self.has_grid_barrier);
-        Self { proved, has_grid_barrier, ..Self::new(self.name.clone(), self.entry, self.required) }
+        let (proved, &Self { has_grid_barrier, cluster, .. }) = (self.proved.clone(), self);
+        Self {
+            proved,
+            has_grid_barrier,
+            cluster,
+            ..Self::new(self.name.clone(), self.entry, self.required)
+        }
     }
 
     /// What the proved entry point uses, if there is one and `is_proved`, or else the general one.
@@ -71,7 +78,7 @@ impl DeviceFunction {
             Some(block) => Ok(block),
             None => self.best_block(device, grid.shared).map(Dim3::from),
         };
-        let (blocks, threads) = grid.divide(choose, fit, |why| self.refuse(why))?;
+        let (blocks, threads) = grid.divide(self.cluster, choose, fit, |why| self.refuse(why))?;
         if blocks.is_empty() || threads.is_empty() {
             return Ok(None);
         }
@@ -79,6 +86,15 @@ impl DeviceFunction {
             return Err(
                 self.refuse(format!("it needs blocks of {required} threads, not {threads}"))
             );
+        }
+        if self.cluster > 1 && grid.is_cooperative {
+            return Err(self.refuse("it has clusters, so its launch cannot be cooperative".into()));
+        }
+        if !blocks.x.is_multiple_of(self.cluster) {
+            return Err(self.refuse(format!(
+                "its clusters have {} blocks along x, which does not divide a grid of {blocks}",
+                self.cluster
+            )));
         }
         let info = device.info();
         let shape = grid.shape(blocks, threads, info).map_err(|why| self.refuse(why))?;
@@ -114,7 +130,7 @@ impl DeviceFunction {
 
     /// The most blocks that a cooperative launch can have, whichever entry point it gets.
     pub fn resident_blocks(&self, device: &Device, threads: Dim3, shared: usize) -> Result<usize> {
-        if self.shape(device, Grid::new(1, threads).shared_bytes(shared))?.is_none() {
+        if self.shape(device, Grid::new(self.cluster, threads).shared_bytes(shared))?.is_none() {
             return Ok(0);
         }
         let threads = threads.volume();
@@ -158,7 +174,10 @@ impl DeviceFunction {
         });
         let (_, block_threads, blocks) =
             best.ok_or_else(|| self.too_much_shared(device, shared(smallest)))?;
-        Ok(Occupancy { block_threads, min_blocks: blocks * info.multiprocessors })
+        Ok(Occupancy {
+            block_threads,
+            min_blocks: (blocks * info.multiprocessors).next_multiple_of(self.cluster),
+        })
     }
 
     pub fn prefer_cache(&self, device: &Device, preference: CachePreference) -> Result<()> {

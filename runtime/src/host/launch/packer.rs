@@ -9,6 +9,7 @@ use smallvec::SmallVec;
 use crate::backend::Access;
 use crate::host::memory::allocation::Allocation;
 use crate::host::stream::queue::QueueParts;
+use crate::kernel::shared_tile::Panels;
 use crate::{DeviceSlice, Error, ErrorKind, Queue, Result};
 
 /// A launch with no more buffers and constants than this holds allocates nothing.
@@ -20,6 +21,8 @@ pub struct Packer<'a> {
     pub(crate) accesses: Accesses,
     /// `Some` if the use outlasts the borrows, and must keep the memory alive itself.
     pub(crate) kept: Option<Vec<Arc<Allocation>>>,
+    /// The tile of the parameter that is being packed, where its argument's type is erased.
+    pub(crate) tile: Option<Panels>,
 }
 
 impl<'a> Packer<'a> {
@@ -27,7 +30,12 @@ impl<'a> Packer<'a> {
     #[inline]
     pub fn new(queue: &'a (impl Queue + ?Sized)) -> Self {
         let queue = queue.__parts();
-        Self { queue, accesses: Accesses::new(), kept: queue.recorder.map(|_| Vec::new()) }
+        Self {
+            queue,
+            accesses: Accesses::new(),
+            kept: queue.recorder.map(|_| Vec::new()),
+            tile: None,
+        }
     }
 
     #[inline(always)]

@@ -3,6 +3,7 @@
 pub mod allocation;
 pub mod buffer;
 pub mod managed;
+pub mod matrix;
 pub mod pinned;
 pub mod pointer;
 mod reachable;

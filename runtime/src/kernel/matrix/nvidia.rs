@@ -8,10 +8,40 @@ use crate::kernel::native::named;
 use crate::target::{self, Target};
 use crate::{Pod, Slot, warp};
 
-/// An instruction is 4 deep. Any 4 will do, if both factors give the same ones.
+/// An instruction is 4 deep, or from `sm_90` on 16. Any order will do, if both factors have it.
 #[inline(always)]
 pub fn add_f64(sum: &mut [f64; HELD], left: &[f64; HELD], right: &[f64; HELD]) -> bool {
     let Target::Nvidia(80..) = target::current() else { return false };
+    if let Target::Nvidia(90..) = target::current() {
+        let [a0, a2, a1, a3, a4, a6, a5, a7] = *left;
+        for ([c, d, e, f], &[b0, b1, b2, b3]) in
+            sum.as_chunks_mut().0.iter_mut().zip(right.as_chunks().0)
+        {
+            // SAFETY: the operation takes any numbers.
+            (*c, *d, *e, *f) = unsafe {
+                named!(
+                    "mma_f64_deep",
+                    a0,
+                    a1,
+                    a2,
+                    a3,
+                    a4,
+                    a5,
+                    a6,
+                    a7,
+                    b0,
+                    b1,
+                    b2,
+                    b3,
+                    *c,
+                    *d,
+                    *e,
+                    *f
+                )
+            };
+        }
+        return true;
+    }
     for step in 0..4 {
         let (odd, far) = (step % 2, step / 2);
         for (quarter, [c, d]) in sum.as_chunks_mut().0.iter_mut().enumerate() {

@@ -43,7 +43,9 @@ impl Checker<'_> {
             return unsafe { self.access(access, kind) };
         };
         let (page, grain) = self.shadow.grain(address, access.size, kind);
-        let operation = Operation(operation.0 | if page.is_shared { IN_BLOCK } else { 0 });
+        let operation = Operation(
+            operation.0 | if page.is_shared && !self.order.has_clusters() { IN_BLOCK } else { 0 },
+        );
         let old = page.offer(grain);
         if operation.has(READS) {
             handovers.read(thread, operation, old);
@@ -100,7 +102,7 @@ impl Checker<'_> {
         let (touch, mut flaw) = (Touch { stamp: order.stamp(thread), at: Some(at) }, None);
         let (page, grain) = shadow.grain(cell.addr() + done, size - done, kind);
         // What an earlier block did in shared memory, it did to a copy of its own.
-        let floor = if page.is_shared { order.block_start() } else { order.settled() };
+        let floor = if page.is_shared { order.shared_start() } else { order.settled() };
         let is_unordered =
             |earlier: &Touch| earlier.stamp >= floor && !order.precedes(earlier.stamp, thread);
         let (grain_bytes, lists) = (page.grain_bytes(), &mut lists[usize::from(page.is_shared)]);

@@ -18,6 +18,8 @@ const MAX_STACK_BYTES: usize = 256 << 10;
 #[derive(Default)]
 pub struct Deadlock {
     pauses: usize,
+    /// The pauses that threads have asked for since one wrote an atomic.
+    pub idle_turns: usize,
     /// Hashes of the threads' stacks.
     seen: HashSet<u64>,
     /// The pauses in a row that have shown nothing new.
@@ -29,7 +31,13 @@ impl Deadlock {
     /// Notes that the block gets on, or may.
     #[inline]
     pub fn rule_out(&mut self) {
-        self.pauses = 0;
+        (self.pauses, self.idle_turns) = (0, 0);
+    }
+
+    /// Notes that one of so many `threads` asks to pause, and returns whether all have for a while.
+    pub fn is_likely(&mut self, threads: usize) -> bool {
+        self.idle_turns += 1;
+        self.idle_turns > ROUNDS * threads
     }
 
     /// Notes that one of so many `threads` pauses, and returns whether none will ever get on.

@@ -53,20 +53,45 @@ pub struct Handovers {
     before_block: Released,
     /// The last fence, until a write or a barrier passes it on.
     unused_fence: Option<(usize, Released)>,
+    /// What the cluster's blocks have brought to its barriers: so far, and up to the last that all have passed.
+    arrived: Released,
+    passed: Released,
 }
 
 impl Handovers {
     pub fn new(threads: usize) -> Self {
         let (threads, before_block) = (vec![Thread::default(); threads], Released::NOTHING);
-        Self { history: History::default(), threads, before_block, unused_fence: None }
+        let [arrived, passed] = [Released::NOTHING; 2];
+        Self {
+            history: History::default(),
+            threads,
+            before_block,
+            unused_fence: None,
+            arrived,
+            passed,
+        }
     }
 
     pub fn bytes(&self) -> usize {
         self.history.bytes()
     }
 
+    pub fn begin_cluster(&mut self) {
+        [self.arrived, self.passed] = [Released::NOTHING; 2];
+    }
+
+    /// A cluster's barrier orders no other cluster, which [`Order`] cannot tell. It follows a barrier of the block.
+    pub fn arrive_at_cluster(&mut self, order: &mut Order) {
+        self.arrived =
+            self.history.release(order.seal(0), [self.arrived, self.threads[0].acquired]);
+    }
+
+    pub fn pass_cluster(&mut self) {
+        self.passed = self.arrived;
+    }
+
     pub fn begin_block(&mut self) {
-        self.threads.fill(Thread::default());
+        self.threads.fill(Thread { acquired: self.passed, ..Thread::default() });
         (self.before_block, self.unused_fence) = (self.history.newest(), None);
     }
 

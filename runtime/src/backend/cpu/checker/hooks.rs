@@ -128,6 +128,9 @@ unsafe extern "C-unwind" fn check_atomic(
                 // No other thread has a local variable, and the next one gets its address.
                 return Ok(());
             }
+            if operation.has(WRITES) {
+                checker.deadlock.idle_turns = 0;
+            }
             must_pause = checker.turn.spend(access, operation);
             checker.note_area(cell.addr());
             match size {

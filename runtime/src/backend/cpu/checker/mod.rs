@@ -53,7 +53,7 @@ pub struct Checker<'a> {
     reporter: Reporter<'a>,
     order: Order,
     shadow: Shadow,
-    /// Only for a kernel whose image can release, or that has the barriers of groups.
+    /// Only for a kernel whose image can release, or that has the barriers of groups or clusters.
     handovers: Option<Handovers>,
     /// Those of global memory, and those of shared memory.
     lists: [Lists; 2],
@@ -80,7 +80,8 @@ impl<'a> Checker<'a> {
     pub fn new(running: &'a Running<'a>) -> Self {
         let threads = running.launch.shape.threads.iter().product::<u32>() as usize;
         let may_release = running.atomics & atomics::RELEASE != 0 && running.image.is_some()
-            || running.atomics & atomics::GROUP_BARRIER != 0;
+            || running.atomics & atomics::GROUP_BARRIER != 0
+            || running.cluster() > 1;
         Self {
             reporter: Reporter(running),
             order: Order::new(threads, running.options.warp_size()),
@@ -103,7 +104,7 @@ impl<'a> Checker<'a> {
         self.forget_threads();
     }
 
-    /// Goes on with a block after a barrier of the grid.
+    /// Goes on with a block after a barrier of the grid or the cluster.
     pub fn resume_block(&mut self, rank: usize) {
         self.order.resume_block(rank);
         self.forget_threads();
@@ -115,7 +116,22 @@ impl<'a> Checker<'a> {
         if let Some(handovers) = &mut self.handovers {
             handovers.begin_block();
             let [_, of_shared_memory] = &mut self.lists;
-            of_shared_memory.clear();
+            if !self.order.has_clusters() {
+                of_shared_memory.clear();
+            }
+        }
+    }
+
+    pub fn begin_cluster(&mut self) {
+        self.order.begin_cluster();
+        self.handovers.iter_mut().for_each(Handovers::begin_cluster);
+        self.lists[1].clear();
+        self.shared.clear();
+    }
+
+    pub fn arrive_at_cluster(&mut self) {
+        if let Some(handovers) = self.handovers.as_mut().filter(|_| self.order.has_clusters()) {
+            handovers.arrive_at_cluster(&mut self.order);
         }
     }
 
@@ -193,10 +209,14 @@ impl<'a> Checker<'a> {
         self.finding.take().map_or(Ok(()), |finding| Err(finding.error))
     }
 
-    /// Lets the blocks past the barrier that `stops` should all be.
-    pub fn release_grid(&mut self, stops: &[Option<Stop>]) -> Result<()> {
-        self.order.grid_barrier();
-        self.require_agreement((0..).map(|block| [block, 0]).zip(stops.iter().copied()), |_| true)
+    /// Lets the blocks from the `first` on past the barrier that `stops` should all be.
+    pub fn release_blocks(&mut self, first: usize, stops: &[Option<Stop>]) -> Result<()> {
+        match &mut self.handovers {
+            Some(handovers) if self.order.has_clusters() => handovers.pass_cluster(),
+            _ => self.order.grid_barrier(),
+        }
+        let blocks = (first..).map(|block| [block, 0]);
+        self.require_agreement(blocks.zip(stops.iter().copied()), |_| true)
     }
 
     /// Lets the threads past the barrier that `stops` should all be.

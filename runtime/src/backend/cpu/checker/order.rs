@@ -30,9 +30,11 @@ pub struct Order {
     /// When each block so far began, or went on after a barrier of the grid, and its rank.
     block_starts: Vec<(Stamp, usize)>,
     block_start: Stamp,
-    /// When the running block first began.
+    /// When the running block, or its cluster, first began.
     block_birth: Stamp,
     grid_barrier: Stamp,
+    /// When the running cluster began, if the kernel has clusters.
+    cluster_start: Option<Stamp>,
     /// The running block's last barrier, and that of each of its warps.
     block_barrier: Stamp,
     warp_barriers: Vec<Stamp>,
@@ -56,6 +58,7 @@ impl Order {
             block_start: Stamp::default(),
             block_birth: Stamp::default(),
             grid_barrier: Stamp::default(),
+            cluster_start: None,
             block_barrier: Stamp::default(),
             warp_barriers: vec![Stamp::default(); threads.div_ceil(warp_size)],
         }
@@ -76,13 +79,28 @@ impl Order {
     pub fn begin_block(&mut self, rank: usize) {
         self.block_start = self.tick();
         self.block_starts.push((self.block_start, rank));
-        self.block_birth = self.block_start;
+        self.block_birth = self.cluster_start.unwrap_or(self.block_start);
+    }
+
+    pub fn begin_cluster(&mut self) {
+        self.cluster_start = Some(self.tick());
+    }
+
+    #[inline(always)]
+    pub fn has_clusters(&self) -> bool {
+        self.cluster_start.is_some()
+    }
+
+    /// The time before which the accesses to shared memory were to other copies, or are all ordered.
+    #[inline(always)]
+    pub fn shared_start(&self) -> Stamp {
+        self.cluster_start.unwrap_or(self.block_start)
     }
 
     /// After a barrier of the grid. Its blocks began in order.
     pub fn resume_block(&mut self, rank: usize) {
         self.begin_block(rank);
-        self.block_birth = self.block_starts[rank].0;
+        self.block_birth = self.cluster_start.unwrap_or_else(|| self.block_starts[rank].0);
     }
 
     #[inline(always)]

@@ -132,6 +132,7 @@ impl Reporter<'_> {
         let meeting = waiting.1.meeting;
         let group = match meeting {
             Meeting::GridBarrier => "grid",
+            Meeting::ClusterBarrier => "cluster",
             Meeting::Barrier => "block",
             _ if waiting.1.members == WHOLE_WARP => "warp",
             _ => "group",
@@ -182,6 +183,7 @@ impl fmt::Display for Meeting {
         f.write_str(match self {
             Self::Barrier => "barrier",
             Self::GridBarrier => "grid barrier",
+            Self::ClusterBarrier => "cluster barrier",
             Self::WarpBarrier => "warp barrier",
             Self::Shuffle => "shuffle",
             Self::Ballot => "ballot",
