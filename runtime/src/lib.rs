@@ -32,11 +32,12 @@
 //! | Overlap and replay | [`Stream`], [`Event`], [`Pinned`], [`Managed`], [`Graph`] |
 //! | Choosing kernels at run time | [`Kernel`], [`KernelTable`], [`specialize!`], [`tune`], [`Resident`] |
 //! | Seeing which entry point runs | [`Verdict`] |
-//! | C++ and other libraries | [`Program`], [`Loan`] |
+//! | C++ and other libraries | [`Program`], [`Loan`], [`Device::adopt_stream`] |
 //! | Finding races | [`Device::checker`] |
 //!
-//! The feature `half` adds 16-bit floats, and `cudarc-0_19` conversions to cudarc's types.
-//! `hip-link` links HIP instead of loading it, and `system-llvm` builds with the system's LLVM.
+//! The feature `half` adds 16-bit floats, `cudarc-0_19` conversions to cudarc's types, and `python`
+//! the tensors of PyTorch, JAX, CuPy and NumPy. `hip-link` links HIP instead of loading it, and
+//! `system-llvm` builds with the system's LLVM.
 
 pub mod algorithms;
 mod backend;
@@ -66,6 +67,8 @@ pub use host::graph::{Graph, Recorder};
 pub use host::interop::Loan;
 #[cfg(feature = "cudarc-0_19")]
 pub use host::interop::cudarc as cudarc_0_19;
+#[cfg(feature = "python")]
+pub use host::interop::python;
 pub use host::launch::args::{Args, Argument};
 pub use host::launch::grid::Grid;
 pub use host::launch::handle::Kernel;

@@ -1,5 +1,6 @@
 //! Streams, graphs, tables, programs and interop, on every device present.
 
+mod adoption;
 mod allocations;
 mod captures;
 mod common;

@@ -9,7 +9,7 @@ use std::process::{Command, Stdio};
 use std::{env, fs};
 
 /// The other features add no item, and need libraries that may be absent.
-const FEATURES: &str = "half,cudarc-0_19";
+const FEATURES: &str = "half,cudarc-0_19,python";
 
 /// The sections that list the crate's own implementations of traits.
 const TRAIT_SECTIONS: [&str; 3] = ["trait-implementations", "foreign-impls", "implementors"];

@@ -101,7 +101,11 @@ pub trait Prototype: Copy {
 }
 
 macro_rules! prototypes {
-    () => {};
+    () => {
+        impl<R: CType> Prototype for unsafe extern "C" fn() -> R {
+            const WIDTHS: &[Width] = &[R::WIDTH];
+        }
+    };
     ($first:ident $($rest:ident)*) => {
         impl<R: CType, $first: CType, $($rest: CType),*> Prototype
             for unsafe extern "C" fn($first, $($rest),*) -> R

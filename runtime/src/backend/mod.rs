@@ -144,6 +144,9 @@ pub enum Placement {
     Managed,
     /// Nowhere: someone else owns the memory at this address, and only its use is tracked.
     Tracked(usize),
+    /// Likewise, while its owner's stream is adopted. That stream orders the owner's uses.
+    #[cfg_attr(not(feature = "python"), expect(dead_code))]
+    Borrowed(usize, StreamId),
 }
 
 impl Placement {
@@ -231,6 +234,11 @@ pub trait Memory: Send + Sync {
     /// Frees an allocation after the work that uses it. For a tracked one, waits for that work.
     unsafe fn free(&self, raw: &RawAllocation) -> Result<()>;
 
+    /// Whether another library's graph uses the allocation. Nothing tells when that use ends.
+    fn is_in_foreign_graph(&self, _: &RawAllocation) -> bool {
+        false
+    }
+
     /// Copies from the host, whose bytes may be reused on return.
     unsafe fn upload(&self, to: Access, from: *const u8) -> Result<()>;
 
@@ -277,6 +285,26 @@ pub trait Streams: Send + Sync {
 
     /// Gives up a stream that has been waited for.
     fn destroy_stream(&self, _: StreamId) {}
+
+    /// Takes on another library's stream, which must be live until it is released.
+    unsafe fn adopt_stream(&self, _: Handle) -> Result<StreamId> {
+        Ok(DEFAULT_STREAM)
+    }
+
+    /// Gives that back, without a wait.
+    fn release_stream(&self, _: StreamId) -> Result<()> {
+        Ok(())
+    }
+
+    /// Whether another library's graph records the stream's work, which then does not run.
+    fn is_captured(&self, _: StreamId) -> bool {
+        false
+    }
+
+    /// Like `synchronize`, for every stream of every library.
+    fn synchronize_all(&self) -> Result<()> {
+        Ok(())
+    }
 
     /// The vendor's own stream.
     fn handle(&self, _: StreamId) -> Handle {

@@ -35,7 +35,7 @@ impl Memory for Cpu {
 
     fn allocate(&self, placement: Placement, bytes: usize) -> Result<RawAllocation> {
         let address = match (placement, Layout::from_size_align(bytes, MEMORY_ALIGN)) {
-            (Placement::Tracked(address), _) => Some(address),
+            (Placement::Tracked(address) | Placement::Borrowed(address, _), _) => Some(address),
             (_, Ok(layout)) => {
                 // SAFETY: the size is not 0.
                 Some(unsafe { alloc::alloc(layout) }.expose_provenance()).filter(|&at| at != 0)
@@ -48,7 +48,7 @@ impl Memory for Cpu {
 
     unsafe fn free(&self, raw: &RawAllocation) -> Result<()> {
         let is_exposed = self.exposed.lock().remove(&raw.id);
-        if matches!(raw.placement, Placement::Tracked(_)) {
+        if matches!(raw.placement, Placement::Tracked(_) | Placement::Borrowed(..)) {
             return Ok(());
         } else if is_exposed {
             constants::retire(raw);

@@ -206,10 +206,18 @@ impl VendorContext for Cuda {
     }
 
     fn create_stream(&self) -> Result<Handle> {
-        let created = self.context.new_stream();
+        let mut streams = self.streams.lock();
+        // Before its first stream cudarc would wait for the whole GPU, which ends others' captures.
+        // SAFETY: it has no memory to track until a stream is handed out.
+        let created = unsafe {
+            streams.is_empty().then(|| self.context.disable_event_tracking());
+            let created = self.context.new_stream();
+            streams.is_empty().then(|| self.context.enable_event_tracking());
+            created
+        };
         let stream = created.map_err(|error| api::error("cuStreamCreate", error.0 as c_int))?;
         let handle = Handle(stream.cu_stream().cast());
-        self.streams.lock().push(stream);
+        streams.push(stream);
         Ok(handle)
     }
 

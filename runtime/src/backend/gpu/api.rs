@@ -24,6 +24,9 @@ table! {
         fill_16(usize, MaybeUninit<u16>, usize, Handle),
         fill_32(usize, MaybeUninit<u32>, usize, Handle),
 
+        context_synchronize(),
+        exchange_capture_mode(*mut c_int),
+        stream_is_capturing(Handle, *mut c_int),
         stream_synchronize(Handle),
         stream_wait_event(Handle, Handle, c_uint),
         event_create(*mut Handle, c_uint),
@@ -61,6 +64,8 @@ pub const ERROR_OUT_OF_MEMORY: c_int = 2;
 pub const ERROR_NOT_FOUND: c_int = 500;
 pub const ERROR_NOT_READY: c_int = 600;
 
+pub const STREAM_PER_THREAD: usize = 2;
+pub const CAPTURE_MODE_RELAXED: c_int = 2;
 pub const EVENT_DISABLE_TIMING: c_uint = 2;
 pub const PINNED_PORTABLE: c_uint = 1;
 pub const PINNED_MAPPED: c_uint = 2;

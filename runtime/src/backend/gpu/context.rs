@@ -2,7 +2,7 @@
 
 use std::ffi::c_uint;
 
-use super::api::Api;
+use super::api::{Api, ERROR_NOT_READY};
 use super::vendor::{Current, Facts, VendorContext};
 use crate::Result;
 use crate::backend::library::Handle;
@@ -84,6 +84,12 @@ impl Context {
         unsafe { call!(self, stream_synchronize(stream)) }
     }
 
+    /// Waits for the streams of all libraries.
+    pub fn synchronize_all(&self) -> Result<()> {
+        // SAFETY: the call takes no pointer.
+        unsafe { call!(self, context_synchronize()) }
+    }
+
     pub fn create_event(&self, flags: c_uint) -> Result<Handle> {
         let (mut event, flags) = (Handle::NULL, flags | self.vendor.facts().event_flags);
         // SAFETY: the pointer is valid.
@@ -94,6 +100,16 @@ impl Context {
     pub fn record(&self, event: Handle, stream: Handle) -> Result<()> {
         // SAFETY: both are live.
         unsafe { call!(self, event_record(event, stream)) }
+    }
+
+    pub fn has_happened(&self, event: Handle) -> Result<bool> {
+        let (vendor, query) = (self.current()?, &self.api.event_query);
+        // SAFETY: the event is live.
+        match unsafe { (query.function)(event) } {
+            0 => Ok(true),
+            ERROR_NOT_READY => Ok(false),
+            status => Err(vendor.error(query.name, status)),
+        }
     }
 
     pub fn wait_on_host(&self, event: Handle) -> Result<()> {

@@ -28,10 +28,11 @@ template <class R, class... P> Widths<width<R>, width<P>...> widths(R (*)(P...))
 ";
 
 /// The values of the constants of [`api`], in the order in which vendors name theirs.
-const SHARED_CONSTANTS: [i64; 14] = [
+const SHARED_CONSTANTS: [i64; 15] = [
     api::ERROR_OUT_OF_MEMORY as i64,
     api::ERROR_NOT_FOUND as i64,
     api::ERROR_NOT_READY as i64,
+    api::CAPTURE_MODE_RELAXED as i64,
     api::EVENT_DISABLE_TIMING as i64,
     api::PINNED_PORTABLE as i64,
     api::PINNED_MAPPED as i64,
@@ -51,7 +52,7 @@ pub fn check(
     variable: &str,
     headers: &str,
     fill: impl FnOnce(Resolver<'_>),
-    shared_constants: [&str; 14],
+    shared_constants: [&str; 15],
     values: &[(String, i64)],
 ) {
     let shared = shared_constants.map(String::from).into_iter().zip(SHARED_CONSTANTS);

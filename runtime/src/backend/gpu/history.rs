@@ -1,6 +1,6 @@
 //! Which streams have used which parts of one allocation.
 
-use crate::backend::{Access, StreamId};
+use crate::backend::{Access, Placement, StreamId};
 
 /// Past this many uses, those of one stream merge, which can only add waits.
 const MAX_USES: usize = 64;
@@ -20,11 +20,18 @@ pub struct Use {
 pub struct History {
     uses: Vec<Use>,
     handover_countdown: u8,
+    pub placement: Placement,
+    pub is_in_foreign_graph: bool,
 }
 
 impl History {
-    pub fn new() -> Self {
-        Self { uses: Vec::with_capacity(4), handover_countdown: 0 }
+    pub fn new(placement: Placement) -> Self {
+        Self {
+            uses: Vec::with_capacity(4),
+            handover_countdown: 0,
+            placement,
+            is_in_foreign_graph: false,
+        }
     }
 
     pub fn clear(&mut self) {
@@ -105,7 +112,7 @@ mod tests {
 
     #[test]
     fn a_write_waits_for_every_reader_and_a_read_for_the_writer() {
-        let mut history = History::new();
+        let mut history = History::new(Placement::Device);
         for (stream, writes) in [(0, true), (1, false), (2, false), (0, false)] {
             history.add(Use { access: access(0, 8, writes), stream, tick: 1 + u64::from(!writes) });
         }
@@ -116,7 +123,7 @@ mod tests {
 
     #[test]
     fn merging_forgets_no_use() {
-        let mut history = History::new();
+        let mut history = History::new(Placement::Device);
         for n in 0..1000 {
             history.add(Use { access: access(n, 1, true), stream: n % 3, tick: n as u64 });
         }

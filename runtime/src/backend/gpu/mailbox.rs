@@ -2,9 +2,11 @@
 
 use std::mem::{MaybeUninit, offset_of};
 use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
 
 use kernite_abi::GRID_BARRIER_OFFSET;
 
+use super::api::{PINNED_MAPPED, PINNED_PORTABLE};
 use super::context::{Context, call};
 use crate::backend::library::Handle;
 use crate::image::print;
@@ -33,6 +35,27 @@ impl DeviceMailbox {
             .clear(context, stream, size_of::<Mailbox>())
             .inspect_err(|_| mailbox.free(context))?;
         Ok(mailbox)
+    }
+
+    /// Makes one in the host's memory, where a look costs nothing. It has no room for a barrier.
+    pub fn pinned(context: &Context, stream: Handle) -> Result<Self> {
+        let (mut mailbox, bytes) = (Self { address: 0 }, size_of::<Mailbox>());
+        let flags = PINNED_PORTABLE | PINNED_MAPPED | context.vendor.facts().pinned_flags;
+        // SAFETY: the pointer is valid.
+        unsafe { call!(context, allocate_pinned(&mut mailbox.address, bytes, flags))? };
+        mailbox.clear(context, stream, bytes).inspect_err(|_| mailbox.free_pinned(context))?;
+        Ok(mailbox)
+    }
+
+    /// Like `has_mail`.
+    ///
+    /// # Safety
+    ///
+    /// `pinned` must have made the mailbox.
+    pub unsafe fn pinned_has_mail(self) -> bool {
+        // SAFETY: the host can reach the header, which holds only atomics.
+        let header: &Header = unsafe { &*std::ptr::with_exposed_provenance(self.address) };
+        header.faulted.load(Relaxed) != 0 || header.printed_words.load(Relaxed) != 0
     }
 
     /// Readies the word of a grid's barrier for the stream's next launch.
@@ -99,5 +122,10 @@ impl DeviceMailbox {
     pub(super) fn free(self, context: &Context) {
         // SAFETY: this is the allocation that `new` made. A failure means a broken context.
         let _ = unsafe { call!(context, free(self.address)) };
+    }
+
+    pub(super) fn free_pinned(self, context: &Context) {
+        // SAFETY: this is the allocation that `pinned` made. A failure means a broken context.
+        let _ = unsafe { call!(context, free_pinned(self.address)) };
     }
 }

@@ -50,10 +50,13 @@ impl Gpu {
         // SAFETY: the pointer is valid, and the stream is live.
         unsafe {
             match placement {
-                Placement::Tracked(address) => return Ok(address),
+                Placement::Tracked(address) | Placement::Borrowed(address, _) => {
+                    return Ok(address);
+                }
                 Placement::Device => call!(self.context, allocate(&mut address, bytes))?,
                 Placement::Pool(stream) => {
-                    call!(self.context, allocate_async(&mut address, bytes, self.handle(stream)))?
+                    let stream = self.timeline.lock().streams[stream].own.handle;
+                    call!(self.context, allocate_async(&mut address, bytes, stream))?
                 }
                 Placement::Pinned => {
                     let flags =
@@ -104,10 +107,10 @@ impl Gpu {
         let stream = timeline.nearest_stream(access);
         // The driver can block for the whole copy. Where the caller's borrow keeps others off the
         // memory, it does so without the lock.
-        let (handle, tick) = timeline.submit(&self.context, stream, &[access], |state| {
-            access.retained.then(|| copy(state.handle)).transpose()?;
-            Ok((state.handle, state.clock[stream]))
+        let handle = timeline.submit_own(&self.context, stream, access, |handle| {
+            access.retained.then(|| copy(handle)).transpose().map(|_| handle)
         })?;
+        let tick = timeline.streams[stream].clock[stream];
         drop(timeline);
         if !access.retained {
             copy(handle)?;
@@ -115,6 +118,25 @@ impl Gpu {
         self.context.synchronize(handle)?;
 
         self.timeline.lock().settle_if_quiet(stream, tick);
+        Ok(())
+    }
+
+    /// Has `start` give `stream` a fill or a copy. The first of `accesses` is its destination.
+    fn transfer(
+        &self,
+        stream: StreamId,
+        accesses: &[Access],
+        start: impl Fn(Handle) -> Result<()>,
+    ) -> Result<()> {
+        let mut timeline = self.timeline.lock();
+        let history = &timeline.histories[accesses[0].allocation];
+        let is_new = history.placement == Placement::Device && history.uses().is_empty();
+        timeline.submit(&self.context, stream, accesses, |route| start(route.handle))?;
+        // A new buffer's elements must be valid even if the graph never runs.
+        if is_new && timeline.streams[stream].is_captured() {
+            start(self.spare_stream)?;
+            self.context.synchronize(self.spare_stream)?;
+        }
         Ok(())
     }
 }
@@ -148,6 +170,7 @@ impl Memory for Gpu {
             Placement::Pool(_) if bytes > self.info.total_bytes || !self.has_pool()? => {
                 Placement::Device
             }
+            Placement::Pool(stream) if self.is_captured(stream) => Placement::Device,
             other => other,
         };
         let mut address = self.reserve(placement, bytes);
@@ -157,20 +180,27 @@ impl Memory for Gpu {
         let place = if placement.is_reachable_by_host() { "the host" } else { &self.info.name };
         let address = address.map_err(|error| explain_failure(error, place, bytes))?;
         let mut timeline = self.timeline.lock();
-        let raw = RawAllocation { address, bytes, placement, id: timeline.add_allocation() };
+        let raw =
+            RawAllocation { address, bytes, placement, id: timeline.add_allocation(placement) };
         if let Placement::Pool(stream) = placement {
-            timeline.submit(&self.context, stream, &[whole(&raw)], |_| Ok(()))?;
+            timeline.submit_own(&self.context, stream, whole(&raw), |_| Ok(()))?;
         }
         Ok(raw)
     }
 
     unsafe fn free(&self, raw: &RawAllocation) -> Result<()> {
         let (context, all) = (&self.context, whole(raw));
+        // The borrower has put the owner's stream after all uses.
+        if let Placement::Borrowed(..) = raw.placement {
+            self.timeline.lock().remove_allocation(raw.id);
+            return Ok(());
+        }
+        let _current = context.current()?.beside_captures()?;
         let freed = if let Placement::Pool(home) = raw.placement {
             // The stream that made the allocation may get it again at once, so that one waits.
-            self.timeline.lock().submit(context, home, &[all], |state| {
+            self.timeline.lock().submit_own(context, home, all, |handle| {
                 // SAFETY: the stream is after every use of the allocation.
-                unsafe { call!(context, free_async(raw.address, state.handle)) }
+                unsafe { call!(context, free_async(raw.address, handle)) }
             })
         } else if raw.bytes == 0 {
             Ok(())
@@ -182,12 +212,17 @@ impl Memory for Gpu {
                 match raw.placement {
                     Placement::Device | Placement::Managed => call!(context, free(raw.address)),
                     Placement::Pinned => call!(context, free_pinned(raw.address)),
-                    Placement::Pool(_) | Placement::Tracked(_) => Ok(()),
+                    Placement::Pool(_) | Placement::Tracked(_) | Placement::Borrowed(..) => Ok(()),
                 }
             })
         };
         self.timeline.lock().remove_allocation(raw.id);
         freed
+    }
+
+    fn is_in_foreign_graph(&self, raw: &RawAllocation) -> bool {
+        self.foreign_mailbox.get().is_some()
+            && self.timeline.lock().histories[raw.id].is_in_foreign_graph
     }
 
     unsafe fn upload(&self, to: Access, from: *const u8) -> Result<()> {
@@ -201,11 +236,9 @@ impl Memory for Gpu {
     }
 
     unsafe fn copy(&self, stream: StreamId, to: Access, from: Access) -> Result<()> {
-        self.timeline.lock().submit(&self.context, stream, &[to, from], |state| {
-            // SAFETY: the caller vouches for the ranges, and `free` comes after the copy.
-            unsafe {
-                self.context.current()?.copy(to.address, from.address, to.bytes, state.handle)
-            }
+        // SAFETY: the caller vouches for the ranges, and `free` comes after the copy.
+        self.transfer(stream, &[to, from], |handle| unsafe {
+            self.context.current()?.copy(to.address, from.address, to.bytes, handle)
         })
     }
 
@@ -220,14 +253,13 @@ impl Memory for Gpu {
             (theirs, ours) = (source.timeline.lock(), self.timeline.lock());
         }
         let stream = theirs.nearest_stream(from);
-        theirs
-            .submit(&source.context, stream, &[from], |it| source.context.synchronize(it.handle))?;
+        theirs.submit_own(&source.context, stream, from, |it| source.context.synchronize(it))?;
         let (stream, source) = (ours.nearest_stream(to), (&*source.context.vendor, from.address));
-        ours.submit(&self.context, stream, &[to], |state| {
+        ours.submit_own(&self.context, stream, to, |handle| {
             let vendor = self.context.current()?;
             // SAFETY: the caller vouches for the ranges, which outlast the wait.
-            unsafe { vendor.copy_from_peer(to.address, source, to.bytes, state.handle)? };
-            self.context.synchronize(state.handle).map(|()| true)
+            unsafe { vendor.copy_from_peer(to.address, source, to.bytes, handle)? };
+            self.context.synchronize(handle).map(|()| true)
         })
     }
 
@@ -276,9 +308,9 @@ impl Memory for Gpu {
 
     unsafe fn fill(&self, stream: StreamId, to: Access, pattern: &[MaybeUninit<u8>]) -> Result<()> {
         // SAFETY: the caller vouches for the ranges, and `free` comes after the fill.
-        self.timeline.lock().submit(&self.context, stream, &[to], |state| unsafe {
+        self.transfer(stream, &[to], |handle| unsafe {
             Transfer::repeats(to, pattern)
-                .try_for_each(|transfer| transfer.start(&self.context, state.handle))
+                .try_for_each(|transfer| transfer.start(&self.context, handle))
         })
     }
 }

@@ -5,6 +5,7 @@ mod choice;
 pub mod compiler;
 mod context;
 pub mod device_node;
+mod foreign;
 pub mod graph;
 #[cfg(test)]
 pub mod headers;
@@ -28,7 +29,9 @@ use parking_lot::Mutex;
 
 use self::compiler::Unit;
 use self::context::{Context, call};
+use self::foreign::Needs;
 use self::graph::Executable;
+use self::mailbox::DeviceMailbox;
 use self::module::Module;
 use self::stacks::StackReservation;
 use self::timeline::Timeline;
@@ -50,6 +53,8 @@ pub struct Gpu {
     timeline: Mutex<Timeline>,
     /// Has no lasting work, so that a look at a mailbox waits for nothing.
     spare_stream: Handle,
+    /// Made for the first foreign stream.
+    foreign_mailbox: OnceLock<DeviceMailbox>,
     has_pool: OnceLock<Result<bool>>,
     modules: Mutex<Vec<Module>>,
     senders: Mutex<Vec<(&'static str, &'static [Site])>>,
@@ -70,13 +75,14 @@ impl Gpu {
         let info = platform.describe(ordinal)?;
         let vendor = platform.open(&info)?;
         let context = Arc::new(Context::new(vendor));
-        let spare_stream = context.current()?.create_stream()?;
+        let current = context.current()?.beside_captures()?;
+        let spare_stream = current.create_stream()?;
         let gpu = Self {
             timeline: Mutex::new(Timeline::new(StackReservation::new(&info))),
             info,
             spare_stream,
-            context,
-
+            context: context.clone(),
+            foreign_mailbox: OnceLock::new(),
             has_pool: OnceLock::new(),
             modules: Mutex::default(),
             senders: Mutex::default(),
@@ -169,25 +175,22 @@ impl Driver for Gpu {
         call: &Call<'_>,
         (accesses, _): Uses<'_>,
     ) -> Result<()> {
-        self.timeline.lock().launch(
-            &self.context,
-            (stream, call.stack_bytes()),
-            accesses,
-            |state| {
-                if call.has_grid_barrier() {
-                    state.mailbox.reset_barrier(&self.context, state.handle)?;
-                }
-                with_parameters(
-                    &self.context,
-                    call,
-                    state.mailbox.address,
-                    |function, shape, parameters| {
-                        // SAFETY: the caller vouches for the arguments.
-                        unsafe { self.context.launch(function, shape, state.handle, parameters) }
-                    },
-                )
-            },
-        )
+        let needs =
+            Needs { stack_bytes: call.stack_bytes(), has_grid_barrier: call.has_grid_barrier() };
+        self.timeline.lock().launch(&self.context, (stream, needs), accesses, |state| {
+            if needs.has_grid_barrier {
+                state.mailbox.reset_barrier(&self.context, state.handle)?;
+            }
+            with_parameters(
+                &self.context,
+                call,
+                state.mailbox.address,
+                |function, shape, parameters| {
+                    // SAFETY: the caller vouches for the arguments.
+                    unsafe { self.context.launch(function, shape, state.handle, parameters) }
+                },
+            )
+        })
     }
 
     unsafe fn launch_graph<'a>(
@@ -197,6 +200,10 @@ impl Driver for Gpu {
         made: &mut Vec<Executable>,
         uses @ (accesses, _): Uses<'_>,
     ) -> Result<()> {
+        if self.is_captured(stream) {
+            // SAFETY: the caller's contract is the same.
+            return unsafe { start_each(self, stream, nodes()?, uses) };
+        }
         let known = made.iter().position(|it| it.stream == stream);
         // The first `nodes` may load kernels, which must not happen under the lock.
         let stack_bytes = match known {
@@ -211,7 +218,8 @@ impl Driver for Gpu {
         };
         let (context, mut timeline) = (&self.context, self.timeline.lock());
         let limit = timeline.stack.limit.clone();
-        timeline.launch(context, (stream, stack_bytes), accesses, |state| {
+        let needs = Needs { stack_bytes, has_grid_barrier: false };
+        timeline.launch(context, (stream, needs), accesses, |state| {
             // NVIDIA's driver builds the stack limit into an executable, which crashes under another.
             let limit = limit.lock();
             let (n, key) = (known.unwrap_or(made.len()), (stream, limit.changes));
@@ -278,8 +286,9 @@ impl Drop for Gpu {
     fn drop(&mut self) {
         let timeline = self.timeline.get_mut();
         for stream in &timeline.streams {
-            let _ = self.context.synchronize(stream.handle);
+            let _ = self.context.synchronize(stream.own.handle);
         }
+        self.foreign_mailbox.take().inspect(|mailbox| mailbox.free_pinned(&self.context));
         timeline.release(&self.context);
     }
 }

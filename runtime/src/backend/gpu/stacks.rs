@@ -113,8 +113,8 @@ impl Gpu {
         if when == Release::Now {
             timeline
                 .streams
-                .iter()
-                .try_for_each(|stream| self.context.synchronize(stream.handle))?;
+                .iter_mut()
+                .try_for_each(|stream| self.context.synchronize(stream.follow(&self.context)?))?;
         }
         timeline.stack.release(&self.context).map(|()| true)
     }

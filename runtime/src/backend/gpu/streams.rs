@@ -3,11 +3,10 @@
 use std::time::{Duration, Instant};
 
 use super::Gpu;
-use super::api::ERROR_NOT_READY;
 use super::context::call;
 use super::mailbox::DeviceMailbox;
 use super::stacks::Release;
-use super::timeline::{Checkpoint, Clock};
+use super::timeline::{Checkpoint, Clock, Route, Timeline};
 use crate::Result;
 use crate::backend::library::Handle;
 use crate::backend::{Access, RawEvent, StreamId, Streams, Work};
@@ -27,15 +26,15 @@ impl Gpu {
     /// The waiting happens without the lock, so that other threads can launch.
     fn wait_for_stream(&self, stream: StreamId) -> Result<()> {
         let (handle, clock) = {
-            let state = &self.timeline.lock().streams[stream];
-            (state.handle, state.clock.clone())
+            let state = &mut self.timeline.lock().streams[stream];
+            (state.follow(&self.context)?, state.clock.clone())
         };
         self.context.synchronize(handle)?;
         self.settle(stream, &clock)
     }
 
     /// Looks for mail from `waiter` and its sources, up to `clock`, which is done.
-    fn settle(&self, waiter: StreamId, clock: &[u64]) -> Result<()> {
+    pub(super) fn settle(&self, waiter: StreamId, clock: &[u64]) -> Result<()> {
         let mut timeline = self.timeline.lock();
         for (stream, &tick) in clock.iter().enumerate() {
             let tick = if stream == waiter {
@@ -46,13 +45,16 @@ impl Gpu {
             let state = &timeline.streams[stream];
             if state.settled < tick.min(state.last_launch) {
                 // The stream may have later work, which a copy on that stream would wait for.
-                let mailbox = state.mailbox;
+                let (mailbox, is_proxy) = (state.own.mailbox, state.proxy.is_some());
                 drop(timeline);
+                if is_proxy {
+                    self.collect_foreign_mail()?;
+                }
                 let has_mail = mailbox.has_mail(&self.context, self.spare_stream)?;
                 timeline = self.timeline.lock();
                 if has_mail {
                     // The later work is not settled by this: its sources have not been looked at.
-                    let handle = timeline.streams[stream].handle;
+                    let handle = timeline.streams[stream].follow(&self.context)?;
                     self.context.synchronize(handle)?;
                     mailbox.collect(&self.context, handle, &self.senders.lock())?;
                 }
@@ -61,6 +63,13 @@ impl Gpu {
             *settled = tick.max(*settled);
         }
         Ok(())
+    }
+
+    pub(super) fn add_stream(&self, timeline: &mut Timeline) -> Result<StreamId> {
+        let mailbox = DeviceMailbox::new(&self.context, self.spare_stream)?;
+        let created = self.context.current().and_then(|it| it.create_stream());
+        let handle = created.inspect_err(|_| mailbox.free(&self.context))?;
+        Ok(timeline.add_stream(Route { handle, mailbox }))
     }
 }
 
@@ -71,22 +80,36 @@ impl Streams for Gpu {
             timeline.streams[stream].is_open = true;
             return Ok(stream);
         }
-        let mailbox = DeviceMailbox::new(&self.context, self.spare_stream)?;
-        let created = self.context.current().and_then(|it| it.create_stream());
-        let handle = created.inspect_err(|_| mailbox.free(&self.context))?;
-        Ok(timeline.add_stream(handle, mailbox))
+        self.add_stream(&mut timeline)
     }
 
     fn destroy_stream(&self, stream: StreamId) {
         self.timeline.lock().streams[stream].is_open = false;
     }
 
+    unsafe fn adopt_stream(&self, handle: Handle) -> Result<StreamId> {
+        self.adopt_foreign(handle)
+    }
+
+    fn release_stream(&self, stream: StreamId) -> Result<()> {
+        self.release_foreign(stream)
+    }
+
+    fn is_captured(&self, stream: StreamId) -> bool {
+        self.foreign_mailbox.get().is_some() && self.timeline.lock().streams[stream].is_captured()
+    }
+
+    fn synchronize_all(&self) -> Result<()> {
+        self.context.synchronize_all()
+    }
+
     fn handle(&self, stream: StreamId) -> Handle {
-        self.timeline.lock().streams[stream].handle
+        self.timeline.lock().streams[stream].target()
     }
 
     fn synchronize(&self, stream: StreamId) -> Result<()> {
-        self.context.synchronize(self.handle(stream))
+        let handle = self.timeline.lock().streams[stream].follow(&self.context)?;
+        self.context.synchronize(handle)
     }
 
     fn note_external(&self, stream: StreamId, accesses: &[Access]) -> Result<()> {
@@ -99,9 +122,18 @@ impl Streams for Gpu {
                 let streams = self.timeline.lock().streams.len();
                 // A fault on one stream must not leave the others running.
                 (1..streams).try_for_each(|stream| self.synchronize(stream))?;
-                (0..streams).try_for_each(|stream| self.wait_for_stream(stream))
+                // Nothing else is left of a stream that has been given back.
+                if self.foreign_mailbox.get().is_some() {
+                    self.synchronize_all()?;
+                }
+                let waited = (0..streams).try_for_each(|stream| self.wait_for_stream(stream));
+                waited.and_then(|()| self.collect_foreign_mail())
             }
-            Work::Stream(stream) => self.wait_for_stream(stream),
+            Work::Stream(stream) => {
+                let is_foreign = self.timeline.lock().streams[stream].note_foreign_work();
+                let waited = self.wait_for_stream(stream);
+                waited.and_then(|()| if is_foreign { self.collect_foreign_mail() } else { Ok(()) })
+            }
             Work::Before(event) => {
                 self.context.wait_on_host(event.handle)?;
                 self.settle(event.stream, &event.clock)
@@ -124,30 +156,26 @@ impl Streams for Gpu {
                 timeline.wait_event(&self.context, stream, checkpoint.event, &checkpoint.clock)?;
             }
         }
-        let state = &timeline.streams[stream];
+        let state = &mut timeline.streams[stream];
+        let handle = state.end(&self.context)?;
         let event = self.context.create_event(0)?;
         let recorded =
             RawEvent { handle: event, stream, clock: state.clock.to_vec(), made: Instant::now() };
         // SAFETY: the event is dropped with the error.
         let destroy = |_: &_| drop(unsafe { self.destroy_event(&recorded) });
-        self.context.record(event, state.handle).inspect_err(destroy)?;
+        self.context.record(event, handle).inspect_err(destroy)?;
         Ok(recorded)
     }
 
     fn wait_event(&self, stream: StreamId, event: &RawEvent) -> Result<()> {
         let mut timeline = self.timeline.lock();
         timeline.inherit_faults(stream, event.stream, event.clock[event.stream]);
-        timeline.wait_event(&self.context, stream, event.handle, &event.clock)
+        timeline.wait_event(&self.context, stream, event.handle, &event.clock)?;
+        timeline.streams[stream].lead(&self.context)
     }
 
     fn query_event(&self, event: &RawEvent) -> Result<bool> {
-        let (vendor, query) = (self.context.current()?, &self.context.api.event_query);
-        // SAFETY: the event is live.
-        match unsafe { (query.function)(event.handle) } {
-            0 => Ok(true),
-            ERROR_NOT_READY => Ok(false),
-            status => Err(vendor.error(query.name, status)),
-        }
+        self.context.has_happened(event.handle)
     }
 
     fn elapsed_time(&self, start: &RawEvent, end: &RawEvent) -> Result<Duration> {

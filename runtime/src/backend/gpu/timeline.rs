@@ -11,22 +11,31 @@ use smallvec::SmallVec;
 
 use super::api::EVENT_DISABLE_TIMING;
 use super::context::{Context, call};
+use super::foreign::{Needs, Proxy};
 use super::history::{History, Use};
 use super::mailbox::DeviceMailbox;
 use super::stacks::StackReservation;
 use crate::Result;
 use crate::backend::library::Handle;
-use crate::backend::{Access, DEFAULT_STREAM, StreamId};
+use crate::backend::{Access, DEFAULT_STREAM, Placement, StreamId};
 
 const MAX_CHECKPOINTS: usize = 32;
 
 /// For each stream, a number of its operations.
 pub type Clock = SmallVec<[u64; 16]>;
 
-#[derive(Default)]
-pub struct StreamState {
+/// The driver's stream for an operation, and the mailbox for a kernel there.
+#[derive(Clone, Copy, Default)]
+pub struct Route {
     pub handle: Handle,
     pub mailbox: DeviceMailbox,
+}
+
+#[derive(Default)]
+pub struct StreamState {
+    pub own: Route,
+    /// `Some` if it stands for other libraries' streams.
+    pub proxy: Option<Proxy>,
     pub is_open: bool,
     /// What the stream's next operation comes after, its own operations included.
     pub clock: Clock,
@@ -49,7 +58,7 @@ pub struct Checkpoint {
 pub struct Timeline {
     pub streams: Vec<StreamState>,
     pub stack: StackReservation,
-    histories: Vec<History>,
+    pub histories: Vec<History>,
     unused_ids: Vec<usize>,
 }
 
@@ -58,8 +67,8 @@ impl Timeline {
         Self { streams: Vec::new(), stack, histories: Vec::new(), unused_ids: Vec::new() }
     }
 
-    pub fn add_stream(&mut self, handle: Handle, mailbox: DeviceMailbox) -> StreamId {
-        self.streams.push(StreamState { handle, mailbox, is_open: true, ..Default::default() });
+    pub fn add_stream(&mut self, own: Route) -> StreamId {
+        self.streams.push(StreamState { own, is_open: true, ..Default::default() });
         let count = self.streams.len();
         for stream in &mut self.streams {
             stream.clock.resize(count, 0);
@@ -68,11 +77,13 @@ impl Timeline {
         count - 1
     }
 
-    pub fn add_allocation(&mut self) -> usize {
-        self.unused_ids.pop().unwrap_or_else(|| {
-            self.histories.push(History::new());
+    pub fn add_allocation(&mut self, placement: Placement) -> usize {
+        let id = self.unused_ids.pop().unwrap_or_else(|| {
+            self.histories.push(History::new(placement));
             self.histories.len() - 1
-        })
+        });
+        self.histories[id].placement = placement;
+        id
     }
 
     pub fn remove_allocation(&mut self, id: usize) {
@@ -98,8 +109,75 @@ impl Timeline {
         context: &Context,
         stream: StreamId,
         accesses: &[Access],
-        enqueue: impl FnOnce(&mut StreamState) -> Result<R>,
+        enqueue: impl FnOnce(Route) -> Result<R>,
     ) -> Result<R> {
+        self.submit_needing(context, (stream, Needs::default()), accesses, enqueue)
+    }
+
+    /// Like [`submit`](Self::submit), for kernels.
+    #[inline]
+    pub fn launch(
+        &mut self,
+        context: &Context,
+        (stream, needs): (StreamId, Needs),
+        accesses: &[Access],
+        enqueue: impl FnOnce(Route) -> Result<()>,
+    ) -> Result<()> {
+        self.check_capture(stream, needs)?;
+        if needs.stack_bytes > 0 {
+            self.stack.raise(context, needs.stack_bytes)?;
+        }
+        let launched = self.submit_needing(context, (stream, needs), accesses, enqueue);
+        self.streams[stream].last_launch = self.streams[stream].clock[stream];
+        launched
+    }
+
+    /// Like [`submit`](Self::submit), for work that no caller sent to `stream`, so that it may not
+    /// go to a foreign one.
+    pub fn submit_own<R>(
+        &mut self,
+        context: &Context,
+        stream: StreamId,
+        access: Access,
+        enqueue: impl FnOnce(Handle) -> Result<R>,
+    ) -> Result<R> {
+        self.order_all(context, stream, &[access])?;
+        if self.pending(access).any(|earlier| earlier.stream == stream) {
+            self.streams[stream].follow(context)?;
+        }
+        self.streams[stream].note_own_work();
+        let awaited = self.count(stream, &[access]);
+        let result = enqueue(self.streams[stream].own.handle)?;
+        awaited.map(|tick| self.checkpoint(context, stream, tick)).transpose()?;
+        Ok(result)
+    }
+
+    #[inline]
+    fn submit_needing<R>(
+        &mut self,
+        context: &Context,
+        (stream, needs): (StreamId, Needs),
+        accesses: &[Access],
+        enqueue: impl FnOnce(Route) -> Result<R>,
+    ) -> Result<R> {
+        self.order_all(context, stream, accesses)?;
+        let route = self.route(context, stream, accesses, needs)?;
+        let awaited = self.count(stream, accesses);
+        let result = enqueue(route);
+        self.streams[stream].note_submitted(context)?;
+        if let Some(tick) = awaited.filter(|_| result.is_ok()) {
+            self.checkpoint(context, stream, tick)?;
+        }
+        result
+    }
+
+    #[inline]
+    fn order_all(
+        &mut self,
+        context: &Context,
+        stream: StreamId,
+        accesses: &[Access],
+    ) -> Result<()> {
         for access in accesses {
             let may_be_running = |other: &Use| {
                 other.stream != stream && other.tick > self.streams[other.stream].settled
@@ -108,6 +186,12 @@ impl Timeline {
                 self.order(context, stream, *access)?;
             }
         }
+        Ok(())
+    }
+
+    /// Counts an operation. Returns its number if another stream may well need it.
+    #[inline]
+    fn count(&mut self, stream: StreamId, accesses: &[Access]) -> Option<u64> {
         let state = &mut self.streams[stream];
         let tick = state.clock[stream] + 1;
         state.clock[stream] = tick;
@@ -115,29 +199,7 @@ impl Timeline {
         for &access in accesses {
             is_awaited |= self.histories[access.allocation].add(Use { access, stream, tick });
         }
-        let result = enqueue(state)?;
-        if is_awaited {
-            self.checkpoint(context, stream, tick)?;
-        }
-        Ok(result)
-    }
-
-    /// Like [`submit`](Self::submit), for kernels that need a limit of `stack_bytes`.
-    #[inline]
-    pub fn launch(
-        &mut self,
-        context: &Context,
-        (stream, stack_bytes): (StreamId, usize),
-        accesses: &[Access],
-        enqueue: impl FnOnce(&StreamState) -> Result<()>,
-    ) -> Result<()> {
-        if stack_bytes > 0 {
-            self.stack.raise(context, stack_bytes)?;
-        }
-        self.submit(context, stream, accesses, |state| {
-            state.last_launch = state.clock[stream];
-            enqueue(state)
-        })
+        (is_awaited && !state.is_captured()).then_some(tick)
     }
 
     fn order(&mut self, context: &Context, stream: StreamId, access: Access) -> Result<()> {
@@ -189,7 +251,8 @@ impl Timeline {
     ) -> Result<()> {
         let state = &mut self.streams[stream];
         // SAFETY: both are live.
-        unsafe { call!(context, stream_wait_event(state.handle, event, 0))? };
+        unsafe { call!(context, stream_wait_event(state.own.handle, event, 0))? };
+        state.note_own_work();
         advance(&mut state.clock, clock);
         Ok(())
     }
@@ -201,16 +264,18 @@ impl Timeline {
         stream: StreamId,
         tick: u64,
     ) -> Result<Checkpoint> {
-        let StreamState { handle, clock, checkpoints, .. } = &mut self.streams[stream];
-        if let Some(found) = checkpoints.iter().find(|point| point.clock[stream] >= tick) {
+        let state = &mut self.streams[stream];
+        if let Some(found) = state.checkpoints.iter().find(|point| point.clock[stream] >= tick) {
             return Ok(found.clone());
         }
+        let handle = state.follow(context)?;
+        let StreamState { clock, checkpoints, .. } = state;
         let event = if checkpoints.len() < MAX_CHECKPOINTS {
             context.create_event(EVENT_DISABLE_TIMING)?
         } else {
             checkpoints.pop_front().expect("the list is full").event
         };
-        context.record(event, *handle)?;
+        context.record(event, handle)?;
         let checkpoint = Checkpoint { event, clock: clock.clone() };
         checkpoints.push_back(checkpoint.clone());
         Ok(checkpoint)
@@ -220,10 +285,11 @@ impl Timeline {
     pub fn release(&mut self, context: &Context) {
         let _ = self.stack.release(context);
         for stream in self.streams.drain(..) {
-            stream.mailbox.free(context);
-            for checkpoint in stream.checkpoints {
+            stream.own.mailbox.free(context);
+            let checkpoints = stream.checkpoints.iter().map(|point| point.event);
+            for event in checkpoints.chain(stream.proxy.map(|proxy| proxy.event)) {
                 // SAFETY: the event is not used again.
-                let _ = unsafe { call!(context, event_destroy(checkpoint.event)) };
+                let _ = unsafe { call!(context, event_destroy(event)) };
             }
         }
     }

@@ -4,7 +4,7 @@ use std::any::Any;
 use std::ffi::c_int;
 use std::ops::Deref;
 
-use super::api::{Api, ERROR_NOT_FOUND, ERROR_OUT_OF_MEMORY};
+use super::api::{Api, CAPTURE_MODE_RELAXED, ERROR_NOT_FOUND, ERROR_OUT_OF_MEMORY};
 use super::compiler::{Compiler, Unit};
 use super::device_node::DeviceNode;
 use super::transfer::Transfer;
@@ -181,11 +181,27 @@ pub enum GraphNode {
 pub struct Current<'a> {
     vendor: &'a dyn VendorContext,
     displaced: Option<usize>,
+    displaced_capture_mode: Option<c_int>,
 }
 
 impl<'a> Current<'a> {
     pub fn new(vendor: &'a dyn VendorContext) -> Result<Self> {
-        Ok(Self { vendor, displaced: vendor.make_current()? })
+        Ok(Self { vendor, displaced: vendor.make_current()?, displaced_capture_mode: None })
+    }
+
+    /// Also lets the thread allocate and wait, which would otherwise end other libraries' captures.
+    pub fn beside_captures(mut self) -> Result<Self> {
+        self.displaced_capture_mode = Some(self.exchange_capture_mode(CAPTURE_MODE_RELAXED)?);
+        Ok(self)
+    }
+
+    fn exchange_capture_mode(&self, mut mode: c_int) -> Result<c_int> {
+        let exchange = &self.vendor.facts().api.exchange_capture_mode;
+        // SAFETY: the pointer is valid.
+        match unsafe { (exchange.function)(&mut mode) } {
+            0 => Ok(mode),
+            status => Err(self.vendor.error(exchange.name, status)),
+        }
     }
 }
 
@@ -206,6 +222,9 @@ impl Deref for Current<'_> {
 
 impl Drop for Current<'_> {
     fn drop(&mut self) {
+        if let Some(mode) = self.displaced_capture_mode {
+            let _ = self.exchange_capture_mode(mode);
+        }
         self.displaced.into_iter().for_each(|displaced| self.vendor.restore(displaced));
     }
 }

@@ -184,6 +184,9 @@ functions! {
         executable_destroy: hipGraphExecDestroy,
     }
     not_in_hip_sys: {
+        context_synchronize: hipDeviceSynchronize,
+        exchange_capture_mode: hipThreadExchangeStreamCaptureMode,
+        stream_is_capturing: hipStreamIsCapturing,
         launch_cooperative: hipModuleLaunchCooperativeKernel,
     }
 }
@@ -304,6 +307,7 @@ mod tests {
                 "hipErrorOutOfMemory",
                 "hipErrorNotFound",
                 "hipErrorNotReady",
+                "hipStreamCaptureModeRelaxed",
                 "hipEventDisableTiming",
                 "hipHostMallocPortable",
                 "hipHostMallocMapped",

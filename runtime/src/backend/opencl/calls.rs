@@ -119,6 +119,9 @@ calls! { |hardware|
         hardware.fill(to, (word.as_ptr().cast(), 4), count, queue)
     };
 
+    context_synchronize() ABSENT;
+    exchange_capture_mode(_: *mut c_int) Ok(());
+    stream_is_capturing(_: Handle, _: *mut c_int) ABSENT;
     stream_synchronize(queue: Handle) call!(hardware.core.finish, queue);
     stream_wait_event(queue: Handle, event: Handle, _: c_uint) {
         call!(hardware.core.barrier, queue, 1, &marker(event)?.1, null_mut())

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use kernite_abi::IdBytes;
 
 use super::ConstantEntry;
-use crate::backend::{Access, ConstantValue, Placement};
+use crate::backend::{Access, ConstantValue, DEFAULT_STREAM, Placement, StreamId};
 use crate::host::device::connection::{Connection, drop_unreported};
 use crate::host::graph::capture::Uncaptured;
 use crate::host::memory::allocation::{Allocation, Role};
@@ -21,6 +21,23 @@ impl ConstantValue {
     /// An access to `bytes` of the value, from `offset`.
     pub fn part(&self, offset: usize, bytes: usize, writes: bool) -> Access {
         Access { address: self.memory.address + offset, bytes, writes, ..self.memory }
+    }
+
+    /// Has the graph that captures `stream` write the present value to `to`, an image's copy.
+    ///
+    /// Its replays are not seen, so they could not be put in order with writes of the value itself.
+    #[cold]
+    pub fn record_snapshot(&self, device: &Device, stream: StreamId, to: Access) -> Result<()> {
+        let mut snapshot = Allocation::new(device.connection(), Placement::Device, to.bytes)?;
+        snapshot.role = Role::Constant;
+        let (driver, value) = (device.driver(), self.part(0, to.bytes, false));
+        // SAFETY: all three have the constant's size.
+        let recorded = unsafe {
+            let taken = driver.copy(DEFAULT_STREAM, snapshot.whole(true), value);
+            taken.and_then(|()| driver.copy(stream, to, snapshot.whole(false)))
+        };
+        drop_unreported(snapshot);
+        recorded
     }
 
     /// Writes `part` at `offset`.

@@ -12,12 +12,14 @@ use crate::backend::{Placement, Work};
 use crate::{Buffer, Device, DevicePtr, DeviceSlice, Error, ErrorKind, Loan, Pod, Result, Stream};
 
 impl Stream {
-    /// The same stream, as cudarc's. It fails on a device that is not NVIDIA's.
+    /// The same stream, as cudarc's. It fails on a device that is not NVIDIA's, or if it is adopted.
     pub fn to_cudarc(&self) -> Result<Arc<CudaStream>> {
         let vendor = self.device.current()?;
         let handle = self.device.driver().handle(self.id);
         vendor.and_then(|vendor| cudarc_stream(&*vendor, handle)).ok_or_else(|| {
-            let message = format!("cudarc needs an NVIDIA GPU, and this is {}", self.device);
+            let message = format!(
+                "cudarc needs a stream that Kernite made on an NVIDIA GPU, and this is {self:?}"
+            );
             Error::new(ErrorKind::Unsupported, message)
         })
     }

@@ -2,6 +2,8 @@
 
 #[cfg(feature = "cudarc-0_19")]
 pub mod cudarc;
+#[cfg(feature = "python")]
+pub mod python;
 
 use std::cell::RefCell;
 use std::fmt;

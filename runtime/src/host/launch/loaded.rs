@@ -42,7 +42,8 @@ pub(crate) struct LoadedKernel {
 /// An image's own copy of a constant.
 struct ConstantCopy {
     allocation: Allocation,
-    /// The version of the device's value that it equals, or 0.
+    /// The version of the device's value that it equals, or 0, or `u64::MAX` for good once another
+    /// library's graph writes it.
     version: u64,
 }
 
@@ -202,10 +203,13 @@ impl LoadedKernel {
             let value = values.get(id, device.connection())?;
             if let Some(copy) = self.copies.get_mut(n) {
                 let to = copy.allocation.whole(true);
-                if copy.version != value.version && to.bytes > 0 {
+                if to.bytes > 0 && device.driver().is_captured(stream) {
+                    copy.version = u64::MAX;
+                    value.record_snapshot(device, stream, to)?;
+                } else if copy.version != value.version && to.bytes > 0 {
                     // SAFETY: the image's variable has the constant's size.
                     unsafe { device.driver().copy(stream, to, value.part(0, to.bytes, false))? };
-                    copy.version = value.version;
+                    copy.version = copy.version.max(value.version);
                 }
                 accesses.push(copy.allocation.whole(false));
             }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use crate::backend::Access;
+use crate::backend::{Access, Placement};
 use crate::host::memory::allocation::Allocation;
 use crate::host::stream::queue::QueueParts;
 use crate::{DeviceSlice, Error, ErrorKind, Queue, Result};
@@ -55,6 +55,11 @@ pub(crate) fn retain(allocation: &Arc<Allocation>) -> Result<Arc<Allocation>> {
     if allocation.raw.placement.is_reachable_by_host() {
         let message = "a graph or a constant cannot hold pinned memory or managed memory, which the \
                        host may be using at the time; copy it to a buffer";
+        return Err(Error::new(ErrorKind::InvalidArguments, message));
+    }
+    if let Placement::Borrowed(..) = allocation.raw.placement {
+        let message = "a graph or a constant cannot hold another library's tensor, which is lent \
+                       for one call only; copy it to a buffer";
         return Err(Error::new(ErrorKind::InvalidArguments, message));
     }
     Ok(allocation.retain())

@@ -62,6 +62,9 @@ impl Allocation {
 impl Drop for Allocation {
     fn drop(&mut self) {
         self.connection.captures.forget(self);
+        if self.connection.driver.is_in_foreign_graph(&self.raw) {
+            return std::mem::forget(self.owner.take());
+        }
         // SAFETY: this is the allocation that `new` made, and nothing can start to use it any more.
         let _ = self.connection.report(unsafe { self.connection.driver.free(&self.raw) });
         if let Some(owner) = self.owner.take() {

@@ -1,5 +1,6 @@
 //! Queues of work that can run beside each other.
 
+mod adopted;
 pub mod event;
 pub mod queue;
 

@@ -88,7 +88,7 @@ fn check<const D: usize>(len: usize, shape: [usize; D], sampling: Sampling<D>) -
 }
 
 fn check_len<const D: usize>(len: usize, shape: [usize; D]) -> Result<()> {
-    if len == shape.iter().product() {
+    if len == shape.iter().product::<usize>() {
         return Ok(());
     }
     let message = format!("{len} texels do not fill a texture of the shape {shape:?}");

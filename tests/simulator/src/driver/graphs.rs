@@ -8,7 +8,7 @@ use super::launches::Request;
 use super::memory::Transfer;
 use super::scheduler::Operation;
 use super::{Driver, Handle, Out, Result, Status, answer, call, find, remove};
-use crate::machine::Launch;
+use crate::machine::{Grid, Launch};
 
 /// A graph, or an executable one.
 pub type Graph = Vec<Node>;
@@ -21,7 +21,7 @@ pub struct Node {
 }
 
 #[derive(Clone)]
-enum Work {
+pub enum Work {
     Launch(Arc<Launch>),
     Transfer(Transfer),
 }
@@ -38,7 +38,20 @@ struct FillRequest {
 }
 
 impl Driver {
-    fn add_graph(&mut self, graph: Graph) -> Handle {
+    /// Gives `work` to a stream, or to the graph that is capturing it.
+    pub fn start(&mut self, stream: Handle, work: Work) -> Result {
+        let handle = self.count();
+        match (&mut self.stream(stream)?.1.capture, work) {
+            (Some(nodes), work) => {
+                let after = Vec::from_iter(nodes.last().map(|last| last.handle));
+                Ok(nodes.push(Node { handle, after, work }))
+            }
+            (None, Work::Launch(it)) => self.enqueue(stream, Operation::Launch(Grid::new(it))),
+            (None, Work::Transfer(it)) => self.enqueue(stream, Operation::Transfer(it)),
+        }
+    }
+
+    pub fn add_graph(&mut self, graph: Graph) -> Handle {
         let handle = self.count();
         self.graphs.insert(handle, graph);
         handle

@@ -4,10 +4,10 @@ use std::ffi::{c_int, c_uint};
 use std::slice;
 use std::sync::Arc;
 
-use super::scheduler::Operation;
+use super::graphs::Work;
 use super::{Driver, Handle, Result, Status, call, current, find};
 use crate::link::Extent;
-use crate::machine::{Grid, Launch};
+use crate::machine::Launch;
 use crate::settings::MULTIPROCESSORS;
 
 const MAX_BLOCKS: [u32; 3] = [i32::MAX as u32, 65535, 65535];
@@ -87,7 +87,7 @@ impl Driver {
             return Err(Status::InvalidHandle
                 .reported(format!("`{name}` is launched in a stream of another device")));
         }
-        self.enqueue(stream, Operation::Launch(Grid::new(launch)))
+        self.start(stream, Work::Launch(launch))
     }
 }
 

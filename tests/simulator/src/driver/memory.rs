@@ -3,7 +3,8 @@
 use std::ffi::{c_int, c_uint};
 use std::ptr;
 
-use super::scheduler::{Operation, finish};
+use super::graphs::Work;
+use super::scheduler::finish;
 use super::{Driver, Handle, Locked, Out, Result, Status, answer, call, current};
 use crate::memory::{ALLOCATION_ALIGN, Memory, Origin};
 use crate::settings::MEMORY_BYTES;
@@ -61,6 +62,7 @@ pub(super) fn misuse(why: String) -> super::Error {
 
 impl Driver {
     pub fn allocate(&mut self, device: usize, origin: Origin, bytes: usize) -> Result<u64> {
+        self.check_beside_captures("memory is allocated")?;
         if bytes == 0 {
             return Ok(0);
         }
@@ -73,6 +75,7 @@ impl Driver {
 
     /// A card usually waits for all work first, but does not promise to.
     pub(super) fn free(&mut self, address: u64, origin: Origin) -> Result {
+        self.check_beside_captures("memory is freed")?;
         match address {
             0 => Ok(()),
             _ if self.memory.starting_at(address).map_err(misuse)?.origin == origin => {
@@ -83,7 +86,7 @@ impl Driver {
     }
 
     pub(super) fn transfer(&mut self, stream: Handle, transfer: Transfer) -> Result {
-        self.enqueue(stream, Operation::Transfer(transfer))
+        self.start(stream, Work::Transfer(transfer))
     }
 
     fn pool_threshold(&mut self, pool: Handle, attribute: c_int) -> Result<&mut u64> {

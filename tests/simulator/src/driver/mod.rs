@@ -4,6 +4,7 @@
 
 #![allow(non_snake_case)]
 
+mod captures;
 mod copies;
 mod devices;
 mod graphs;
@@ -54,6 +55,7 @@ pub enum Status {
     LaunchFailed = 719,
     CooperativeLaunchTooLarge = 720,
     NotSupported = 801,
+    CaptureUnsupported = 900,
 }
 
 #[derive(Clone, Debug)]

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
+use super::graphs::Graph;
 use super::memory::Transfer;
 use super::{Driver, Error, Handle, Locked, Result, Status, current, find};
 use crate::machine::{Grid, Progress, World};
@@ -28,11 +29,12 @@ pub struct Stream {
     /// What each later wait returns. On a card all streams would fail, and so all tests.
     pub failure: Option<Error>,
     pub is_destroyed: bool,
+    pub capture: Option<Graph>,
 }
 
 impl Stream {
     pub fn new(device: usize) -> Self {
-        Self { device, queue: VecDeque::new(), failure: None, is_destroyed: false }
+        Self { device, queue: VecDeque::new(), failure: None, is_destroyed: false, capture: None }
     }
 
     /// The number of its next operation, if that can run.
@@ -68,6 +70,10 @@ impl Driver {
     }
 
     pub fn enqueue(&mut self, stream: Handle, operation: Operation) -> Result {
+        if self.stream(stream)?.1.capture.is_some() {
+            let message = "a stream that is being captured is given an event, a wait or a graph";
+            return Err(Status::CaptureUnsupported.reported(message));
+        }
         let number = self.count();
         self.stream(stream)?.1.queue.push_back((number, operation));
         while self.stream(stream)?.1.queue.len() > MAX_QUEUE {
@@ -127,6 +133,7 @@ impl Driver {
 
 /// Runs work until a stream has reached a milestone, and lets other threads in now and then.
 pub fn wait(driver: &mut Locked<'_>, (stream, milestone): (Handle, Milestone)) -> Result {
+    driver.check_beside_captures("the host waits")?;
     let mut locked_at = Instant::now();
     while milestone.get().is_none() {
         driver.advance();
