@@ -1,6 +1,6 @@
 //! Which pairs of P and Q get a kernel of their own.
 //!
-//! Every pair works under every choice: one without its own goes through a kernel with run-time
+//! Unless a list ends in [`NoOthers`], a pair without its own goes through a kernel with run-time
 //! sizes, which is slower. In 3D there are five of those, for P up to 4, 6, 8, 12 and 16. Each
 //! operation that a program calls is compiled for each pair, so a program that knows its sizes
 //! builds fastest with just those: `Pair<7, 8>`, or `Pair<7, 8, Pair<2, 8>>` for two.
@@ -8,14 +8,18 @@
 use std::marker::PhantomData;
 
 pub(crate) use self::sealed::{Dispatch, Job};
-use crate::Result;
+use crate::{Error, Result};
 
-/// A list of pairs: [`Pair`]s that end in [`RunTime`].
+/// A list of pairs: [`Pair`]s that end in [`RunTime`] or [`NoOthers`].
 pub trait Tuning: Dispatch {}
 
 /// No pair is tuned.
 #[derive(Debug)]
 pub struct RunTime;
+
+/// Any other pair is an error, so no kernel with run-time sizes is built.
+#[derive(Debug)]
+pub struct NoOthers;
 
 /// `P` nodes with `Q` points are tuned, and so are the `Others`.
 #[derive(Debug)]
@@ -38,6 +42,8 @@ pub type OneMorePoint<Others = RunTime> =
 pub type Usual = SamePoints<OneMorePoint<pairs!(RunTime; (6, 8) (8, 10))>>;
 
 impl Tuning for RunTime {}
+
+impl Tuning for NoOthers {}
 
 impl<const P: usize, const Q: usize, Others: Tuning> Tuning for Pair<P, Q, Others> {}
 
@@ -74,6 +80,12 @@ impl Dispatch for RunTime {
     }
 }
 
+impl Dispatch for NoOthers {
+    fn dispatch<const DIM: usize>(p: usize, q: usize, _: impl Job) -> Result<()> {
+        Err(Error::Size(format!("no kernel was built for P = {p} and Q = {q}")))
+    }
+}
+
 impl<const P: usize, const Q: usize, Others: Tuning> Dispatch for Pair<P, Q, Others> {
     fn dispatch<const DIM: usize>(p: usize, q: usize, job: impl Job) -> Result<()> {
         const {
@@ -103,6 +115,12 @@ mod tests {
             assert_eq!(((p, q), false), (self.sizes, self.is_tuned));
             Ok(())
         }
+    }
+
+    #[test]
+    fn a_closed_list_refuses_other_pairs() {
+        let run = |p, q| Pair::<3, 4, NoOthers>::dispatch::<3>(p, q, Expect { sizes: (p, q), is_tuned: true });
+        assert!(matches!((run(3, 4), run(3, 5)), (Ok(()), Err(Error::Size(_)))));
     }
 
     #[test]
