@@ -37,7 +37,10 @@ extern "C" fn cuStreamIsCapturing(stream: Handle, status: Out<'_, c_int>) -> c_i
 #[unsafe(no_mangle)]
 extern "C" fn cuStreamBeginCapture_v2(stream: Handle, mode: c_int) -> c_int {
     call(|driver| match (&mut driver.stream(stream)?.1.capture, mode) {
-        (capture @ None, MODE_GLOBAL) => Ok(*capture = Some(Graph::new())),
+        (capture @ None, MODE_GLOBAL) => {
+            *capture = Some(Graph::new());
+            Ok(())
+        }
         _ => Err(Status::NotSupported.reported("the simulator has one global capture a stream")),
     })
 }

@@ -44,7 +44,8 @@ impl Driver {
         match (&mut self.stream(stream)?.1.capture, work) {
             (Some(nodes), work) => {
                 let after = Vec::from_iter(nodes.last().map(|last| last.handle));
-                Ok(nodes.push(Node { handle, after, work }))
+                nodes.push(Node { handle, after, work });
+                Ok(())
             }
             (None, Work::Launch(it)) => self.enqueue(stream, Operation::Launch(Grid::new(it))),
             (None, Work::Transfer(it)) => self.enqueue(stream, Operation::Transfer(it)),
