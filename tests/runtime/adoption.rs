@@ -74,6 +74,19 @@ fn launches_keep_their_place_in_the_librarys_work() {
 }
 
 #[test]
+fn a_read_waits_for_a_stream_that_has_been_given_back() {
+    with_another_library(|device, library| {
+        let (theirs, source) = (library.new_stream()?, device.upload(&[4])?);
+        for _ in 0..4 {
+            let mut value = device.upload(&[0])?;
+            adopt(device, &theirs, |stream| slow_copy(stream, &source, &mut value))?;
+            assert_eq!(value.to_vec()?, [4]);
+        }
+        Ok(())
+    });
+}
+
+#[test]
 fn buffers_keep_their_order_across_more_streams_than_proxies() {
     with_another_library(|device, library| {
         let (own, source, mut value) =
@@ -161,7 +174,10 @@ macro_rules! driver {
 }
 
 /// Captures what `work` gives to `theirs`, and returns a function that replays it and waits.
-fn capture<'a>(theirs: &'a Stream, work: &mut dyn FnMut() -> Result<()>) -> Result<impl Fn() -> Result<()> + use<'a>> {
+fn capture<'a>(
+    theirs: &'a Stream,
+    work: &mut dyn FnMut() -> Result<()>,
+) -> Result<impl Fn() -> Result<()> + use<'a>> {
     type Handle = *mut c_void;
     let (raw, mut graph, mut executable) = (theirs.as_raw(), null_mut(), null_mut());
     driver!("cuStreamBeginCapture_v2"(raw => Handle, 0 => i32));
@@ -205,7 +221,8 @@ fn record_and_replay() -> Result<()> {
         assert_eq!(value.to_vec()?, [expected]);
     }
 
-    let failing = &mut || adopt(&device, &theirs, |it| fail::launch(it, Grid::cover(1), &mut value));
+    let failing =
+        &mut || adopt(&device, &theirs, |it| fail::launch(it, Grid::cover(1), &mut value));
     capture(&theirs, failing)?()?;
     assert_error(adopt(&device, &theirs, |_| Ok(())), ErrorKind::Fault, &["planted"]);
     device.wait()
