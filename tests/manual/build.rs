@@ -5,6 +5,7 @@
 //! | a `rust` block with `fn main` | a whole program, which is run |
 //! | any other `rust` block | a function's body, run on each `device`, with the prelude in scope |
 //! | `rust,no_run` | either of those, only compiled |
+//! | `rust,pyo3` | a Python module, which `.ci/python` builds |
 //! | `<!-- setup … -->` before a block | Rust that comes first, and that readers do not see |
 //! | `<!-- prints -->` before a `text` block | the output of the program above |
 //! | `<!-- prints on check -->` | the same, with that value of `KERNITE_DEVICE` |
@@ -16,8 +17,8 @@ use std::{env, fs};
 
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
 
-const OTHER_LANGUAGES: [&str; 9] =
-    ["sh", "text", "toml", "c", "cpp", "cuda", "llvm", "ptx", "yaml"];
+const OTHER_LANGUAGES: [&str; 11] =
+    ["sh", "text", "toml", "c", "cpp", "cuda", "llvm", "ptx", "yaml", "python", "rust,pyo3"];
 
 /// A block of code, and the comment before it.
 struct Block {

@@ -119,7 +119,9 @@ mod tests {
 
     #[test]
     fn a_closed_list_refuses_other_pairs() {
-        let run = |p, q| Pair::<3, 4, NoOthers>::dispatch::<3>(p, q, Expect { sizes: (p, q), is_tuned: true });
+        let run = |p, q| {
+            Pair::<3, 4, NoOthers>::dispatch::<3>(p, q, Expect { sizes: (p, q), is_tuned: true })
+        };
         assert!(matches!((run(3, 4), run(3, 5)), (Ok(()), Err(Error::Size(_)))));
     }
 
