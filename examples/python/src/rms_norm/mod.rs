@@ -101,7 +101,7 @@ fn forward<T: Real + Packable<N>, const N: usize, const K: usize>(
         return Array::new(y, shape).map(Some);
     }
     out.check_shape(shape)?;
-    run(&mut *out.view_mut()?)?;
+    run(&mut out.view_mut()?)?;
     Ok(None)
 }
 
