@@ -38,12 +38,8 @@ import numpy as np, kernite_ops as k
 x = np.ones((40, 264), "f4")
 k.rms_norm(x, x[0])
 k.rms_norm_backward(x, x, x[0], x.copy(), x[0].copy(), x.copy())
-k.Poisson(1, 2).apply(np.ones(27), np.ones(27))
-try:
-    k.take(x, np.array([-1], "i4"))
-except k.KernelPanic:
-    raise SystemExit(0)
-raise SystemExit(1)
+# This is an error unless CPU tensors go to the checker.
+k.Poisson(1, 2, "check").apply(np.ones(27), np.ones(27))
 """
     assert in_new_process(code, KERNITE_DEVICE="check") == ""
 

@@ -117,7 +117,7 @@ pub fn forward<T: Real + Packable<N>, const N: usize, const K: usize>(
 #[derive(Clone, Copy, DeviceCopy)]
 pub struct Backward {
     pub rows: usize,
-    /// The rows of `dy` and `x` that are in shared memory or on their way there: 2 or 3.
+    /// The rows of `dy` and `x` that are on their way to shared memory: 1 or 2.
     pub stages: usize,
     pub fraction: f32,
     pub eps: f32,
@@ -152,6 +152,10 @@ pub fn backward<T: Real + Packable<N>, const N: usize, const K: usize>(
     };
     for stage in 0..stages {
         hint::unroll::<1>();
+        // Cells past the end of a row are read and then ignored.
+        for k in (0..K).filter(|&k| column(k) >= width) {
+            (0..2).for_each(|side| cell(stage, side, k).set(Packet::default()));
+        }
         fetch(stage, first + stage * step);
     }
     let (weights, shares) = (load::<_, K>(weight), &shares[first * width..][..width]);
@@ -159,12 +163,13 @@ pub fn backward<T: Real + Packable<N>, const N: usize, const K: usize>(
     unheld::<K>(width).for_each(|i| shares[i].set(Packet([0.0; N])));
 
     for (turn, row) in (first..rows).step_by(step).enumerate() {
-        if stages == 3 {
-            async_copy::wait::<2>()
-        } else {
+        if stages == 2 {
             async_copy::wait::<1>()
+        } else {
+            async_copy::wait::<0>()
         }
-        let packets = |k| [cell(stage, 0, k).get(), cell(stage, 1, k).get(), weights[k]].map(wide);
+        let [dys, xs]: [[_; K]; 2] = [0, 1].map(|side| from_fn(|k| cell(stage, side, k).get()));
+        let packets = |k: usize| [dys[k], xs[k], weights[k]].map(wide);
         let read = |i| [dy[row * width + i], x[row * width + i], weight[i]].map(wide);
 
         let mut sums = [0.0; 2];
@@ -173,6 +178,9 @@ pub fn backward<T: Real + Packable<N>, const N: usize, const K: usize>(
         };
         held::<K>(width).map(packets).for_each(&mut add);
         unheld::<K>(width).map(read).for_each(&mut add);
+        // A later row is on its way while the block finishes this one.
+        fetch(stage, row + stages * step);
+        stage = if stage + 1 == stages { 0 } else { stage + 1 };
         let [squares, along] = block_sum(sums, &shared!([[Slot<[f32; 2]>; 32]; 2])[turn % 2]);
         let scale = 1.0 / (squares * fraction + eps).sqrt();
         let mean_along = along * scale * fraction;
@@ -185,8 +193,6 @@ pub fn backward<T: Real + Packable<N>, const N: usize, const K: usize>(
         };
         held::<K>(width).for_each(|k| own_shares[k] = finish(column(k), packets(k), own_shares[k]));
         unheld::<K>(width).for_each(|i| shares[i].update(|it| Packet(finish(i, read(i), *it))));
-        fetch(stage, row + stages * step);
-        stage = if stage + 1 == stages { 0 } else { stage + 1 };
     }
     held::<K>(width).for_each(|k| shares[column(k)].set(Packet(own_shares[k])));
 }

@@ -5,31 +5,27 @@ mod kernels;
 use half::{bf16, f16};
 use kernite::prelude::*;
 use kernite::python::{Array, Tensor, with_tensors};
-use kernite::{Packable, Result, Stream};
+use kernite::{ErrorKind, Packable, Result, Stream};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 
 use self::kernels::{Backward, Real, SUM_BLOCK};
-
-/// The most threads of a block in each pass, for which its kernels have the registers.
-const FORWARD_THREADS: usize = 1024;
-const BACKWARD_THREADS: usize = 512;
 
 /// The packets that each thread holds in the forward pass.
 const FORWARD_HELD: usize = 2;
 
 /// The bytes of rows that the backward pass has on their way to each multiprocessor. An H100 is
 /// slower both with fewer and with more.
-const STAGED_BYTES: usize = 48 << 10;
+const STAGED_BYTES: usize = 32 << 10;
 
 /// Calls `$function` with the element type of `$x`, the numbers in a packet of 16 bytes, and the
 /// packets that each thread holds in the backward pass.
 macro_rules! by_dtype {
     ($x:expr, $function:ident $arguments:tt) => {
         match $x.dtype() {
-            "float32" => $function::<f32, 4, 4> $arguments,
-            "bfloat16" => $function::<bf16, 8, 2> $arguments,
-            "float16" => $function::<f16, 8, 2> $arguments,
+            "float32" => $function::<f32, 4, 2> $arguments,
+            "bfloat16" => $function::<bf16, 8, 1> $arguments,
+            "float16" => $function::<f16, 8, 1> $arguments,
             other => Err(PyTypeError::new_err(format!(
                 "`x` has the dtype {other}, and must have float32, bfloat16 or float16"
             ))),
@@ -86,14 +82,12 @@ fn forward<T: Real + Packable<N>, const N: usize, const K: usize>(
     let (shape, width) = (x.shape(), width_of(&x, &weight)?);
     let (x, weight) = (x.view::<T>()?, weight.view()?);
     let run = |y: &mut DeviceSlice<T>| {
-        let launch = match are_packets::<T, N>(width, &[&x, &weight, y]) {
-            true if width <= N * FORWARD_HELD * FORWARD_THREADS => {
-                launch_forward::<T, N, FORWARD_HELD>
-            }
-            true => launch_forward::<T, N, 0>,
-            false => launch_forward::<T, 1, 0>,
-        };
-        launch(stream, [&x, &weight], y, eps)
+        let inputs = [&*x, &*weight];
+        if !are_packets::<T, N>(width, &[&x, &weight, y]) {
+            return launch_forward::<T, 1, 0>(stream, inputs, y, eps);
+        }
+        let held = launch_forward::<T, N, FORWARD_HELD>(stream, inputs, y, eps);
+        if is_too_long(&held) { launch_forward::<T, N, 0>(stream, inputs, y, eps) } else { held }
     };
     if out.is_none() {
         let mut y = stream.scratch(x.len())?;
@@ -124,19 +118,21 @@ where
         let message = format!("`workspace` has {} elements, and needs {width}", shares.len());
         return Err(PyValueError::new_err(message));
     }
-    // Two stages of `dy` and `x` must fit in shared memory, and a third if they are short.
-    let fits = width <= N * K * BACKWARD_THREADS
-        && 4 * size_of::<T>() * width + (32 << 10) <= stream.device().info().max_shared_bytes();
-    let launch = match are_packets::<T, N>(width, &[&dy, &x, &weight, &dx])
-        && are_packets::<f32, N>(width, &[&shares])
+    let (inputs, dx, shares) = ([&*dy, &*x, &*weight], &mut *dx, &mut *shares);
+    let rows = if are_packets::<T, N>(width, &[&dy, &x, &weight, dx])
+        && are_packets::<f32, N>(width, &[shares])
     {
-        true if fits => launch_backward::<T, N, K>,
-        true => launch_backward::<T, N, 0>,
-        false => launch_backward::<T, 1, 0>,
-    };
-    let rows = launch(stream, [&dy, &x, &weight], &mut dx, &mut shares, eps)?;
+        match launch_backward::<T, N, K>(stream, inputs, dx, shares, eps) {
+            held if is_too_long(&held) => {
+                launch_backward::<T, N, 0>(stream, inputs, dx, shares, eps)
+            }
+            held => held,
+        }
+    } else {
+        launch_backward::<T, 1, 0>(stream, inputs, dx, shares, eps)
+    }?;
     let grid = Grid::new(width.div_ceil(SUM_BLOCK.0), SUM_BLOCK);
-    Ok(kernels::sum_rows::<T>::launch(stream, grid, &shares, rows, &mut dweight)?)
+    Ok(kernels::sum_rows::<T>::launch(stream, grid, &*shares, rows, &mut dweight)?)
 }
 
 fn width_of(x: &Tensor, weight: &Tensor) -> PyResult<usize> {
@@ -150,6 +146,11 @@ fn width_of(x: &Tensor, weight: &Tensor) -> PyResult<usize> {
 fn are_packets<T: Packable<N>, const N: usize>(width: usize, slices: &[&DeviceSlice<T>]) -> bool {
     let is_aligned = |address: usize| address.is_multiple_of(align_of::<Packet<T, N>>());
     width.is_multiple_of(N) && slices.iter().all(|slice| is_aligned(slice.as_ptr().addr()))
+}
+
+/// Whether holding a row needs more threads, registers or shared memory than a block can have.
+fn is_too_long<R>(launched: &Result<R>) -> bool {
+    launched.as_ref().is_err_and(|error| error.kind() == ErrorKind::InvalidLaunch)
 }
 
 /// The threads for a row of so many `packets`, of which each holds `held`.
@@ -184,9 +185,9 @@ where
     let (width, rows) = (weight.len(), x.len() / weight.len());
     let threads = threads_for(width / N, K, stream);
     let stage_bytes = 2 * threads * K * size_of::<Packet<T, N>>();
-    let stages = if 2 * stage_bytes < STAGED_BYTES { 3 } else { 2 };
+    let stages = if stage_bytes < STAGED_BYTES { 2 } else { 1 };
     let each =
-        STAGED_BYTES.checked_div(stages * stage_bytes).unwrap_or(1024 / threads).clamp(1, 16);
+        STAGED_BYTES.checked_div(stages * stage_bytes).unwrap_or(1024 / threads).clamp(1, 32);
     let blocks =
         (each * stream.device().info().multiprocessors()).min(rows).min(shares.len() / width);
     let grid = Grid::new(blocks, threads).shared_bytes(stages * stage_bytes);
