@@ -1,0 +1,13 @@
+use kernite::prelude::*;
+use kernite::pipeline::{self, Pipeline, Stage};
+
+#[kernel(block = 256)]
+fn wrong() {
+    let stages = shared!([Stage<i8, 64, 32>; 2]);
+    let mut kept = None;
+    pipeline::run(Pipeline::new(stages), |_, sender| sender.fill(|_| ()), |_, receiver| kept = Some(receiver.wait()));
+}
+
+fn main() {
+    let _ = wrong::launch(&Device::cpu(), Grid::new(1, 256));
+}
