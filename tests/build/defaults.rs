@@ -71,7 +71,7 @@ fn every_gpu_finds_an_image_and_only_those_that_differ_are_built() {
     succeeds(&mut project.cargo("run"));
     for (kernel, targets) in [
         ("plain", "sm_70 gfx908 gfx90a gfx942 gfx1030 gfx1100 gfx1201 spirv"),
-        ("product", "sm_70 sm_80 gfx908 gfx90a gfx942 gfx950 gfx1030 gfx1100 gfx1201 spirv"),
+        ("product", "sm_70 sm_80 sm_90 gfx908 gfx90a gfx942 gfx950 gfx1030 gfx1100 gfx1201 spirv"),
         (
             "choosy",
             "sm_70 sm_89 gfx908 gfx90a gfx942 gfx1030 gfx1100 gfx1151 gfx1152 gfx1201 spirv",

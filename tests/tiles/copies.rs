@@ -46,7 +46,8 @@ fn check_edges<
     let (rows, columns, kept) = (2 * R + 3, 2 * C + shift, C + 1);
     let values = Vec::from_iter((0..3 * rows * columns).map(|i| T::from((i % 251) as u8 + 1)));
     let moved = |i: usize| {
-        let is_inside = i / columns % rows > 0 && (shift..shift + kept).contains(&(i % columns));
+        let is_inside =
+            !(i / columns).is_multiple_of(rows) && (shift..shift + kept).contains(&(i % columns));
         if is_inside { values[i - columns - shift] } else { T::zeroed() }
     };
     let mut expected = Vec::from_iter((0..2 * rows * columns).map(moved));

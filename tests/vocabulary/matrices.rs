@@ -85,7 +85,7 @@ fn of_bf16() {
 #[test]
 fn of_f64() {
     check::<f64>();
-    assert_ptx_has("multiply<f64>", &["mma.sync.aligned.m8n8k4.row.col.f64"]);
+    assert_ptx_has("multiply<f64>", &["mma.sync.aligned.m16n8k16.row.col.f64"]);
 }
 
 #[test]

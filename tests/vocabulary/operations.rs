@@ -61,7 +61,7 @@ agreement_test!(double_functions_agree_with_the_host, f64, special_f64, "rsqrt.a
 fn a_rough_tanh_has_eleven_bits() {
     let inputs = Vec::from_iter((-300..300).map(|n| (n as f32 / 100.0).powi(3)));
     on_every_device(|device| {
-        for (x, found) in inputs.iter().zip(map_on(device, &inputs, |x| maths::rough_tanh(x))?) {
+        for (x, found) in inputs.iter().zip(map_on(device, &inputs, maths::rough_tanh)?) {
             assert!((found - x.tanh()).abs() <= x.tanh().abs() / 2048.0, "{found} for {x}");
         }
         Ok(())

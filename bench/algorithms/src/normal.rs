@@ -59,7 +59,7 @@ pub fn measure(
     let (mut values, mut generator) = (stream.device().zeroed::<f32>(len)?, Philox::new(1, 0));
     let mut times = [Vec::new(), Vec::new()];
     for sample in 0..=samples {
-        for side in 0..1 + usize::from(rival.is_some()) {
+        for (side, times) in times.iter_mut().enumerate().take(1 + usize::from(rival.is_some())) {
             stream.zero(&mut values)?;
             let time = crate::time(stream, || match rival.as_ref().filter(|_| side == 1) {
                 Some(rival) => rival.fill(&mut values),
@@ -67,7 +67,7 @@ pub fn measure(
             })?;
             match sample {
                 0 => check_moments(&values.to_vec()?)?,
-                _ => times[side].push(time),
+                _ => times.push(time),
             }
         }
     }

@@ -24,6 +24,9 @@ use crate::support::folders::Tools;
 
 pub const ISAS: [&dyn Isa; 3] = [&nvidia::Nvidia, &amd::Amd, &intel::Intel];
 
+/// A processor that has another's instructions and more of its own, and whether a module uses those.
+pub type Extension = (&'static str, fn(&Module) -> bool);
+
 /// An instruction set: one vendor's GPUs, and LLVM's back end for them.
 pub trait Isa: Sync {
     fn facts(&self) -> &'static Facts;
@@ -37,8 +40,7 @@ pub trait Isa: Sync {
     /// Whether `processor` should not run `module` from the image of an older one of its family.
     fn needs_own_image(&self, processor: &str, module: &Module) -> bool;
 
-    /// A processor that has `processor`'s instructions and more of its own, and whether a module uses those.
-    fn extension(&self, _processor: &str) -> Option<(&'static str, fn(&Module) -> bool)> {
+    fn extension(&self, _processor: &str) -> Option<Extension> {
         None
     }
 

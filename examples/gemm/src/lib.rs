@@ -4,8 +4,9 @@
 
 pub mod double;
 pub mod half;
-pub mod schedule;
+mod schedule;
 pub mod single;
+mod transpose;
 
 /// GELU, in the form with `tanh`.
 #[inline]

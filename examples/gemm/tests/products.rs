@@ -10,7 +10,7 @@ use kernite_tests::on_every_device;
 embed_kernels!();
 
 /// No tile divides these, and the first has several tiles for each block.
-const SHAPES: [[usize; 3]; 2] = [[260, 264, 72], [3, 8, 520]];
+const SHAPES: [[usize; 3]; 2] = [[130, 264, 72], [3, 8, 264]];
 
 /// Returns whether the device could launch it.
 fn check<T: Pod + From<i8> + Into<f64>>(

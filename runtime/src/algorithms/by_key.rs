@@ -94,18 +94,20 @@ fn reduce_runs<K: Pod + PartialEq, V: Pod, F: Fn(V, V) -> V>(
 
         // Each head moves to the start of the span, beside this warp's part of the run that it ends.
         let gather = || {
+            // Unless the tests are hidden thus, the compiler keeps each from the first pass in a register.
+            let (heads, own) = warp::shuffle((heads, own), warp::lane());
             let (keys, values) = (own_keys.items(), own_values.items());
-            let (mut next, mut total) = (within.map_or(0, |it| it.0 as u32), within.map(|it| it.1));
+            let (mut next, mut total) = within.map_or((0, V::zeroed()), |it| (it.0 as u32, it.1));
+            let joins = !heads & !(u64::MAX << own.min(32)) as u32 & !u32::from(within.is_none());
             warp::sync();
             for n in 0..shape.items() {
                 unroll_fully();
                 if heads >> n & 1 == 1 {
                     own_keys.set(next, keys[n]);
-                    own_values.set(next, total.take().unwrap_or(V::zeroed()));
+                    own_values.set(next, total);
                     next = next.wrapping_add(1);
                 }
-                let is_real = (n as u32) < own;
-                total = Some(if is_real { join(total, values[n], &combine) } else { values[n] });
+                total = join((joins >> n & 1 == 1).then_some(total), values[n], &combine);
             }
         };
         let Some(before) = tree.before_warp(tile, ((all, last), count > 0), extend, gather) else {

@@ -33,25 +33,32 @@ fn run<T: Variate, const IS_NORMAL: bool>(
     generator: &mut Philox,
 ) -> Result<()> {
     let len = values.len();
-    let (mut whole, mut rest) = values.split_at_mut(len - len % RUN)?;
-    let grid = super::elementwise::covering(len.div_ceil(RUN));
-    draw::<T, IS_NORMAL>::launch(queue, grid, *generator, &mut whole.chunks_mut()?, &mut rest)?;
+    let runs = len / (2 * RUN);
+    let (mut whole, mut rest) = values.split_at_mut(runs * 2 * RUN)?;
+    let (mut early, mut late) = whole.split_at_mut(runs * RUN)?;
+    let (mut early, mut late) = (early.chunks_mut()?, late.chunks_mut()?);
+    let grid = super::elementwise::covering(len.div_ceil(2 * RUN));
+    draw::<T, IS_NORMAL>::launch(queue, grid, *generator, &mut early, &mut late, &mut rest)?;
     generator.skip_blocks(blocks::<T>(len.div_ceil(RUN)));
     Ok(())
 }
 
+/// A thread draws a run in each half, for which it works out the generator's keys once.
 #[kernel(block = 256)]
 fn draw<T: Pod + Variate, const IS_NORMAL: bool>(
     start: Philox,
-    runs: Disjoint<[T; RUN]>,
+    early: Disjoint<[T; RUN]>,
+    mut late: Disjoint<[T; RUN]>,
     rest: &[Slot<T>],
 ) {
-    let last = runs.len();
-    for (i, run) in runs {
+    let half = early.len();
+    for (i, run) in early {
         *run = numbers::<T, IS_NORMAL>(start, i);
+        late[i] = numbers::<T, IS_NORMAL>(start, half + i);
     }
-    if !rest.is_empty() && thread::global_index() == 0 {
-        rest.iter().zip(numbers::<T, IS_NORMAL>(start, last)).for_each(|(cell, it)| cell.set(it));
+    if let Some(cells) = rest.chunks(RUN).nth(thread::global_index()) {
+        let last = numbers::<T, IS_NORMAL>(start, 2 * half + thread::global_index());
+        cells.iter().zip(last).for_each(|(cell, it)| cell.set(it));
     }
 }
 

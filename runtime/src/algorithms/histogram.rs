@@ -43,14 +43,14 @@ fn count_bins<T: Pod, I: Pod + Index>(
     if !own.is_empty() {
         strided(thread::rank(), own.len(), THREADS).for_each(|n| own[n].store(0, Relaxed));
         block::sync();
-        let lanes = &own[thread::rank() % copies..];
-        let spare = lanes.len() - 1;
+        let (lane, last) = ((thread::rank() % copies) as u32, (own.len() - 1) as u32);
         counted = input.len() / shape.span() * shape.span();
         for start in strided(shape.start(block::index().x), counted, grid::dim().x * shape.tile()) {
             let items = shape.load_whole(input, start);
             for n in 0..shape.items() {
                 unroll_fully();
-                lanes[(bin(items[n]).min(1 << 16) * copies).min(spare)].fetch_add(1, Relaxed);
+                let first = bin(items[n]).min(SHARED_COUNTERS) as u32 * copies as u32;
+                own[(first + lane).min(last) as usize].fetch_add(1, Relaxed);
             }
         }
         block::sync();

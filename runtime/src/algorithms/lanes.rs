@@ -95,7 +95,8 @@ impl Shape {
             let own = &runs[warp::lane()..];
             for row in 0..self.rows {
                 unroll_fully();
-                let run = own[row * warp::size()];
+                // A copy of the packet would be split into loads of single elements.
+                let run = own[row * warp::size()].map(u32::to_ne_bytes);
                 bytemuck::cast_slice_mut(&mut items[row * self.run..][..self.run])
                     .copy_from_slice(bytemuck::bytes_of(&run));
             }

@@ -30,7 +30,7 @@ pub const SORT_BLOCKS: usize = 2;
 pub const STAGED_BYTES: usize = 16;
 
 /// The most blocks of a reduction. Short ones leave the device idle for less time at the end.
-pub const SHARES: usize = 8192;
+pub const SHARES: usize = 4096;
 
 /// The blocks that a multiprocessor should hold, of the kernels that take much shared memory.
 pub const RESIDENT: usize = 6;
@@ -69,12 +69,12 @@ pub const fn staged_blocks<T>(is_partition: bool) -> usize {
 /// For a reduction by key. A lane has at most 32 elements.
 pub const fn by_key<K, V>() -> Shape {
     let run = if size_of::<K>() < size_of::<V>() { run::<V>() } else { run::<K>() };
-    Shape { run, rows: odd(fitting::<(K, V)>(96 / run, 32 / run)) }
+    Shape { run, rows: odd(fitting::<(K, V)>(160 / run, 32 / run)) }
 }
 
 /// The blocks of that which a multiprocessor should hold.
 pub const fn by_key_blocks<K, V>() -> usize {
-    if size_of::<(K, V)>() <= 8 { RESIDENT } else { 1 }
+    if size_of::<(K, V)>() <= 8 { 4 } else { 1 }
 }
 
 /// The shared memory that a sweep of the radix sort takes for each element.

@@ -80,6 +80,7 @@ pub fn peer<T: Shareable>(cells: &[T], rank: usize) -> &[T] {
 
 /// Visits each block's copy of `cell`, which is in shared memory. It cannot panic.
 #[inline(always)]
+#[allow(clippy::transmute_ptr_to_ref)]
 pub(super) fn for_each_copy<T: Shareable>(cell: &'static T, visit: impl Fn(&T)) {
     if size() == 1 {
         return visit(cell);

@@ -113,7 +113,7 @@ impl Isa for Nvidia {
                     || module.instructions().into_iter().any(|it| is_short(it.ty())))
     }
 
-    fn extension(&self, processor: &str) -> Option<(&'static str, fn(&Module) -> bool)> {
+    fn extension(&self, processor: &str) -> Option<super::Extension> {
         (processor == "sm_90").then_some(("sm_90a", needs_sm_90a))
     }
 

@@ -165,7 +165,7 @@ impl<'p, T: Pod, const ROWS: usize, const COLUMNS: usize> Receiver<'p, T, ROWS, 
                 "a consumer waits for a tile that the producer does not send, or whose stage it still holds"
             );
         }
-        ring.held.set(ring.held.get() | 1 << stage % 32);
+        ring.held.set(ring.held.get() | 1 << (stage % 32));
         Full { tile, ring, stage }
     }
 

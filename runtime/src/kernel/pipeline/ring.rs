@@ -162,7 +162,7 @@ impl Ring {
     /// Has a consumer's threads arrive, once none of them reads `stage` any more.
     #[inline(always)]
     pub fn free(&self, stage: u32) {
-        self.held.set(self.held.get() & !(1 << stage % 32));
+        self.held.set(self.held.get() & !(1 << (stage % 32)));
         let (barrier, lane) = (self.barrier(stage, Side::Free), warp::lane());
         if self.is_multicast() {
             let (rank, has_peer) = ((lane % cluster::size()) as u32, lane < cluster::size());

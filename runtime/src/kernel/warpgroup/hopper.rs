@@ -140,9 +140,9 @@ impl<'a> Descriptors<'a> {
             true => (panels.plain(step * STEP / size_of::<T>(), 0), panels.rows * panels.width),
             false => (panels.plain(0, step * STEP), 16),
         };
-        let low = self.start.wrapping_add((offset / 16 + (to_next_panel / 16 << 16)) as u32);
+        let low = self.start.wrapping_add((offset / 16 + ((to_next_panel / 16) << 16)) as u32);
         let (to_next_eight_rows, swizzle) = (8 * panels.width as u64, 8 - panels.width.ilog2());
-        u64::from(low) | to_next_eight_rows / 16 << 32 | u64::from(swizzle) << 62
+        u64::from(low) | (to_next_eight_rows / 16) << 32 | u64::from(swizzle) << 62
     }
 
     #[inline(always)]
