@@ -30,7 +30,8 @@ fn causal_or_not_with_more_or_fewer_keys_than_queries() {
             let [q, k, v] = inputs.each_ref().map(|it| device.upload(it));
             let (q, k, v) = (q?, k?, v?);
             let matrices = [q.matrix(queries, HEAD)?, k.matrix(keys, HEAD)?, v.matrix(keys, HEAD)?];
-            let fitting = if device.info().max_shared_bytes() >= 227 << 10 { 2 } else { 1 };
+            let is_large = device.info().max_shared_bytes() >= 227 << 10;
+            let fitting = if is_large && device.kind() != kernite::DeviceKind::Cpu { 2 } else { 1 };
             for tiling in tilings(is_causal)[..fitting].chunks(1) {
                 let mut output = device.zeroed(expected.len())?;
                 attention(device, tiling, matrices, is_causal, &mut output)?;

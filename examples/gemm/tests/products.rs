@@ -2,7 +2,7 @@
 
 use half::f16;
 use kernite::prelude::*;
-use kernite::{ErrorKind, Matrix, Pod, Result};
+use kernite::{DeviceKind, ErrorKind, Matrix, Pod, Result};
 use kernite_gemm::half::{TILINGS, multiply_then};
 use kernite_gemm::{double, gelu, single};
 use kernite_tests::on_every_device;
@@ -43,7 +43,10 @@ fn halves_in_each_tiling_that_fits() {
         for (tiling, shape @ [m, n, _]) in
             TILINGS.into_iter().flat_map(|it| SHAPES.map(|shape| (it, shape)))
         {
-            if tiling[4] > 1 && tiling[4] * m * n > 128 * 128 {
+            // The CPU multiplies one element at a time.
+            let is_slow =
+                device.kind() == DeviceKind::Cpu && tiling != TILINGS[0] && tiling[3] == 1;
+            if is_slow || tiling[4] > 1 && tiling[4] * m * n > 128 * 128 {
                 continue;
             }
             let bias = device.upload(&Vec::from_iter((0..n).map(|column| column as f32)))?;

@@ -20,6 +20,7 @@ pub unsafe fn add<T: Element, const DEPTH: usize, const COLUMNS: usize, L: Facto
     let Source::Shared(right) = right else { return };
     // Only this copy leaves the registers.
     let words = if let Source::Registers(words) = left { *words } else { [0; MAX_WORDS] };
+    let (rows, first_column) = (own_rows(), place(0).1);
     for depth in 0..DEPTH {
         unroll::<1>();
         let mut own = [T::zeroed().widen(); 2];
@@ -28,7 +29,7 @@ pub unsafe fn add<T: Element, const DEPTH: usize, const COLUMNS: usize, L: Facto
             *own = match left {
                 // SAFETY: the caller vouches for the size.
                 Source::Shared(left) => unsafe {
-                    left.get::<T>(own_rows()[half], depth, L::IS_TRANSPOSED)
+                    left.get::<T>(rows[half], depth, L::IS_TRANSPOSED)
                 },
                 Source::Registers(_) => from_neighbour(&words, half, depth),
             }
@@ -38,7 +39,10 @@ pub unsafe fn add<T: Element, const DEPTH: usize, const COLUMNS: usize, L: Facto
             unroll_fully();
             let index = column / 2 * 4 + column % 2;
             // SAFETY: as above.
-            let other = unsafe { right.get::<T>(depth, place(index).1, R::IS_TRANSPOSED) }.widen();
+            let other = unsafe {
+                right.get::<T>(depth, first_column + column / 2 * 8 + column % 2, R::IS_TRANSPOSED)
+            }
+            .widen();
             sums[index] = sums[index].add_product(own[0], other);
             sums[index + 2] = sums[index + 2].add_product(own[1], other);
         }

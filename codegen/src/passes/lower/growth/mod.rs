@@ -12,6 +12,7 @@ pub use self::unrolling::limit_unrolling;
 use crate::analysis::calls::callees_first;
 use crate::analysis::panics::is_panic;
 use crate::llvm::{AttributeLoc, Module, Value};
+use crate::support::names;
 
 /// The most unoptimised instructions in a function that is copied into several callers.
 const LARGEST_COPY: usize = 12_000;
@@ -33,7 +34,10 @@ pub fn limit_inlining(module: &Module) {
         let inlined: usize = function.calls().into_iter().map(weight).sum();
         let size = function.instructions().len() + inlined;
         let calls = function.call_sites();
-        if calls.len() > 1 && (size > LARGEST_COPY || size * calls.len() > ALL_COPIES) {
+        // `ptxas` has a product wait at once if it is in flight across a call. Most of these is for other targets.
+        let is_large = size > LARGEST_COPY
+            && !names::path(&function.name()).contains("kernite::kernel::warpgroup::");
+        if calls.len() > 1 && (is_large || size * calls.len() > ALL_COPIES) {
             for holder in calls.into_iter().chain([function]) {
                 holder.remove_attributes(AttributeLoc::Function, &["alwaysinline", "inlinehint"]);
             }
