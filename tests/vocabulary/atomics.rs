@@ -154,3 +154,34 @@ fn a_slot_is_updated_plainly_between_atomic_phases() {
     });
     assert_ptx_has("tally", &[".shared.add.u32"]);
 }
+
+#[test]
+fn an_append_in_a_loop_keeps_its_check_and_is_no_spin_loop() {
+    #[kernel]
+    fn append_divisors(len: &[AtomicU32], list: &[Slot<u32>]) {
+        let own = thread::global_index() as u32;
+        for divisor in (1..own).filter(|&it| own.is_multiple_of(it)) {
+            list[len[0].fetch_add(1, Ordering::Relaxed) as usize].set(divisor);
+        }
+    }
+    let divisors = |own: u32| (1..own).filter(move |&it| own.is_multiple_of(it));
+    let mut expected = Vec::from_iter((0..40).flat_map(divisors));
+    expected.sort_unstable();
+    on_every_device(|device| {
+        let launch = |list: &mut Buffer<u32>| {
+            append_divisors::launch(device, Grid::new(1, 40), &mut device.zeroed(1)?, list)
+        };
+        let mut list = device.zeroed(expected.len())?;
+        launch(&mut list)?;
+        let mut found = list.to_vec()?;
+        found.sort_unstable();
+        assert_eq!(found, expected);
+        list.truncate(expected.len() - 1);
+        let fault = kernite_tests::fault_of(device, launch(&mut list));
+        assert!(fault.message().contains("out of bounds"));
+        Ok(())
+    });
+    if !cfg!(debug_assertions) {
+        assert_ptx_has("append_divisors", &["ld.local.u8 word, [cell]"]);
+    }
+}

@@ -1,6 +1,6 @@
 //! Products of matrices that are stored by rows, at about the speed of cuBLAS on an H100.
 //!
-//! A row of each factor must have a multiple of 16 bytes. `docs/tiles.md` explains the kernels.
+//! A row of each factor must have a multiple of 16 bytes. `docs/tiles.md` explains what the kernels are made of.
 
 pub mod double;
 pub mod half;

@@ -70,10 +70,12 @@ pub fn gemm<
                 for _ in 1..steps {
                     product = product.then(a.wait().part(own, 0), b.wait());
                 }
-                let bias = bias.get(left..).unwrap_or_default();
-                let sums = product.wait().map(|_, column, sum| {
-                    finish(sum, bias.get(column).copied().unwrap_or_default())
-                });
+                let (sums, bias) = (product.wait(), bias.get(left..).unwrap_or_default());
+                // Away from the edge, the bias takes no checks while the tensor cores are idle.
+                let sums = match bias.first_chunk::<COLUMNS>() {
+                    Some(bias) => sums.map(|_, n, sum| finish(sum, bias[n])),
+                    None => sums.map(|_, n, sum| finish(sum, bias.get(n).copied().unwrap_or(0.0))),
+                };
                 outbox.store((part, top + own, left), &sums);
             }
         },
