@@ -52,7 +52,7 @@ fn check(field: &Field, foreign: &Foreign) -> Result<TokenStream> {
     for attribute in field.attrs.iter().filter(|attribute| attribute.path().is_ident("device_copy"))
     {
         attribute.parse_nested_meta(|option| {
-            why = quote!(#private::Part<true>);
+            why = quote!(#private::Leaf<true>);
             let known = option.path.is_ident("pod");
             known.then_some(()).ok_or_else(|| option.error("the only option is `pod`"))
         })?;

@@ -83,7 +83,7 @@ impl Foreign {
     /// The `Why` for which the value `ty` is `Plain`, if it is.
     pub fn reason(&self, ty: &Type) -> TokenStream {
         let private = private();
-        self.if_foreign(ty, at(ty), self.why(ty), quote!(#private::Part<false>))
+        self.if_foreign(ty, at(ty), self.why(ty), quote!(#private::Leaf<false>))
     }
 
     /// The type `then` if `ty` has a foreign part, and `otherwise` if not.
@@ -107,7 +107,7 @@ impl Foreign {
         match (bare(ty), &whys[..]) {
             (_, []) => {
                 let (private, test) = (private(), self.test(ty).unwrap_or(quote!(false)));
-                quote!(#private::Part<{ #test }>)
+                quote!(#private::Leaf<{ #test }>)
             }
             (Type::Array(_), _) => quote!([#(#whys)*; 1]),
             (Type::Tuple(_), _) => quote!((#(#whys,)*)),

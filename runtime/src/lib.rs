@@ -146,7 +146,7 @@ pub mod __private {
     pub use crate::image::proof::with_general_entries;
     pub use crate::image::registry::{Bundle, Compiled, HostImage, Image, Site};
     pub use crate::kernel::foreign::{
-        Lacks, Part, PlainBuffer, PlainValue, Probe, StandIn, require_plain,
+        Lacks, Leaf, PlainBuffer, PlainValue, Probe, StandIn, require_plain,
     };
     pub use crate::kernel::intrinsics::assume_no_panics;
     pub use crate::kernel::native::{Operation, run_native};

@@ -5,8 +5,9 @@ use cudarc::cublas::CudaBlas;
 use half::{bf16, f16};
 use kernite::Matrix;
 use kernite::prelude::*;
+use kernite::warpgroup::Half;
 use kernite_bench_harness::twin::Rival;
-use kernite_gemm::half::{Half, TILINGS, multiply, multiply_then};
+use kernite_gemm::half::{TILINGS, multiply, multiply_then};
 use kernite_gemm::{double, gelu, single};
 
 use crate::numbers::{Number, mismatches, random};

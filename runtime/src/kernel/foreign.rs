@@ -7,7 +7,7 @@ use core::marker::PhantomData;
 
 use crate::{DeviceCopy, Pod};
 
-/// A type that holds no pointer. `Why` has its shape, with a [`Part`] for each part.
+/// A type that holds no pointer. `Why` has its shape, with a [`Leaf`] for each part.
 ///
 /// # Safety
 ///
@@ -22,7 +22,7 @@ use crate::{DeviceCopy, Pod};
 pub unsafe trait Plain<Why>: Copy + Send + Sync + 'static {}
 
 /// Says that a part of a type is [`Pod`], or else [`DeviceCopy`].
-pub struct Part<const IS_POD: bool>;
+pub struct Leaf<const IS_POD: bool>;
 
 macro_rules! plain {
     ($([$($generics:tt)*] $type:ty: $why:ty),* $(,)?) => {$(
@@ -45,8 +45,8 @@ macro_rules! tuples {
 
 tuples!(A M, B N, C O, D P, E Q, F R, G S, H T, I U, J V, K W, L X);
 plain! {
-    [T: DeviceCopy] T: Part<false>,
-    [T: Pod + Send + Sync] T: Part<true>,
+    [T: DeviceCopy] T: Leaf<false>,
+    [T: Pod + Send + Sync] T: Leaf<true>,
     [T: Plain<Why>, Why, const N: usize] [T; N]: [Why; 1],
     [T: Plain<Why>, Why] Option<T>: Option<Why>,
     [T: Plain<A>, A, E: Plain<B>, B] Result<T, E>: Result<A, B>,

@@ -78,7 +78,12 @@ fn refusal(barrier: Value) -> Failure {
     let location = user_location(frames.into_iter().map(|frame| frame.location));
     Failure::Refused(vec![Diagnostic {
         message: "waits for the whole block in the role of a warpgroup".into(),
-        calls: vec![Call { caller, verb: "has".into(), callee: "that barrier".into(), location }],
+        calls: vec![Call {
+            caller,
+            verb: "calls".into(),
+            callee: "a barrier of the block or the cluster".into(),
+            location,
+        }],
         help: Some("use the warpgroup's own `sync`, or move the call out of the closure".into()),
         ..Diagnostic::default()
     }])

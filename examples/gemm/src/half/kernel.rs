@@ -2,7 +2,7 @@
 
 use kernite::pipeline::{self, Outbox, Pipeline, Stage};
 use kernite::prelude::*;
-use kernite::warpgroup::{Element, Rounded};
+use kernite::warpgroup::{Half, Rounded};
 use kernite::{TensorMap, TensorMapMut};
 
 use crate::schedule::own_tiles;
@@ -37,7 +37,7 @@ pub fn gemm<
     stages: usize,
     finish: impl Fn(f32, f32) -> f32,
 ) where
-    T: Element<Sum = f32>,
+    T: Half,
     Out: Rounded<f32>,
 {
     let outs = outbox_stages::<Out>();
@@ -82,7 +82,7 @@ pub fn gemm<
     );
 }
 
-/// Adds up the matrices of `parts`, whose rows have so many `columns`, and finishes the sums as [`gemm`] does.
+/// Adds up the matrices of `parts`, whose rows have so many `columns`, and finishes the sums as [`gemm()`] does.
 #[kernel(fast_math)]
 pub fn add_parts<T: Rounded<f32>>(
     parts: &[f32],

@@ -4,17 +4,11 @@ pub mod kernel;
 
 use kernite::algorithms::Sendable;
 use kernite::prelude::*;
-use kernite::warpgroup::{Element, Rounded};
+use kernite::warpgroup::{Half, Rounded};
 use kernite::{Matrix, Queue, Result};
 
 use self::kernel::{Stages, add_parts, gemm, outbox_stages};
 use crate::schedule::{fitting_stages, persistent_grid, sizes};
-
-/// `f16` or `bf16`.
-pub trait Half: Element<Sum = f32> + Rounded<f32> + DeviceCopy + Send + Sync {}
-
-impl Half for half::f16 {}
-impl Half for half::bf16 {}
 
 /// The rows, the columns and the depth of a block's step, the blocks of a cluster, and the parts of the depth.
 pub type Tiling = [usize; 5];

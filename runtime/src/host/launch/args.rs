@@ -10,7 +10,7 @@ use super::packer::{PackedBytes, Packer};
 use super::param::{PackedSlice, Source};
 use crate::backend::{Call, EntryPoint};
 use crate::dim::Shape;
-use crate::kernel::foreign::{Part, Plain, PlainValue};
+use crate::kernel::foreign::{Leaf, Plain, PlainValue};
 use crate::kernel::shared_tile::Panels;
 use crate::{
     Buffer, DeviceCopy, DevicePtr, DeviceSlice, Managed, Pinned, Pod, Result, View, ViewMut,
@@ -36,7 +36,7 @@ pub struct Given<T>(pub T);
 
 impl<T: Pod> Given<T> {
     /// The value, as an [`Argument`] although it may not be [`DeviceCopy`].
-    pub fn into_argument(self) -> PlainValue<T, Part<true>> {
+    pub fn into_argument(self) -> PlainValue<T, Leaf<true>> {
         PlainValue(self.0, PhantomData)
     }
 }

@@ -10,7 +10,7 @@ use super::ring::{Cursor, Ring, Side};
 use crate::kernel::native::named;
 use crate::kernel::tensor_map::has_engine;
 use crate::kernel::warpgroup::{Factor, Holder, Source, fence_for_engine, is_hopper};
-use crate::warpgroup::{self, Left, Part, Right, Warpgroup};
+use crate::warpgroup::{self, Half, Left, Part, Right, Warpgroup};
 use crate::{Corner, Pod, SharedTile, TensorMap, warp};
 
 /// What both ends have.
@@ -253,7 +253,7 @@ impl<T: Pod, const ROWS: usize, const COLUMNS: usize> Factor for Full<'_, T, ROW
 }
 
 impl<T: Pod, const C: usize> Left<T, C> for Full<'_, T, { warpgroup::ROWS }, C> {}
-impl<T: Pod, const R: usize, const C: usize> Right<T, R, C> for Full<'_, T, R, C> {}
+impl<T: Half, const R: usize, const C: usize> Right<T, R, C> for Full<'_, T, R, C> {}
 
 macro_rules! debug {
     ($($name:ident)*) => {$(

@@ -5,7 +5,7 @@ use core::fmt;
 use bytemuck::cast;
 
 use super::element::Sum;
-use super::{Element, Fragment, ROWS, Rounded, THREADS};
+use super::{Fragment, Half, ROWS, Rounded, THREADS};
 use crate::hint::unroll_fully;
 use crate::{SharedTile, thread, warp};
 
@@ -116,8 +116,7 @@ impl<S: Sum, const COLUMNS: usize> Accumulator<S, COLUMNS> {
 
     /// The sums as the left factor of another product, in `f16` or `bf16`.
     #[inline(always)]
-    pub fn to_fragment<T: Element + Rounded<S>>(&self) -> Fragment<T, COLUMNS> {
-        const { assert!(size_of::<T>() == 2, "only 16-bit factors have the layout of sums") };
+    pub fn to_fragment<T: Half + Rounded<S>>(&self) -> Fragment<T, COLUMNS> {
         Fragment::from_words(
             #[inline(always)]
             |word| cast(T::pair([self.0[2 * word], self.0[2 * word + 1]])),

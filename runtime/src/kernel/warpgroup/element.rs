@@ -3,8 +3,8 @@
 use core::fmt::Debug;
 
 use super::{E4m3, E5m2, Tf32};
-use crate::Pod;
 use crate::kernel::operands::Operand;
+use crate::{DeviceCopy, Pod};
 
 /// What a warpgroup multiplies: `f16`, `bf16`, [`Tf32`], [`E4m3`], [`E5m2`], `i8` or `u8`. It is sealed.
 #[diagnostic::on_unimplemented(
@@ -15,6 +15,13 @@ pub trait Element: Pod + Widen<Self::Sum> {
     /// What the products are summed in: `f32`, or `i32`, which wraps.
     type Sum: Sum;
 }
+
+/// `f16` or `bf16`, which the tensor cores read in either layout. The trait is sealed.
+#[diagnostic::on_unimplemented(
+    message = "the tensor cores cannot read a factor of `{Self}` in this layout",
+    note = "unless the elements have 16 bits, the right factor must be `transposed`, and the left one must not"
+)]
+pub trait Half: Element<Sum = f32> + Rounded<f32> + DeviceCopy + Send + Sync {}
 
 /// A type that a sum of type `S` can be stored as. Floats round to the nearest. The trait is sealed.
 pub trait Rounded<S>: Pod + Pair<S> {
@@ -121,6 +128,9 @@ mod halves {
         f16 => f32, "k16.f32.f16.f16", f16::to_f32;
         bf16 => f32, "k16.f32.bf16.bf16", bf16::to_f32;
     }
+
+    impl super::Half for f16 {}
+    impl super::Half for bf16 {}
 
     macro_rules! at_once {
         ($($half:ty, $operation:literal;)*) => {$(

@@ -3,7 +3,7 @@
 use core::marker::PhantomData;
 
 use super::accumulator::own_rows;
-use super::{Element, ROWS};
+use super::{Element, Half, ROWS};
 use crate::hint::unroll_fully;
 use crate::kernel::shared_tile::{CHUNK, Panels};
 use crate::{Pod, SharedTile, thread};
@@ -26,7 +26,7 @@ pub trait Left<T, const DEPTH: usize>: Factor {}
 
 /// A matrix of `DEPTH` × `COLUMNS` in shared memory, as the right factor of a product. It is sealed.
 ///
-/// Unless its elements have 16 bits, it must be [transposed](SharedTile::transposed), and the left one not.
+/// Unless its elements are [`Half`], it must be [transposed](SharedTile::transposed), and the left one not.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a right factor of {DEPTH} rows of `{T}` in shared memory",
     note = "it needs a row for each column of the left one, and `wait` gives a pipeline's next tile"
@@ -152,13 +152,22 @@ macro_rules! parts {
             }
         }
 
-        impl<H: Holder, T, const R: usize, const C: usize, const X: bool> Right<T, R, C> for $type {}
     )*};
 }
 
 parts!(Part<H, T, R, C, X>, &Part<H, T, R, C, X>);
-impl<H: Holder, T, const C: usize, const X: bool> Left<T, C> for Part<H, T, ROWS, C, X> {}
-impl<H: Holder, T, const C: usize, const X: bool> Left<T, C> for &Part<H, T, ROWS, C, X> {}
+macro_rules! sides {
+    ($([$($reference:tt)?])*) => {$(
+        impl<H: Holder, T, const C: usize> Left<T, C> for $($reference)? Part<H, T, ROWS, C, false> {}
+        impl<H: Holder, T: Half, const C: usize> Left<T, C> for $($reference)? Part<H, T, ROWS, C, true> {}
+        impl<H: Holder, T, const R: usize, const C: usize> Right<T, R, C>
+            for $($reference)? Part<H, T, R, C, true> {}
+        impl<H: Holder, T: Half, const R: usize, const C: usize> Right<T, R, C>
+            for $($reference)? Part<H, T, R, C, false> {}
+    )*};
+}
+
+sides!([] [&]);
 
 impl<T: Pod, const R: usize, const C: usize> Factor for &SharedTile<T, R, C> {
     #[inline(always)]
@@ -168,7 +177,7 @@ impl<T: Pod, const R: usize, const C: usize> Factor for &SharedTile<T, R, C> {
 }
 
 impl<T: Pod, const C: usize> Left<T, C> for &SharedTile<T, ROWS, C> {}
-impl<T: Pod, const R: usize, const C: usize> Right<T, R, C> for &SharedTile<T, R, C> {}
+impl<T: Half, const R: usize, const C: usize> Right<T, R, C> for &SharedTile<T, R, C> {}
 
 /// A left factor of 64 × `DEPTH` in the registers of a warpgroup. A row has up to 512 bytes.
 #[derive(Debug, Clone)]

@@ -38,7 +38,7 @@ mod product;
 
 pub use self::accumulator::Accumulator;
 pub(super) use self::element::Sum;
-pub use self::element::{Element, Rounded};
+pub use self::element::{Element, Half, Rounded};
 pub(super) use self::factor::{Factor, Holder, Source};
 pub use self::factor::{Fragment, Left, Part, Right};
 pub use self::group::{Warpgroup, each};

@@ -72,11 +72,6 @@ impl<'r> Warpgroup<'r> {
                 DEPTH > 0 && (DEPTH * size_of::<T>()).is_multiple_of(STEP),
                 "the depth of a product is a multiple of 32 bytes"
             );
-            assert!(
-                size_of::<T>() == 2 || !L::IS_TRANSPOSED && R::IS_TRANSPOSED,
-                "unless its elements have 16 bits, a product's right factor must be `transposed`, \
-                 and its left one must not"
-            );
         }
         let (sources, mut digest) = ((left.source(), right.source()), 0);
         if is_hopper() {
