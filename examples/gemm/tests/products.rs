@@ -2,7 +2,7 @@
 
 use half::f16;
 use kernite::prelude::*;
-use kernite::{DeviceKind, ErrorKind, Matrix, Pod, Result};
+use kernite::{DeviceKind, ErrorKind, Matrix, Pod, Queue, Result};
 use kernite_gemm::half::{TILINGS, multiply_then};
 use kernite_gemm::{double, gelu, single};
 use kernite_tests::on_every_device;
@@ -62,6 +62,14 @@ fn halves_in_each_tiling_that_fits() {
     });
 }
 
+/// Nothing is tuned in a capture, which spares the CPU twenty runs.
+fn tuned_on_gpus(device: &Device, launch: impl FnOnce(&dyn Queue) -> Result<()>) -> Result<()> {
+    match device.kind() {
+        DeviceKind::Cpu => device.capture(|graph| launch(graph))?.launch(device),
+        _ => launch(device),
+    }
+}
+
 #[test]
 fn singles_and_doubles() {
     on_every_device(|device| {
@@ -70,13 +78,17 @@ fn singles_and_doubles() {
                 device,
                 shape,
                 |sum, _| sum,
-                |factors, c| single::multiply(device, factors, c)
+                |factors, c| {
+                    tuned_on_gpus(device, |queue| single::multiply(&queue, factors, c))
+                }
             )?);
             assert!(check(
                 device,
                 shape,
                 |sum, _| sum,
-                |factors, c| double::multiply(device, factors, c)
+                |factors, c| {
+                    tuned_on_gpus(device, |queue| double::multiply(&queue, factors, c))
+                }
             )?);
         }
         Ok(())

@@ -67,10 +67,15 @@ pub fn clean_new_functions(module: &Module) {
     }
 }
 
+/// Keeps a later import from taking the attributes of one of our own declarations for the host's.
+pub fn mark_clean(function: Value) {
+    function.set_text_attribute(NO_BUILTINS, "");
+}
+
 fn clean<'c>(module: &Module<'c>, function: Value<'c>) {
     function.remove_attributes(AttributeLoc::Function, HOST_ATTRIBUTES);
     function.add_attributes(AttributeLoc::Function, &["nounwind"]);
-    function.set_text_attribute(NO_BUILTINS, "");
+    mark_clean(function);
     function.as_function().set_call_conventions(C_CONVENTION);
     function.remove_personality();
     if function.is_declaration() {

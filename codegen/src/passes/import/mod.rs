@@ -8,7 +8,7 @@ pub mod gather;
 pub mod host_assembly;
 mod host_caches;
 pub mod host_features;
-mod host_residue;
+pub mod host_residue;
 pub mod host_statics;
 pub mod known_functions;
 mod panic_bodies;

@@ -10,6 +10,7 @@ use kernite_abi::{Language, Native, intrinsic};
 use super::panics::Sites;
 use crate::analysis::panics::user_location;
 use crate::llvm::{AttributeLoc, Builder, Context, Module, Type, Value};
+use crate::passes::import::host_residue::mark_clean;
 use crate::support::failure::{Failure, Result};
 use crate::support::names;
 use crate::target::ISAS;
@@ -88,8 +89,9 @@ pub fn lower(module: &Module, sites: &mut Sites) -> Result<()> {
         let arguments = Vec::from_iter(operation.inputs().map(load));
         let is_named = operation.language == Language::Named as u8;
         let result = if is_named {
-            builder
-                .call(module.declare(&format!("{PREFIX}{}", operation.text), signature), &arguments)
+            let named = module.declare(&format!("{PREFIX}{}", operation.text), signature);
+            mark_clean(named);
+            builder.call(named, &arguments)
         } else {
             mark(module, call, operation.language, sites);
             builder.assembly(
