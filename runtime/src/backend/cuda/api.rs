@@ -1,6 +1,6 @@
 //! The functions of NVIDIA's driver.
 
-use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
+use std::ffi::{CStr, c_char, c_int, c_uint};
 use std::mem::{ManuallyDrop, MaybeUninit};
 use std::sync::LazyLock;
 
@@ -123,7 +123,7 @@ table! {
         ),
         texture_destroy(u64),
         encode_tensor_map(
-            *mut Encoded, c_uint, c_uint, *mut c_void, *const u64, *const u64, *const c_uint,
+            *mut Encoded, c_uint, c_uint, Handle, *const u64, *const u64, *const c_uint,
             *const c_uint, c_uint, c_uint, c_uint, c_uint
         ),
     }
@@ -305,8 +305,8 @@ fn tables_match_the_headers() {
         ("CUDA_MEMCPY3D, WidthInBytes", offset_of!(CopyNode, sides)),
     ];
     let offsets = offsets.map(|(field, offset)| (format!("offsetof({field})"), offset as i64));
-    let textures =
-        super::texture::header_values().into_iter().map(|(it, value)| (it.into(), value));
+    let values = super::texture::header_values().into_iter();
+    let values = values.chain(super::tensor_map::header_values());
     crate::backend::gpu::headers::check(
         "KERNITE_CUDA_HEADERS",
         // CUDA 13 gives this name to a function that drivers before 12.2 lack. All keep the old one.
@@ -334,6 +334,6 @@ fn tables_match_the_headers() {
             "CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES",
             "CU_FUNC_ATTRIBUTE_NUM_REGS",
         ],
-        &Vec::from_iter(textures.chain(offsets)),
+        &Vec::from_iter(values.map(|(it, value)| (it.into(), value)).chain(offsets)),
     );
 }
