@@ -11,6 +11,7 @@ mod package;
 mod project;
 mod reports;
 mod settings;
+mod sizes;
 mod slices;
 mod sources;
 mod targets;

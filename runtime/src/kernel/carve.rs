@@ -17,6 +17,9 @@ pub trait SharedArrays: sealed::Sealed {
     type Slices;
 
     #[doc(hidden)]
+    const __CHECK_SIZES: ();
+
+    #[doc(hidden)]
     fn __bytes(lengths: Self::Lengths) -> usize;
 
     /// # Safety
@@ -58,6 +61,7 @@ mod sealed {
 #[inline(always)]
 #[track_caller]
 pub fn carve_shared<Cells: SharedArrays>(lengths: Cells::Lengths) -> Cells::Slices {
+    let () = Cells::__CHECK_SIZES;
     // SAFETY: this intrinsic takes no pointers.
     let (needed, given) = (Cells::__bytes(lengths), unsafe { intrinsics::dynamic_shared_bytes() });
     assert!(
@@ -71,16 +75,19 @@ pub fn carve_shared<Cells: SharedArrays>(lengths: Cells::Lengths) -> Cells::Slic
 /// The bytes that [`carve_shared`] needs, with its padding. The host can call this too.
 #[inline(always)]
 pub fn carved_bytes<Cells: SharedArrays>(lengths: Cells::Lengths) -> usize {
+    let () = Cells::__CHECK_SIZES;
     Cells::__bytes(lengths)
+}
+
+const fn check_size<T: Shareable>() {
+    let () = T::CHECK_SIZE;
+    assert!(size_of::<T>() > 0, "a cell of dynamic shared memory cannot be empty");
+    assert!(size_of::<T>() < 1 << 28, "no block has the shared memory for such a cell");
 }
 
 /// Puts `len` cells after `end`, moves `end` past them, and returns their offset.
 #[inline(always)]
 fn place<T>(end: &mut usize, len: usize) -> usize {
-    const {
-        assert!(size_of::<T>() > 0, "a cell of dynamic shared memory cannot be empty");
-        assert!(size_of::<T>() < 1 << 28, "no block has the shared memory for such a cell");
-    }
     let start = end.wrapping_add(align_of::<T>() - 1) & !(align_of::<T>() - 1);
     // No launch has 2³² bytes, so longer arrays can count as that long, and then nothing wraps.
     *end = start.wrapping_add(len.min(1 << 32).wrapping_mul(size_of::<T>()));
@@ -130,6 +137,8 @@ macro_rules! tuples {
         impl<$($cell: Shareable),*> SharedArrays for ($($cell,)*) {
             type Lengths = [usize; [$(stringify!($len)),*].len()];
             type Slices = ($(&'static [$cell],)*);
+
+            const __CHECK_SIZES: () = { $(check_size::<$cell>();)* };
 
             #[inline(always)]
             fn __bytes([$($len),*]: Self::Lengths) -> usize {

@@ -134,6 +134,7 @@ impl<'a, T, const W: usize, const H: usize> DisjointTiles<'a, T, W, H> {
     /// This block's tiles. Those at the right and bottom edges may be cut short.
     #[inline(always)]
     pub fn tiles(self) -> impl Iterator<Item = Tile<'a, T, W, H>> {
+        let () = Walk::<T, W, H>::CHECK_SIDES;
         let mut walk = Walk::new(self.0);
         core::iter::from_fn(move || walk.tile().inspect(|_| walk.advance()))
     }
@@ -141,6 +142,7 @@ impl<'a, T, const W: usize, const H: usize> DisjointTiles<'a, T, W, H> {
     /// This thread's elements of all those tiles, each with its `(x, y)` in the whole buffer.
     #[inline(always)]
     pub fn elements(self) -> impl Iterator<Item = ((usize, usize), &'a mut T)> {
+        let () = Walk::<T, W, H>::CHECK_SIDES;
         // LLVM would make nothing of the state of a `flat_map`.
         let (mut walk, mut next) = (Walk::<T, W, H>::new(self.0), 0);
         core::iter::from_fn(move || {
@@ -168,12 +170,12 @@ struct Walk<'a, T, const W: usize, const H: usize> {
 }
 
 impl<'a, T, const W: usize, const H: usize> Walk<'a, T, W, H> {
+    /// With sides this short and the limits on a grid, no product here passes 2⁶³.
+    const CHECK_SIDES: () =
+        assert!(0 < W && W <= 1 << 16 && 0 < H && H <= 1 << 16, "a tile's sides are 1 to 65536");
+
     #[inline(always)]
     fn new(plane: Plane<'a, T>) -> Self {
-        // With sides this short and the limits on a grid, no product here passes 2⁶³.
-        const {
-            assert!(0 < W && W <= 1 << 16 && 0 < H && H <= 1 << 16, "a tile's sides are 1 to 65536")
-        };
         let block = block::index();
         let corner @ (x, y) = (block.x * W, (block.z * grid::dim().y + block.y) * H);
         Self { is_over: x >= plane.width || y >= plane.height, plane, corner }

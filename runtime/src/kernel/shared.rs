@@ -20,6 +20,10 @@ use crate::{Pod, Slot};
 pub unsafe trait Shareable: 'static {
     #[doc(hidden)]
     const MAY_HOLD_ATOMICS: bool = true;
+
+    /// The function that the user calls evaluates this, as rustc names only that function's caller.
+    #[doc(hidden)]
+    const CHECK_SIZE: () = ();
 }
 
 // SAFETY: any bits are a valid `Pod`, and a slot tolerates races.
@@ -30,6 +34,7 @@ unsafe impl<T: Pod> Shareable for Slot<T> {
 // SAFETY: an array has no bytes but its elements'.
 unsafe impl<T: Shareable, const N: usize> Shareable for [T; N] {
     const MAY_HOLD_ATOMICS: bool = T::MAY_HOLD_ATOMICS;
+    const CHECK_SIZE: () = T::CHECK_SIZE;
 }
 
 /// A reference to the block's own `T` in shared memory: CUDA's `__shared__`.
@@ -66,6 +71,7 @@ macro_rules! shared {
 #[inline(always)]
 pub fn shared<T: Shareable, Place: 'static>() -> &'static T {
     let allocation = const {
+        let () = T::CHECK_SIZE;
         &Allocation { id: TypeId::of::<(T, Place)>(), size: size_of::<T>(), align: align_of::<T>() }
     };
     // SAFETY: the memory has `T`'s layout, and any bits are a valid `Shareable`.

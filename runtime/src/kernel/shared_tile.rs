@@ -18,6 +18,7 @@ unsafe impl<T: Pod, const ROWS: usize, const COLUMNS: usize> Shareable
     for SharedTile<T, ROWS, COLUMNS>
 {
     const MAY_HOLD_ATOMICS: bool = false;
+    const CHECK_SIZE: () = _ = Self::PANELS;
 }
 
 /// The bytes that a swizzle keeps together.
@@ -92,6 +93,12 @@ impl<T: Pod, const ROWS: usize, const COLUMNS: usize> SharedTile<T, ROWS, COLUMN
     where
         T: Packable<N>,
     {
+        const {
+            assert!(
+                CHUNK.is_multiple_of(size_of::<Packet<T, N>>()),
+                "a packet of a tile has 16 bytes, or a power of two below that"
+            );
+        }
         self.cell(row, column)
     }
 
@@ -99,18 +106,15 @@ impl<T: Pod, const ROWS: usize, const COLUMNS: usize> SharedTile<T, ROWS, COLUMN
     #[inline(always)]
     #[track_caller]
     pub(crate) fn cell<U: Pod>(&self, row: usize, column: usize) -> &Slot<U> {
-        const {
-            assert!(
-                size_of::<U>().is_power_of_two() && size_of::<U>() <= CHUNK,
-                "a packet of a tile has 16 bytes, or a power of two below that"
-            );
-        }
         assert!(
             (row < ROWS) & (column < COLUMNS),
             "({row}, {column}) is outside a tile of {ROWS} × {COLUMNS}"
         );
         let byte = column * size_of::<T>();
-        assert!(byte.is_multiple_of(size_of::<U>()), "no packet starts at column {column}");
+        assert!(
+            CHUNK.is_multiple_of(size_of::<U>()) && byte.is_multiple_of(size_of::<U>()),
+            "no packet starts at column {column}"
+        );
         // SAFETY: the `U` is aligned and within one chunk of the tile, and any bits are a valid one.
         unsafe { &*Self::PANELS.swizzled(self.start(), row, byte).cast() }
     }

@@ -201,8 +201,9 @@ impl<T: Pod, const R: usize, const C: usize> Full<'_, T, R, C> {
         row: usize,
         column: usize,
     ) -> Part<Self, T, ROWS, COLUMNS, false> {
+        const { assert!(ROWS <= R && COLUMNS <= C, "the part is larger than its tile") };
         let tile = self.tile;
-        // SAFETY: the stage outlasts the pipeline.
+        // SAFETY: the part fits, and the stage outlasts the pipeline.
         unsafe { Part::new(self, tile, (row, column)) }
     }
 

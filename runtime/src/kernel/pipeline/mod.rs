@@ -62,6 +62,7 @@ pub struct Stage<T, const ROWS: usize, const COLUMNS: usize>(SharedTile<T, ROWS,
 // SAFETY: so is the tile.
 unsafe impl<T: Pod, const ROWS: usize, const COLUMNS: usize> Shareable for Stage<T, ROWS, COLUMNS> {
     const MAY_HOLD_ATOMICS: bool = false;
+    const CHECK_SIZE: () = SharedTile::<T, ROWS, COLUMNS>::CHECK_SIZE;
 }
 
 /// Stages that the producer fills in turn, for [`run`].

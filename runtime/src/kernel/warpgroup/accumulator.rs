@@ -54,12 +54,14 @@ impl<S: Sum, const COLUMNS: usize> Accumulator<S, COLUMNS> {
     /// A matrix of zeros.
     #[inline(always)]
     pub fn zero() -> Self {
+        let _ = Self::HELD;
         Self([S::zeroed(); MAX_SUMS])
     }
 
     /// The matrix with `entry(row, column)` at each place. Each thread asks for its own.
     #[inline(always)]
     pub fn from_fn(mut entry: impl FnMut(usize, usize) -> S) -> Self {
+        let _ = Self::HELD;
         Self::zero().map(
             #[inline(always)]
             |row, column, _| entry(row, column),

@@ -75,7 +75,7 @@ pub struct Part<H, T, const ROWS: usize, const COLUMNS: usize, const IS_TRANSPOS
 impl<H, T: Pod, const R: usize, const C: usize> Part<H, T, R, C, false> {
     /// # Safety
     ///
-    /// `holder` must keep `tile` allocated.
+    /// `holder` must keep `tile` allocated, and the part must be no larger than that.
     #[inline(always)]
     #[track_caller]
     pub(in crate::kernel) unsafe fn new<const TILE_ROWS: usize, const TILE_COLUMNS: usize>(
@@ -83,7 +83,6 @@ impl<H, T: Pod, const R: usize, const C: usize> Part<H, T, R, C, false> {
         tile: &SharedTile<T, TILE_ROWS, TILE_COLUMNS>,
         (row, column): (usize, usize),
     ) -> Self {
-        const { assert!(R <= TILE_ROWS && C <= TILE_COLUMNS, "the part is larger than its tile") };
         let panels = SharedTile::<T, TILE_ROWS, TILE_COLUMNS>::PANELS;
         assert!(
             (row <= TILE_ROWS - R) & (column <= TILE_COLUMNS - C),
@@ -118,7 +117,8 @@ impl<T: Pod, const R: usize, const C: usize> SharedTile<T, R, C> {
         row: usize,
         column: usize,
     ) -> Part<&Self, T, ROWS, COLUMNS, false> {
-        // SAFETY: the part keeps the borrow.
+        const { assert!(ROWS <= R && COLUMNS <= C, "the part is larger than its tile") };
+        // SAFETY: the part fits, and keeps the borrow.
         unsafe { Part::new(self, self, (row, column)) }
     }
 
@@ -184,15 +184,17 @@ impl<T: Half, const R: usize, const C: usize> Right<T, R, C> for &SharedTile<T, 
 pub struct Fragment<T, const DEPTH: usize>([u32; MAX_WORDS], PhantomData<T>);
 
 impl<T: Element, const DEPTH: usize> Fragment<T, DEPTH> {
+    /// The words of each thread.
+    const HELD: usize = {
+        let count = DEPTH * size_of::<T>() / STEP * 4;
+        assert!(count <= MAX_WORDS, "a fragment's row has at most 512 bytes");
+        count
+    };
+
     #[inline(always)]
     pub(super) fn from_words(mut word: impl FnMut(usize) -> u32) -> Self {
-        let count = const {
-            let count = DEPTH * size_of::<T>() / STEP * 4;
-            assert!(count <= MAX_WORDS, "a fragment's row has at most 512 bytes");
-            count
-        };
         let mut words = [0; MAX_WORDS];
-        for (index, own) in words[..count].iter_mut().enumerate() {
+        for (index, own) in words[..Self::HELD].iter_mut().enumerate() {
             unroll_fully();
             *own = word(index);
         }
@@ -202,6 +204,7 @@ impl<T: Element, const DEPTH: usize> Fragment<T, DEPTH> {
     /// The matrix with `entry(row, column)` at each place. Each thread asks for its own.
     #[inline(always)]
     pub fn from_fn(mut entry: impl FnMut(usize, usize) -> T) -> Self {
+        let _ = Self::HELD;
         Self::from_words(
             #[inline(always)]
             |index| {

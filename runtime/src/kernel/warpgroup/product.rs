@@ -22,6 +22,19 @@ pub struct Product<'r, S: Sum, const COLUMNS: usize, L: Factor, R: Factor> {
     digest: u64,
 }
 
+struct Shape<T, const DEPTH: usize, const COLUMNS: usize>(T);
+
+impl<T: Element, const DEPTH: usize, const COLUMNS: usize> Shape<T, DEPTH, COLUMNS> {
+    /// Each method that the user calls evaluates this, as rustc names only that method's caller.
+    const CHECK: () = {
+        let _ = Accumulator::<T::Sum, COLUMNS>::HELD;
+        assert!(
+            DEPTH > 0 && (DEPTH * size_of::<T>()).is_multiple_of(STEP),
+            "the depth of a product is a multiple of 32 bytes"
+        );
+    };
+}
+
 impl<'r> Warpgroup<'r> {
     /// Starts `left × right`.
     #[inline(always)]
@@ -35,6 +48,7 @@ impl<'r> Warpgroup<'r> {
         L: Left<T, DEPTH>,
         R: Right<T, DEPTH, COLUMNS>,
     {
+        let () = Shape::<T, DEPTH, COLUMNS>::CHECK;
         self.start::<T, DEPTH, COLUMNS, true, L, R>(Accumulator::zero(), left, right)
     }
 
@@ -51,6 +65,7 @@ impl<'r> Warpgroup<'r> {
         L: Left<T, DEPTH>,
         R: Right<T, DEPTH, COLUMNS>,
     {
+        let () = Shape::<T, DEPTH, COLUMNS>::CHECK;
         self.start::<T, DEPTH, COLUMNS, false, L, R>(sums, left, right)
     }
 
@@ -66,13 +81,6 @@ impl<'r> Warpgroup<'r> {
         L: Left<T, DEPTH>,
         R: Right<T, DEPTH, COLUMNS>,
     {
-        const {
-            assert!(Accumulator::<T::Sum, COLUMNS>::HELD > 0);
-            assert!(
-                DEPTH > 0 && (DEPTH * size_of::<T>()).is_multiple_of(STEP),
-                "the depth of a product is a multiple of 32 bytes"
-            );
-        }
         let (sources, mut digest) = ((left.source(), right.source()), 0);
         if is_hopper() {
             let descriptors = (Descriptors::new(sources.0), Descriptors::new(sources.1));
@@ -113,6 +121,7 @@ impl<'r, S: Sum, const COLUMNS: usize, L: Factor, R: Factor> Product<'r, S, COLU
         NextL: Left<T, DEPTH>,
         NextR: Right<T, DEPTH, COLUMNS>,
     {
+        let () = Shape::<T, DEPTH, COLUMNS>::CHECK;
         let (group, sums, factors, digest) = self.into_parts();
         let mut next = group.multiply_add(left, right, sums);
         await_factors::<_, _, true, _, _>(&mut next.sums, &factors, digest);
@@ -136,6 +145,7 @@ impl<'r, S: Sum, const COLUMNS: usize, L: Factor, R: Factor> Product<'r, S, COLU
         NextL: Left<T, DEPTH>,
         NextR: Right<T, DEPTH, OTHER>,
     {
+        let () = Shape::<T, DEPTH, OTHER>::CHECK;
         let other = self.group.multiply_add(left, right, sums);
         (self.finish::<true>(), other)
     }
