@@ -31,9 +31,11 @@ mod intrinsics;
 mod native;
 pub mod proof;
 pub mod spirv;
+mod switch;
 
 pub use intrinsics::{Caller, INTRINSIC_MARKER, Intrinsics, UNKNOWN_ORDER, intrinsic};
 pub use native::{Language, Native, SM_90A, Vendor, target_code};
+pub use switch::parse_switch;
 
 /// Sixteen bytes that open a record, so that it can be found among a crate's constants.
 pub type Marker = [u8; 16];

@@ -41,7 +41,8 @@ pub enum ErrorKind {
     NoDevice,
     /// A call to the GPU driver failed.
     Driver,
-    /// Arguments that are checked at run time do not suit the kernel, or overlap.
+    /// Arguments that are checked at run time do not suit the kernel, or overlap, or a variable has
+    /// a value that means nothing.
     InvalidArguments,
     /// A table or a program has nothing of that name, or has not loaded it.
     NotFound,

@@ -97,6 +97,15 @@ fn when_it_is_turned_off_the_first_that_fits_runs() {
 }
 
 #[test]
+fn a_setting_that_is_neither_on_nor_off_is_refused() {
+    isolated("never", || {
+        let launch = |queue: &&dyn Queue, it| announce::launch(queue, Grid::new(1, 1), it);
+        let error = tune(&Device::cpu(), (), &[1, 2], launch).unwrap_err();
+        assert_eq!(error.to_string(), r#"KERNITE_TUNE is "never"; set it to 1 or 0"#);
+    });
+}
+
+#[test]
 fn a_fault_or_a_refusal_of_all_is_returned_and_leaves_the_buffers() {
     isolated("1", || {
         on_timed_devices(|device| {

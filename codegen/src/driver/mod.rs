@@ -65,11 +65,9 @@ fn build(invocation: &Invocation, folders: &Folders, compiler: &str) -> Result<O
 
 fn wants_line_tables() -> Result<bool> {
     let value = std::env::var_os("KERNITE_LINE_TABLES").unwrap_or_default();
-    match &*value.to_string_lossy().trim().to_lowercase() {
-        "1" | "true" | "yes" | "on" => Ok(true),
-        "0" | "false" | "no" | "off" | "" => Ok(false),
-        _ => Err(Failure::refuse(format!("KERNITE_LINE_TABLES is {value:?}"), "set it to 1 or 0")),
-    }
+    kernite_abi::parse_switch(&value.to_string_lossy(), false).ok_or_else(|| {
+        Failure::refuse(format!("KERNITE_LINE_TABLES is {value:?}"), "set it to 1 or 0")
+    })
 }
 
 impl Build<'_> {

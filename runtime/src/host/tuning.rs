@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 use super::cache;
 use super::memory::allocation::Allocation;
 use crate::backend::{Access, DEFAULT_STREAM, Placement};
-use crate::{Device, Error, ErrorKind, Graph, Queue, Result};
+use crate::{Device, Error, ErrorKind, Graph, Queue, Result, switch};
 
 /// The timed runs of a candidate, which follow one that is not timed.
 const TRIALS: usize = 5;
@@ -73,7 +73,7 @@ fn choose(
 ) -> Result<(usize, bool)> {
     // Nothing may run inside a capture, so a later call gets to tune.
     let can_time = device.captures().current().is_none();
-    let is_wanted = !device.info().is_checker() && !is_turned_off();
+    let is_wanted = switch::is_on("KERNITE_TUNE", true)? && !device.info().is_checker();
     let (mut graphs, mut refusal) = (Vec::new(), None);
     for (index, capture) in captures.enumerate() {
         match capture {
@@ -108,13 +108,6 @@ fn choose(
     };
     let _ = folder.map(|folder| cache::store(&folder, &entry, choice));
     Ok((choice, true))
-}
-
-fn is_turned_off() -> bool {
-    let is_no = |value: String| {
-        ["0", "false", "no", "off"].iter().any(|it| value.trim().eq_ignore_ascii_case(it))
-    };
-    std::env::var("KERNITE_TUNE").is_ok_and(is_no)
 }
 
 fn fastest(device: &Device, graphs: &[(usize, Graph)]) -> Result<usize> {

@@ -15,7 +15,7 @@ use super::gpu::vendor::{Current, Facts, GraphNode, Platform, VendorContext, dow
 use super::library::{Handle, Location, text};
 use crate::dim::Shape;
 use crate::image::registry::Image;
-use crate::{DeviceInfo, DeviceKind, Error, ErrorKind, Result};
+use crate::{DeviceInfo, DeviceKind, Error, ErrorKind, Result, switch};
 
 /// Where ROCm keeps the library that has one of `names`.
 fn in_rocm(names: &'static [&'static str]) -> Location {
@@ -159,9 +159,7 @@ impl VendorContext for Hip {
     /// Memory from the pool has been corrupted on Radeon cards, and under ROCm 7.2:
     /// ROCm/rocm-systems#10943 and #11693.
     fn has_memory_pool(&self) -> Result<bool> {
-        let is_wanted = std::env::var("KERNITE_HIP_POOL").is_ok_and(|value| {
-            ["1", "true", "yes", "on"].iter().any(|it| value.trim().eq_ignore_ascii_case(it))
-        });
+        let is_wanted = switch::is_on("KERNITE_HIP_POOL", false)?;
         Ok(is_wanted && attribute(self.api, self.device, api::ATTRIBUTE_MEMORY_POOLS)? != 0)
     }
 
