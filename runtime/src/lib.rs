@@ -48,7 +48,6 @@ mod host;
 mod image;
 mod kernel;
 pub mod random;
-mod switch;
 
 pub use bytemuck::Pod;
 pub use kernite_macros::{

@@ -8,6 +8,7 @@ pub mod info;
 pub mod library;
 pub mod opencl;
 pub mod proved;
+pub mod switch;
 pub mod texture;
 
 use std::any::Any;

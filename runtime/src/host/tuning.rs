@@ -10,8 +10,8 @@ use parking_lot::Mutex;
 
 use super::cache;
 use super::memory::allocation::Allocation;
-use crate::backend::{Access, DEFAULT_STREAM, Placement};
-use crate::{Device, Error, ErrorKind, Graph, Queue, Result, switch};
+use crate::backend::{Access, DEFAULT_STREAM, Placement, switch};
+use crate::{Device, Error, ErrorKind, Graph, Queue, Result};
 
 /// The timed runs of a candidate, which follow one that is not timed.
 const TRIALS: usize = 5;

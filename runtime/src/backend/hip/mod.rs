@@ -13,9 +13,10 @@ use super::gpu::device_node::DeviceNode;
 use super::gpu::transfer::Transfer;
 use super::gpu::vendor::{Current, Facts, GraphNode, Platform, VendorContext, downcast};
 use super::library::{Handle, Location, text};
+use super::switch;
 use crate::dim::Shape;
 use crate::image::registry::Image;
-use crate::{DeviceInfo, DeviceKind, Error, ErrorKind, Result, switch};
+use crate::{DeviceInfo, DeviceKind, Error, ErrorKind, Result};
 
 /// Where ROCm keeps the library that has one of `names`.
 fn in_rocm(names: &'static [&'static str]) -> Location {
