@@ -26,6 +26,8 @@ mod round6;
 mod round7;
 #[cfg(feature = "round8")]
 mod round8;
+#[cfg(feature = "round9")]
+mod round9;
 mod table;
 mod trial;
 
@@ -66,6 +68,8 @@ const ROUNDS: &[(usize, &[Kernel])] = &[
     (7, round7::KERNELS),
     #[cfg(feature = "round8")]
     (8, round8::KERNELS),
+    #[cfg(feature = "round9")]
+    (9, round9::KERNELS),
 ];
 
 /// Times everyday kernels beside their CUDA C++ twins.
