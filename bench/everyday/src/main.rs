@@ -12,6 +12,8 @@ mod input;
 mod round0;
 #[cfg(feature = "round1")]
 mod round1;
+#[cfg(feature = "round10")]
+mod round10;
 #[cfg(feature = "round2")]
 mod round2;
 #[cfg(feature = "round3")]
@@ -70,6 +72,8 @@ const ROUNDS: &[(usize, &[Kernel])] = &[
     (8, round8::KERNELS),
     #[cfg(feature = "round9")]
     (9, round9::KERNELS),
+    #[cfg(feature = "round10")]
+    (10, round10::KERNELS),
 ];
 
 /// Times everyday kernels beside their CUDA C++ twins.
