@@ -14,6 +14,10 @@ mod round0;
 mod round1;
 #[cfg(feature = "round10")]
 mod round10;
+#[cfg(feature = "round11")]
+mod round11;
+#[cfg(feature = "round12")]
+mod round12;
 #[cfg(feature = "round2")]
 mod round2;
 #[cfg(feature = "round3")]
@@ -74,6 +78,10 @@ const ROUNDS: &[(usize, &[Kernel])] = &[
     (9, round9::KERNELS),
     #[cfg(feature = "round10")]
     (10, round10::KERNELS),
+    #[cfg(feature = "round11")]
+    (11, round11::KERNELS),
+    #[cfg(feature = "round12")]
+    (12, round12::KERNELS),
 ];
 
 /// Times everyday kernels beside their CUDA C++ twins.
