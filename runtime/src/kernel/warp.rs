@@ -124,8 +124,9 @@ pub fn reduce<T: Exchange<Form>, Form>(mut value: T, combine: impl Fn(T, T) -> T
     }
     for round in 0..size().ilog2() {
         let other = shuffle_xor(value, 1 << round);
-        value =
-            if lane() >> round & 1 == 0 { combine(value, other) } else { combine(other, value) };
+        // With a call on each way, the warp would run a long `combine` twice.
+        let (lower, upper) = if lane() >> round & 1 == 0 { (value, other) } else { (other, value) };
+        value = combine(lower, upper);
     }
     value
 }

@@ -212,7 +212,8 @@ impl Group {
         for round in 0..self.rounds() {
             let other = self.shuffle_xor(value, 1 << round);
             let is_first = self.rank >> round & 1 == 0;
-            value = if is_first { combine(value, other) } else { combine(other, value) };
+            let (lower, upper) = if is_first { (value, other) } else { (other, value) };
+            value = combine(lower, upper);
         }
         value
     }
