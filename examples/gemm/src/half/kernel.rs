@@ -7,9 +7,9 @@ use kernite::{TensorMap, TensorMapMut};
 
 use crate::schedule::own_tiles;
 
-/// The stages of `a`, those of `b`, and those through which the consumers store their sums.
+/// The stages of `a`, those of `b`, those through which the consumers store their sums, and one for a tile's biases.
 pub type Stages<T, Out, const ROWS: usize, const COLUMNS: usize, const DEPTH: usize> =
-    (Stage<T, ROWS, DEPTH>, Stage<T, DEPTH, COLUMNS>, Stage<Out, 64, 64>);
+    (Stage<T, ROWS, DEPTH>, Stage<T, DEPTH, COLUMNS>, Stage<Out, 64, 64>, Stage<f32, 8, 32>);
 
 /// The stages through which each consumer stores. They take 16 KiB.
 pub const fn outbox_stages<Out>() -> usize {
@@ -41,28 +41,31 @@ pub fn gemm<
     Out: Rounded<f32>,
 {
     let outs = outbox_stages::<Out>();
-    let (a_stages, b_stages, c_stages) =
-        block::carve_shared::<Stages<T, Out, ROWS, COLUMNS, DEPTH>>([
-            stages,
-            stages,
-            ROWS / 64 * outs,
-        ]);
+    let (a_stages, b_stages, c_stages, bias_stage) = block::carve_shared::<
+        Stages<T, Out, ROWS, COLUMNS, DEPTH>,
+    >([stages, stages, ROWS / 64 * outs, 1]);
     let across = c.columns().div_ceil(COLUMNS);
     let tiles = own_tiles([c.rows().div_ceil(ROWS), c.count() * across])
         .map(|(row, column)| (column / across, row * ROWS, column % across * COLUMNS));
     let steps = a.columns().div_ceil(c.count() * DEPTH);
 
     pipeline::run(
-        (Pipeline::new(a_stages), Pipeline::multicast(b_stages)),
-        |_, (a_sender, b_sender)| {
+        (Pipeline::new(a_stages), Pipeline::multicast(b_stages), Pipeline::new(bias_stage)),
+        |group, (a_sender, b_sender, bias_sender)| {
             for (part, top, left) in tiles.clone() {
                 for step in part * steps..(part + 1) * steps {
                     a_sender.load(a, (top, step * DEPTH));
                     b_sender.load(b, (step * DEPTH, left));
                 }
+                // The tensor cores would be idle while a consumer waited for these loads.
+                bias_sender.fill(|biases| {
+                    for n in (group.rank()..COLUMNS).step_by(128) {
+                        biases[(n / 32, n % 32)].set(bias.get(left + n).copied().unwrap_or(0.0));
+                    }
+                });
             }
         },
-        |group, (a, b)| {
+        |group, (a, b, biases)| {
             let mut outbox = Outbox::new(group, c, &c_stages[group.index() * outs..][..outs]);
             let own = 64 * group.index();
             for (part, top, left) in tiles.clone() {
@@ -70,13 +73,9 @@ pub fn gemm<
                 for _ in 1..steps {
                     product = product.then(a.wait().part(own, 0), b.wait());
                 }
-                let (sums, bias) = (product.wait(), bias.get(left..).unwrap_or_default());
-                // Away from the edge, the bias takes no checks while the tensor cores are idle.
-                let sums = match bias.first_chunk::<COLUMNS>() {
-                    Some(bias) => sums.map(|_, n, sum| finish(sum, bias[n])),
-                    None => sums.map(|_, n, sum| finish(sum, bias.get(n).copied().unwrap_or(0.0))),
-                };
-                outbox.store((part, top + own, left), &sums);
+                let (sums, biases) = (product.wait(), biases.wait());
+                let finish = |_, n, sum| finish(sum, biases[(n / 32, n % 32)].get());
+                outbox.store_with((part, top + own, left), &sums, finish);
             }
         },
     );

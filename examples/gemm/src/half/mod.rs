@@ -95,7 +95,7 @@ where
 {
     let (c, outs) = (c.matrix_mut(a.rows(), b.columns())?, ROWS / 64 * outbox_stages::<Out>());
     let bytes = |stages| {
-        block::carved_bytes::<Stages<T, Out, ROWS, COLUMNS, DEPTH>>([stages, stages, outs])
+        block::carved_bytes::<Stages<T, Out, ROWS, COLUMNS, DEPTH>>([stages, stages, outs, 1])
     };
     // A consumer takes the next stage before it frees the last.
     let stages = fitting_stages(queue.device(), 2..=12, bytes);

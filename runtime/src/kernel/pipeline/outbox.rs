@@ -87,14 +87,32 @@ impl<T: Pod, const COLUMNS: usize> Outbox<'_, T, { warpgroup::ROWS }, COLUMNS> {
     ) where
         T: Rounded<S>,
     {
+        self.store_with(corner, sums, |_, _, sum| sum);
+    }
+
+    /// Like [`store`](Self::store), but sends `change(row, column, sum)` for each sum.
+    ///
+    /// That takes fewer registers than [`Accumulator::map`], and each tile leaves while the next is worked out.
+    #[inline(always)]
+    #[track_caller]
+    pub fn store_with<S: Sum, R: Sum, const ALL: usize>(
+        &mut self,
+        corner: impl Into<Corner>,
+        sums: &Accumulator<S, ALL>,
+        mut change: impl FnMut(usize, usize, S) -> R,
+    ) where
+        T: Rounded<R>,
+    {
         const { assert!(ALL.is_multiple_of(COLUMNS), "the sums must fill whole tiles of the outbox") };
         let corner = corner.into();
         for tile in 0..ALL / COLUMNS {
             unroll_fully();
+            // A store to the stage would hold up the loads of any later `change`.
+            let changed = sums.map_part::<R, COLUMNS>(tile * COLUMNS, &mut change);
             self.send(
                 corner.shifted(tile * COLUMNS),
                 #[inline(always)]
-                |stage| sums.store_part(tile * COLUMNS, stage),
+                |stage| changed.store_part(tile * COLUMNS, stage),
             );
         }
     }

@@ -132,6 +132,22 @@ impl<S: Sum, const COLUMNS: usize> Accumulator<S, COLUMNS> {
         self.store_part(0, tile);
     }
 
+    /// Maps `WIDTH` columns from `first` on, and leaves zeros in the others.
+    #[inline(always)]
+    pub(in crate::kernel) fn map_part<R: Sum, const WIDTH: usize>(
+        &self,
+        first: usize,
+        change: &mut impl FnMut(usize, usize, S) -> R,
+    ) -> Accumulator<R, COLUMNS> {
+        let mut changed = Accumulator::zero();
+        for own in 0..WIDTH / 2 {
+            unroll_fully();
+            let index = first / 2 + own;
+            changed.0[index] = change(place(index).0, place(index).1, self.0[index]);
+        }
+        changed
+    }
+
     /// Writes the columns from `first` on.
     #[inline(always)]
     #[track_caller]
