@@ -147,7 +147,7 @@ def time_host() -> None:
     calls: dict[str, Callable[[], Any]] = {
         "Kernite, with `out`": lambda: kernite_ops.rms_norm(x, weight, y),
         "Triton's launch": lambda: rival.forward_kernel[(8,)](
-            x, weight, y, 1e-6, 1024, 1024, 1, ""
+            x, weight, y, 1e-6, 1024, 1024, 1, "", 0
         ),
         "Kernite's PyTorch operator": lambda: rms_norm(x, weight),
         "Triton, with the result's allocation": lambda: rival.forward(x, weight),

@@ -89,18 +89,23 @@ fn block_sum<const M: usize>(values: [f32; M], cells: &[Slot<[f32; M]>; 32]) -> 
 }
 
 /// Needs a block for each row. `fraction` is one over the numbers in a row.
+///
+/// Each block has the cache fetch the packets that are `lead` further on, which keeps the memory busy.
 #[kernel(fast_math)]
 pub fn forward<T: Real + Packable<N>, const N: usize, const K: usize>(
     x: &[Packet<T, N>],
     weight: &[Packet<T, N>],
     y: &[Slot<Packet<T, N>>],
+    lead: usize,
     fraction: f32,
     eps: f32,
 ) {
     let (width, start) = (weight.len(), block::index().x * weight.len());
+    let ahead = |k| x.get(start + lead + column(k).min(width - 1));
     let (x, y) = (&x[start..start + width], &y[start..start + width]);
     let wide = |packet: Packet<T, N>| packet.map(T::widen);
     let (packets, weights) = (load::<_, K>(x), load::<_, K>(weight));
+    (0..K).filter_map(ahead).for_each(hint::prefetch);
 
     let square = |x| dot(wide(x), wide(x));
     let own = (0..K).map(|k| if column(k) < width { square(packets[k]) } else { 0.0 });

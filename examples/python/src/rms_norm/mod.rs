@@ -14,6 +14,9 @@ use self::kernels::{Backward, Real, SUM_BLOCK};
 /// The packets that each thread holds in the forward pass.
 const FORWARD_HELD: usize = 2;
 
+/// How far the forward pass reads ahead.
+const LEAD_BYTES: usize = 4 << 20;
+
 /// The bytes of rows that the backward pass has on their way to each multiprocessor. An H100 is
 /// slower both with fewer and with more.
 const STAGED_BYTES: usize = 32 << 10;
@@ -168,7 +171,8 @@ fn launch_forward<T: Real + Packable<N>, const N: usize, const K: usize>(
     let width = weight.len();
     let grid = Grid::new(x.len() / width, threads_for(width / N, K, stream));
     let (x, weight, mut y) = (x.cast()?, weight.cast()?, y.cast_mut()?);
-    kernels::forward::<T, N, K>::launch(stream, grid, &x, &weight, &mut y, 1.0 / width as f32, eps)
+    let (lead, fraction) = (LEAD_BYTES / size_of::<Packet<T, N>>(), 1.0 / width as f32);
+    kernels::forward::<T, N, K>::launch(stream, grid, &x, &weight, &mut y, lead, fraction, eps)
 }
 
 /// Returns the number of rows that it writes in `shares`.
