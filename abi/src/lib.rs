@@ -5,7 +5,8 @@
 //!
 //! A GPU entry point takes, in order: the mailbox's address, the kernel's tag (`u32`), the bytes of
 //! dynamic shared memory (`u32`), the threads of the grid (`u64`), the address of each buffer that
-//! it uses, and the packed arguments, unless they are empty.
+//! it uses, and the packed arguments, unless they are empty. A proved one may then take its
+//! [reciprocals](proof::Reciprocals).
 
 #![no_std]
 

@@ -13,6 +13,15 @@ pub const SYMBOL_SUFFIXES: [&str; 2] = ["proved", "also_proved"];
 /// The [site](Operation::Site) of a claim that the grid covers a buffer, or that something is aligned.
 pub const FIT: u32 = u32::MAX;
 
+/// The [`reciprocal`] of each [divisor](Operation::Divisor), which a launch passes on.
+pub type Reciprocals = [u64; MAX_DIVISORS];
+
+/// The most divisors of one proof.
+pub const MAX_DIVISORS: usize = 4;
+
+/// The bits of a [`reciprocal`] that are after the point.
+pub const RECIPROCAL_BITS: u32 = 63;
+
 /// The passes in which what the loops carry must stop growing.
 const MAX_WIDENINGS: usize = 16;
 
@@ -84,6 +93,8 @@ operations! {
     When,
     /// 1 if every value of `a` is one of `b`. The proof holds if all of these are 1.
     Claim,
+    /// `a`, which is claimed to be one number below 2³¹. The second field is its place among the [`Reciprocals`].
+    Divisor,
     /// `a`, which claims that the check passes whose site is the second field. These come last,
     /// and only explain a proof that does not hold.
     Site,
@@ -107,7 +118,7 @@ impl Step {
         use Operation::*;
         match self.operation {
             Any | Constant | Argument | BlockDim | GridDim | SharedBytes => 0,
-            Unsigned | Signed | Carried | Site => 1,
+            Unsigned | Signed | Carried | Divisor | Site => 1,
             _ => 2,
         }
     }
@@ -170,9 +181,30 @@ pub fn evaluate(steps: &[Step], input: impl Fn(Step) -> u64, bounds: &mut [Inter
 
 /// Whether every claim among `steps` is true, by the `bounds` that [`evaluate`] left.
 pub fn holds(steps: &[Step], bounds: &[Interval]) -> bool {
-    let mut claims =
-        steps.iter().zip(bounds).filter(|(step, _)| step.operation == Operation::Claim);
-    claims.all(|(_, &truth)| truth == Interval::only(1))
+    steps.iter().zip(bounds).all(|(step, &bound)| match step.operation {
+        Operation::Claim => bound == Interval::only(1),
+        Operation::Divisor => reciprocal(bound).is_some(),
+        _ => true,
+    })
+}
+
+/// What the proved entry point needs of a launch, by the same `bounds`, if its proof [`holds`].
+pub fn reciprocals(steps: &[Step], bounds: &[Interval]) -> Option<Reciprocals> {
+    let mut all = Reciprocals::default();
+    for (step, &bound) in steps.iter().zip(bounds) {
+        if step.operation == Operation::Divisor {
+            all[step.fields[1] as usize] = reciprocal(bound)?;
+        }
+    }
+    holds(steps, bounds).then_some(all)
+}
+
+/// One over `divisor`, rounded up. Its product with any `u32` rounds down to their quotient.
+///
+/// No thread divides by one that is empty or 0.
+pub fn reciprocal(divisor: Interval) -> Option<u64> {
+    let value = if divisor.is_empty() { 0 } else { divisor.value()? };
+    (0..1 << 31).contains(&value).then(|| (1_u64 << RECIPROCAL_BITS).div_ceil(value.max(1) as u64))
 }
 
 fn bound(Step { operation, fields: [first, second] }: Step, bounds: &[Interval]) -> Interval {
@@ -183,7 +215,7 @@ fn bound(Step { operation, fields: [first, second] }: Step, bounds: &[Interval])
         Constant => return Interval::only((i64::from(second) << 32 | i64::from(first)).into()),
         Unsigned => return operand(first).wrapped(0, second),
         Signed => return operand(first).wrapped(-1 << (second - 1), second),
-        Carried | Site => return operand(first),
+        Carried | Divisor | Site => return operand(first),
         _ => (operand(first), operand(second)),
     };
     let truth = |never: bool, always: bool| Interval::new(always.into(), (!never).into());

@@ -5,6 +5,9 @@ use kernite_abi::{FingerprintBytes, IdBytes, Options};
 use crate::llvm::{Module, Value};
 use crate::{Location, Site, digest};
 
+/// `i32 (i32)`: that word of the launch's reciprocals, in a proved entry function.
+pub const RECIPROCAL: &str = "kernite.reciprocal";
+
 /// The function that runs one thread, in a kernel's own module.
 pub const ENTRY: &str = "kernite.entry";
 

@@ -8,6 +8,7 @@ mod cold;
 mod control;
 mod copies;
 mod floats;
+mod indices;
 mod integers;
 mod layouts;
 mod local_atomics;

@@ -102,14 +102,13 @@ fn a_filter_is_asked_once_of_each_item() {
     });
 }
 
-/// Enough work for a search and the fold after it to share.
 fn root(value: u32, i: usize) -> Option<u32> {
     let square = value * value + i as u32;
     (0..=value + 2).find(|it| it * it * black_box(1) >= square).filter(|it| it % 3 != 0)
 }
 
 #[test]
-fn a_reduction_after_a_costly_filter_keeps_its_order() {
+fn a_reduction_after_a_filter_keeps_its_order() {
     agrees(|table, _, i| {
         table
             .iter()
@@ -122,6 +121,69 @@ fn a_reduction_after_a_costly_filter_keeps_its_order() {
             || table.iter().enumerate().filter_map(|(place, &it)| Some((root(it, i)?, place)));
         let ends = [roots().min_by_key(|it| it.0), roots().max_by(|a, b| a.0.cmp(&b.0))];
         in_turns(ends.into_iter().flatten().flat_map(|(root, place)| [root, place as u32]))
+    });
+}
+
+fn odd_after(table: &[u32], i: usize) -> impl Iterator<Item = u32> {
+    table.iter().skip(i % 7).map(move |it| it + i as u32).filter(|it| it % 2 == 1)
+}
+
+#[test]
+fn a_reduction_after_a_filter_has_items_of_any_shape() {
+    agrees(|table, _, i| {
+        let small = odd_after(table, i).map(|it| [it as u8, 1, i as u8]);
+        let small = small.reduce(|[a, b, c], [d, ..]| [b, c.wrapping_mul(3) ^ d, a]);
+        let large = odd_after(table, i).enumerate().map(|(n, it)| (it as u8, n as u64, it as u16));
+        let large = large.reduce(|a, b| if b.0 % 5 < a.0 % 5 { b } else { (a.0, a.1, a.2 ^ b.2) });
+        let wide = odd_after(table, i).map(u128::from).reduce(|a, b| a.rotate_right(13) ^ b);
+        let flag = odd_after(table, i).map(|it| it > 20).reduce(|a, b| !a | b);
+        let (small, large) = (small.unwrap_or_default(), large.unwrap_or_default());
+        let wide = wide.map_or(7, |it| (it >> 100) as u32 ^ it as u32);
+        let rest =
+            [large.0.into(), large.1 as u32, large.2.into(), wide, flag.map_or(2, u32::from)];
+        in_turns(small.into_iter().map(u32::from).chain(rest))
+    });
+    agrees(|table, _, i| {
+        let ranked = (0..table.len()).filter_map(|it| Some((root(table[it], i)? as u16, it)));
+        let own = [3, i as u32, 8, 21].into_iter().filter(|it| it % 3 == i as u32 % 3).max();
+        ranked.min().map_or(0, |(root, place)| mix(place as u64, root.into()))
+            ^ own.map_or(0, u64::from)
+    });
+}
+
+#[test]
+fn a_reduction_after_a_filter_keeps_its_closure() {
+    agrees(|table, _, i| {
+        let (mut own, mut calls, mut lent) = (i as u32, 0, 0);
+        let mut count = |a: u32, b| {
+            lent += a;
+            a ^ b
+        };
+        let totals = [
+            odd_after(table, i).reduce(move |a, b| {
+                own += b;
+                a ^ own
+            }),
+            odd_after(table, i).min_by(|a, b| {
+                calls += a;
+                (a % 5).cmp(&(b % 5))
+            }),
+            odd_after(table, i).max_by(|a, b| (a % 3 + i as u32 % 2).cmp(&(b % 3))),
+            odd_after(table, i).reduce(&mut count),
+            odd_after(table, i).reduce(u32::wrapping_sub),
+        ];
+        in_turns(totals.into_iter().flatten().chain([calls, lent]))
+    });
+}
+
+#[test]
+fn a_reduction_after_a_filter_takes_no_more_items() {
+    agrees(|table, list, i| {
+        let (mut rest, mut short) = (list.iter(), table.iter());
+        let pairs = rest.by_ref().zip(table).filter(|it| *it.0 > i as u32 % 4).min();
+        let few = short.by_ref().filter(|&&it| it > i as u32 % 9).take(3).max();
+        let found = [pairs.map(|it| it.1), few, rest.next(), short.next()];
+        in_turns(found.into_iter().map(|it| it.map_or(99, |&it| it)))
     });
 }
 

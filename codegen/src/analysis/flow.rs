@@ -112,8 +112,12 @@ impl<'c> Flow<'c> {
 
     /// The blocks of `function` that lead to a barrier or a shuffle, or have one.
     pub fn before_meetings(function: Value<'c>) -> HashSet<Block<'c>> {
-        // The fault function is convergent too, as it ends the thread.
-        let meets = |call: &Value| call.is_convergent() && call.callee().name() != FAULT;
+        // The fault function is convergent too, as it ends the thread, and so is a line that marks a place.
+        let meets = |call: &Value| {
+            call.is_convergent()
+                && call.callee().name() != FAULT
+                && call.callee().assembly().is_none_or(|text| !text.is_empty())
+        };
         let mut pending: Vec<_> =
             function.calls().into_iter().filter(meets).map(Value::block).collect();
         let mut found = HashSet::new();

@@ -14,7 +14,20 @@ const DEPTH: usize = 5;
 impl<'c> Dominators<'c> {
     /// The most that `value`, of up to 64 bits, can be in `block`.
     pub fn largest(&self, value: Value<'c>, block: Block<'c>) -> u64 {
-        self.bound(value, &self.conditions(block), DEPTH)
+        let own = self.bound(value, &self.conditions(block), DEPTH);
+        // Each arm of a `match` may have checked it.
+        let Some(join) = self.upwards(block).find(|it| it.predecessors().len() > 1) else {
+            return own;
+        };
+        if value.is_instruction() && (value.block() == join || !self.is_available(value, join)) {
+            return own;
+        }
+        let along = |from| self.bound(value, &self.conditions_along(from, join), 1);
+        join.predecessors().into_iter().map(along).max().map_or(own, |most| most.min(own))
+    }
+
+    fn conditions_along(&self, from: Block<'c>, to: Block<'c>) -> Vec<(Value<'c>, bool)> {
+        [self.conditions(from), conditions_on_edge(from, to)].concat()
     }
 
     fn bound(&self, value: Value<'c>, known: &[(Value<'c>, bool)], depth: usize) -> u64 {
@@ -37,20 +50,18 @@ impl<'c> Dominators<'c> {
         let of = |index| self.bound(value.operand(index), known, depth);
         let constant = || value.operand(1).as_int().map(|it| it as u64);
         let along = |(way, from): (Value<'c>, Block<'c>)| {
-            let known = [self.conditions(from), conditions_on_edge(from, value.block())].concat();
-            self.bound(way, &known, depth / 2)
+            let known = self.conditions_along(from, value.block());
+            // A count down is never more than its start.
+            let counts_down = way.opcode() == Opcode::Add
+                && (way.operand(0), way.operand(1).as_signed()) == (value, Some(-1))
+                && is_positive(value, &known);
+            if counts_down { 0 } else { self.bound(way, &known, depth / 2) }
         };
         match value.is_instruction().then(|| value.opcode())? {
             Opcode::ZExt | Opcode::Trunc | Opcode::UDiv => Some(of(0)),
             Opcode::Sub if value.cannot_wrap() => Some(of(0)),
             Opcode::Add if value.operand(1).as_signed() == Some(-1) => {
-                let is_positive = |&(test, truth): &(Value<'c>, bool)| {
-                    test.comparison().is_some_and(|it| {
-                        it.0 == if truth { Comparison::Unequal } else { Comparison::Equal }
-                    }) && test.operand(0) == value.operand(0)
-                        && test.operand(1).is_null()
-                };
-                of(0).checked_sub(1).filter(|_| known.iter().any(is_positive))
+                of(0).checked_sub(1).filter(|_| is_positive(value.operand(0), known))
             }
             Opcode::Add | Opcode::Or | Opcode::Xor => of(0).checked_add(of(1)),
             Opcode::Mul => of(0).checked_mul(of(1)),
@@ -67,6 +78,20 @@ impl<'c> Dominators<'c> {
             _ => None,
         }
     }
+}
+
+/// Whether one of the `known` conditions shows that `value` is not 0.
+fn is_positive<'c>(value: Value<'c>, known: &[(Value<'c>, bool)]) -> bool {
+    known.iter().any(|&(test, truth)| {
+        let Some((asked, sign)) = test.comparison() else { return false };
+        let (left, right) = (test.operand(0), test.operand(1));
+        match if truth { asked } else { asked.negated() } {
+            Comparison::Unequal => left == value && right.is_null(),
+            Comparison::Greater => left == value && sign == Sign::Unsigned,
+            Comparison::Less => right == value && sign == Sign::Unsigned,
+            _ => false,
+        }
+    })
 }
 
 /// The most that `value` can be if `condition`, which compares it with a constant, has the value `truth`.

@@ -69,6 +69,11 @@ pub trait Isa: Sync {
     /// `None` where no gain has been measured.
     fn read_ahead_bytes(&self, processor: &str) -> Option<usize>;
 
+    /// Whether its proved entry points have the host invert their divisors.
+    fn takes_reciprocals(&self) -> bool {
+        false
+    }
+
     /// The constraint for an operand of that assembly, given the letter of its type in `kernite_abi`.
     fn register_class(&self, letter: u8) -> char;
 

@@ -48,6 +48,13 @@ impl<'c> Builder<'c> {
         ))
     }
 
+    pub fn structure(&self, ty: Type<'c>, fields: &[Value<'c>]) -> Value<'c> {
+        fields.iter().zip(0..).fold(ty.poison(), |whole, (&field, index)| {
+            let whole = whole.as_basic_value_enum().into_struct_value();
+            made(self.build_insert_value(whole, field, index, "").map(|it| it.into_struct_value()))
+        })
+    }
+
     /// A `memcpy` between two places with one alignment.
     pub fn copy(&self, to: Value<'c>, from: Value<'c>, len: Value<'c>, align: usize) -> Value<'c> {
         let (to, from, align) = (to.as_pointer(), from.as_pointer(), align as u32);

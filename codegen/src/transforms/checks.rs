@@ -84,7 +84,12 @@ fn sole_fault<'c>(block: Block<'c>, fault: Value<'c>) -> Option<Value<'c>> {
 /// Whether nothing with an effect comes before the fault `call` in its block.
 pub fn only_faults(call: Value) -> bool {
     let mut before = call.block().instructions().into_iter().take_while(|&it| it != call);
-    before.all(|it| it.opcode() == Opcode::Phi || can_run_early(it))
+    let is_note = |it: Value| {
+        ["llvm.experimental.noalias.", "llvm.assume", "llvm.lifetime."]
+            .iter()
+            .any(|name| it.is_call_to(name))
+    };
+    before.all(|it| it.opcode() == Opcode::Phi || can_run_early(it) || is_note(it))
 }
 
 /// Whether `instruction` has no effect and is harmless, at worst poison, whatever its operands are.

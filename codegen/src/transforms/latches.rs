@@ -36,14 +36,24 @@ pub fn is_meeting_place<'c>(latch: Block<'c>, header: Block<'c>) -> bool {
 
 /// Whether `latch` tests a counter. It is then safe from LLVM, which a marker would keep from unrolling.
 fn counts<'c>(latch: Block<'c>, header: Block<'c>) -> bool {
-    let is_carried = |it: Value<'c>| it.opcode() == Opcode::Phi && it.block() == header;
-    let is_counter = |it: Value<'c>| {
-        is_carried(it)
-            || matches!(it.opcode(), Opcode::Add | Opcode::GetElementPtr)
-                && it.operands().any(is_carried)
-    };
     let test = latch.terminator().condition().filter(|it| it.opcode() == Opcode::ICmp);
-    test.is_some_and(|test| test.operands().any(is_counter))
+    test.is_some_and(|test| test.operands().any(|it| is_counter(it, header, 4)))
+}
+
+/// Whether `value` is what the loop carries, moved by some sums within `depth` instructions.
+fn is_counter<'c>(value: Value<'c>, header: Block<'c>, depth: usize) -> bool {
+    match value.opcode() {
+        Opcode::Phi => value.block() == header,
+        Opcode::Add
+        | Opcode::Sub
+        | Opcode::GetElementPtr
+        | Opcode::ZExt
+        | Opcode::SExt
+        | Opcode::Trunc => {
+            depth > 0 && value.operands().any(|it| is_counter(it, header, depth - 1))
+        }
+        _ => false,
+    }
 }
 
 fn with_markers<'c>(

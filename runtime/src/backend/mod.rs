@@ -74,6 +74,7 @@ pub struct Launch {
     pub shape: Shape,
     /// The packed arguments.
     pub arguments: *const u8,
+    pub reciprocals: kernite_abi::proof::Reciprocals,
 }
 
 /// One launch of any kernel.

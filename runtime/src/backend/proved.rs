@@ -1,5 +1,7 @@
 //! A kernel's proved entry points, and which of them its latest launch got.
 
+use kernite_abi::proof::Reciprocals;
+
 use super::EntryPoint;
 use crate::Unproved;
 use crate::dim::Shape;
@@ -25,12 +27,18 @@ impl Proved {
     ///
     /// `packed` must be the kernel's arguments.
     #[inline]
-    pub unsafe fn choose(&mut self, shape: Shape, packed: *const u8) -> Option<&EntryPoint> {
-        // SAFETY: the caller's contract is the same.
-        let held =
-            self.entries.iter_mut().position(|(_, proof)| unsafe { proof.accepts(shape, packed) });
-        self.latest = Some(held.unwrap_or(self.entries.len()));
-        self.latest()
+    pub unsafe fn choose(
+        &mut self,
+        shape: Shape,
+        packed: *const u8,
+    ) -> Option<(&EntryPoint, Reciprocals)> {
+        self.latest = Some(self.entries.len());
+        self.entries.iter_mut().enumerate().find_map(|(number, (entry, proof))| {
+            // SAFETY: the caller's contract is the same.
+            let reciprocals = unsafe { proof.accepts(shape, packed) }?;
+            self.latest = Some(number);
+            Some((&*entry, reciprocals))
+        })
     }
 
     pub fn has_judged(&self) -> bool {

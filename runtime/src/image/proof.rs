@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::collections::HashMap;
 use std::mem::MaybeUninit;
 
-use kernite_abi::proof::{self, Interval, Operation, Step};
+use kernite_abi::proof::{self, Interval, Operation, Reciprocals, Step};
 use smallvec::SmallVec;
 
 use super::registry::Compiled;
@@ -31,12 +31,12 @@ pub fn with_general_entries<T>(work: impl FnOnce() -> T) -> T {
 pub(crate) struct Proof {
     /// The proved entry point can need more registers than the one that a shape is checked against.
     max_block_threads: usize,
-    /// The last launch's shape, and whether the proof held.
-    verdict: Option<(Shape, bool)>,
+    /// The last launch's shape, and its reciprocals if the proof held.
+    verdict: Option<(Shape, Option<Reciprocals>)>,
     /// What the proof reads of the arguments, as the last launch had it.
     arguments: SmallVec<[Argument; 8]>,
     /// Others take turns among a few sizes, and an evaluation can take longer than their kernel.
-    earlier: HashMap<(Shape, SmallVec<[u64; 8]>), bool>,
+    earlier: HashMap<(Shape, SmallVec<[u64; 8]>), Option<Reciprocals>>,
     steps: Vec<Step>,
     /// The step that claims that a check passes, and that check's site.
     sites: Vec<[u32; 2]>,
@@ -60,13 +60,15 @@ impl Proof {
         Self { max_block_threads, verdict: None, arguments, earlier: HashMap::new(), steps, sites }
     }
 
+    /// What the proved entry point needs of a launch, if that may use it.
+    ///
     /// # Safety
     ///
     /// `packed` must be the kernel's arguments.
     #[inline]
-    pub unsafe fn accepts(&mut self, shape: Shape, packed: *const u8) -> bool {
+    pub unsafe fn accepts(&mut self, shape: Shape, packed: *const u8) -> Option<Reciprocals> {
         if REFUSES_PROOFS.get() {
-            return false;
+            return None;
         }
         let mut is_same = true;
         for Argument { place: [offset, bytes], value } in &mut self.arguments {
@@ -80,12 +82,12 @@ impl Proof {
         }
     }
 
-    fn decide(&mut self, shape: Shape) -> bool {
+    fn decide(&mut self, shape: Shape) -> Option<Reciprocals> {
         let launch = (shape, self.arguments.iter().map(|it| it.value).collect());
         let verdict = self.earlier.get(&launch).copied().unwrap_or_else(|| {
             let threads = shape.threads.iter().product::<u32>() as usize;
-            let verdict =
-                threads <= self.max_block_threads && proof::holds(&self.steps, &self.bounds(shape));
+            let verdict = proof::reciprocals(&self.steps, &self.bounds(shape))
+                .filter(|_| threads <= self.max_block_threads);
             if self.earlier.len() == REMEMBERED {
                 self.earlier.clear();
             }
@@ -113,7 +115,7 @@ impl Proof {
 
     /// Why it did not hold for the last launch of `kernel`, if it did not.
     pub fn explain(&self, kernel: &Compiled) -> Option<Unproved> {
-        let (shape, false) = self.verdict? else { return None };
+        let (shape, None) = self.verdict? else { return None };
         if shape.threads.iter().product::<u32>() as usize > self.max_block_threads {
             return Some(Unproved::BlockThreads(self.max_block_threads));
         }
@@ -187,7 +189,8 @@ mod tests {
             };
             let packed = [u16::MAX, limit, u16::MAX];
             // SAFETY: the proof reads the second of these numbers.
-            assert_eq!(unsafe { proved.accepts(shape, packed.as_ptr().cast()) }, expected);
+            let reciprocals = unsafe { proved.accepts(shape, packed.as_ptr().cast()) };
+            assert_eq!(reciprocals.is_some(), expected);
         }
         let kernel = Compiled {
             id: [0; _],

@@ -1,9 +1,9 @@
 //! Adds the functions that the driver launches, with the parameters that `kernite_abi` gives.
 
-use kernite_abi::proof::SYMBOL_SUFFIXES;
+use kernite_abi::proof::{MAX_DIVISORS, SYMBOL_SUFFIXES};
 
-use crate::kernel::{ENTRY, Interface, Layout, PROVED_ENTRIES};
-use crate::llvm::{AttributeLoc, Linkage, Module, Value};
+use crate::kernel::{ENTRY, Interface, Layout, PROVED_ENTRIES, RECIPROCAL};
+use crate::llvm::{AttributeLoc, Builder, Linkage, Module, Value};
 use crate::passes::lower::line_tables::{ENTRY_POINT, ENTRY_POINT_METADATA};
 use crate::passes::optimise::proof::WIDEST;
 use crate::support::failure::Result;
@@ -25,6 +25,15 @@ pub fn add(module: &Module, kernel: &Interface, isa: &dyn Isa) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// Runs once the entry functions have been inlined.
+pub fn pass_reciprocals(module: &Module) {
+    for call in module.calls_to(RECIPROCAL) {
+        let words = call.function().parameters().pop().expect("they are its last parameter");
+        let place = call.operand(0).as_int().expect("it is a constant");
+        call.replace(Builder::before(call).field(words, place));
+    }
 }
 
 fn definition(kernel: &Interface, function: Value, suffix: &str, convention: Convention) -> String {
@@ -59,6 +68,9 @@ fn definition(kernel: &Interface, function: Value, suffix: &str, convention: Con
         generic(arguments_type, "arguments")
     };
     let mailbox = generic(GLOBAL_POINTER, "mailbox");
+    if function.calls().into_iter().any(|call| call.is_call_to(RECIPROCAL)) {
+        parameters += &format!(", {{{}}} %reciprocals", ["i32"; 2 * MAX_DIVISORS].join(", "));
+    }
 
     let ([function_line, call_line], lines) =
         if kernel.has_lines { (ENTRY_POINT, ENTRY_POINT_METADATA) } else { ([""; 2], "") };

@@ -1,7 +1,9 @@
 //! Fits a kernel to one target, and keeps its back end from the mistakes that it is known to make.
 
 mod address_spaces;
+mod branchy_loops;
 pub mod checked_loops;
+mod divisors;
 mod entry_point;
 mod generic_pointers;
 mod local_atomics;
@@ -46,12 +48,15 @@ pub fn run(
         module.verify()?;
 
         module.run_for(&machine, "always-inline")?;
+        entry_point::pass_reciprocals(module);
         local_atomics::make_plain(module, isa.facts().local_test)?;
         generic_pointers::protect(module);
         // Knowing each pointer's space first settles the branches that ask for it.
         module.run_for(&machine, "always-inline,function(infer-address-spaces)")?;
+        branchy_loops::keep_rolled(module);
         run_llvm(module, &machine)?;
         let findings = findings::find(module, kernel, &reasons);
+        divisors::invert(module);
         selects::make(module, &machine)?;
         checked_loops::unroll(module, &machine)?;
         merge_checks::merge(module, Some(&machine))?;

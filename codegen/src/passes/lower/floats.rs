@@ -38,6 +38,10 @@ pub fn relax(module: &Module, options: &Options) {
                 Opcode::FDiv if options.fast_math && instruction.ty().scalar().is_float(32) => {
                     instruction.allow(FastMathFlags::ApproxFunc | FastMathFlags::AllowReciprocal);
                 }
+                // LLVM makes a product of a division by a power of two, with the same liberties.
+                Opcode::FDiv if may_fuse && instruction.operand(1).is_constant() => {
+                    instruction.allow(FastMathFlags::AllowContract)
+                }
                 _ => {}
             }
         }

@@ -50,7 +50,7 @@ pub fn for_target(module: &Module, kernel: &Interface, target: Target) -> Result
         specialise_to(module, target)?;
         fixed_phis::replace_conditions(module);
         thread_checks::remove(module, kernel.block);
-        let signature = proof::Signature::new(module, kernel);
+        let signature = proof::Signature::new(module, kernel, target.isa.takes_reciprocals());
         read_ahead::insert(module, target.isa.read_ahead_bytes(target.processor));
         let proof = proof::add_entries(module, kernel, &signature)?;
     }

@@ -41,6 +41,7 @@ fn fitted(buffer: &str, element_bytes: usize, body: &str) -> String {
         buffers,
         lengths: Vec::new(),
         wraps_pointers: false,
+        divisors: 0,
     };
     let mut rewritten = String::new();
     let after = results(&text, |module: &Module| {

@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use kernite_abi::intrinsic;
-use kernite_abi::proof::{self, Interval, Operation, Step};
+use kernite_abi::proof::{self, Interval, MAX_DIVISORS, Operation, Reciprocals, Step};
 
 use super::writer::Writer;
 use super::{INPUTS, results};
@@ -15,13 +15,14 @@ const KERNELS: u64 = 400;
 const VARIABLES: usize = 5;
 const THREADS: usize = 4;
 
-/// Two arguments, a length, and the number of blocks.
-type Launch = [u64; 4];
+/// Two arguments, a length, the number of blocks, and the reciprocals.
+type Launch = [u64; 8];
 
 /// Runs each thread of launch `%input`, and returns a hash of the addresses, turns and faults.
 const DRIVER: &str = "
 @trace = global i64 0
 @rank = global i32 0
+@launch = global ptr null
 @table = global [4096 x i32] zeroinitializer, align 16
 
 declare i32 @kernite.covers(i64, i64)
@@ -52,10 +53,18 @@ define i32 @kernite.block_index_x() {
   ret i32 %index
 }
 
+define i32 @kernite.reciprocal(i32 %word) {
+  %launch = load ptr, ptr @launch
+  %at = getelementptr [8 x i32], ptr %launch, i32 1, i32 %word
+  %value = load i32, ptr %at
+  ret i32 %value
+}
+
 define i64 @run(i64 %input) {
 start:
   store i64 0, ptr @trace
-  %launch = getelementptr [4 x i64], ptr @launches, i64 %input
+  %launch = getelementptr [8 x i64], ptr @launches, i64 %input
+  store ptr %launch, ptr @launch
   %blocks = getelementptr i64, ptr %launch, i64 3
   %count = load i64, ptr %blocks
   %threads = shl i64 %count, 2
@@ -107,15 +116,26 @@ impl Writer {
 
     fn expression(&mut self) -> String {
         let (a, b) = (self.operand(), self.operand());
-        let instruction = match self.random.usize(..14) {
+        let instruction = match self.random.usize(..20) {
             0..4 => format!("{} i64 {a}, {b}", self.pick("add add sub mul")),
             4 => format!("{} i64 {a}, {b}", self.pick("and or xor")),
             5 => {
-                format!("{} i64 {a}, {}", self.pick("shl lshr udiv urem"), self.pick("1 3 5 31 33"))
+                format!(
+                    "{} i64 {a}, {}",
+                    self.pick("shl lshr ashr udiv urem sdiv srem"),
+                    self.pick("1 3 5 31 33 63")
+                )
             }
             6 => {
                 let divisor = self.value(&format!("or i64 {b}, 1"));
-                format!("{} i64 {a}, {divisor}", self.pick("udiv urem"))
+                let kind = self.pick("udiv urem sdiv srem");
+                // The least number over -1 would trap.
+                let a = if kind.starts_with('s') {
+                    self.value(&format!("call i64 @llvm.smax.i64(i64 {a}, i64 {})", -i64::MAX))
+                } else {
+                    a
+                };
+                format!("{kind} i64 {a}, {divisor}")
             }
             7 => {
                 let name = self.pick("umin umax smin smax usub.sat uadd.sat");
@@ -148,7 +168,66 @@ impl Writer {
                 let word = self.value(&format!("trunc i64 {product} to i32"));
                 format!("zext i32 {} to i64", self.value(&format!("freeze i32 {word}")))
             }
+            12 => format!("call i64 @llvm.abs.i64(i64 {a}, i1 false)"),
+            13 => {
+                let mask = self.pick("3 31 63");
+                let amount = self.value(&format!("and i64 {b}, {mask}"));
+                format!("{} i64 {a}, {amount}", self.pick("shl lshr ashr"))
+            }
+            14 => {
+                let (test, limit) = (self.pick("slt uge sge"), self.pick("0 %a %b"));
+                let is_outside = self.value(&format!("icmp {test} i64 {a}, {limit}"));
+                let term = self.value(&format!("select i1 {is_outside}, i64 {b}, i64 0"));
+                format!("{} i64 {a}, {term}", self.pick("add sub"))
+            }
+            15 => {
+                let kind = self.pick("lshr udiv urem");
+                let part = self.value(&format!("{kind} i64 {a}, 2"));
+                format!("sub i64 {a}, {part}")
+            }
+            16 | 17 => {
+                let (float, sign) = (self.float(3), self.pick("ui si"));
+                let whole =
+                    self.value(&format!("call i64 @llvm.fpto{sign}.sat.i64.f32(float {float})"));
+                match self.pick("umin smin smax none") {
+                    "none" => format!("add i64 {whole}, 0"),
+                    extreme => format!("call i64 @llvm.{extreme}.i64(i64 {whole}, i64 {b})"),
+                }
+            }
             _ => format!("select i1 {}, i64 {a}, i64 {b}", self.condition()),
+        };
+        self.value(&instruction)
+    }
+
+    /// It may be a NaN, or far outside any integer.
+    fn float(&mut self, depth: usize) -> String {
+        let instruction = match self.random.usize(..if depth > 0 { 9 } else { 4 }) {
+            0 => return self.pick("0.0 -1.5 2.5 64.0 4294967296.0 0x7FF8000000000000").into(),
+            1 | 2 => format!("{} i64 {} to float", self.pick("uitofp sitofp"), self.operand()),
+            3 => {
+                let (a, factor) =
+                    (self.operand(), self.pick("0.75 -3.0 4294967296.0 0x7FF0000000000000"));
+                format!("fmul float {}, {factor}", self.value(&format!("sitofp i64 {a} to float")))
+            }
+            4 => format!("fadd float {}, {}", self.float(0), self.pick("-1.0 0.5 -1.25")),
+            5 => format!(
+                "call float @llvm.{}.f32(float {})",
+                self.pick("floor ceil"),
+                self.float(depth - 1)
+            ),
+            kind => {
+                let (a, b) = (self.float(depth - 1), self.float(0));
+                if kind == 6 {
+                    format!(
+                        "call float @llvm.{}.f32(float {a}, float {b})",
+                        self.pick("minnum maxnum")
+                    )
+                } else {
+                    let test = self.pick("olt ogt ole uge ult oeq");
+                    let holds = self.value(&format!("fcmp {test} float {a}, {b}"));
+                    format!("select i1 {holds}, float {b}, float {a}")
+                }
+            }
         };
         self.value(&instruction)
     }
@@ -275,6 +354,7 @@ impl Writer {
                 7 | 8 => {
                     let condition = self.condition();
                     self.line(&format!("br i1 {condition}, label %{body}, label %{end}\n{body}:"));
+                    self.line(&format!("call void @llvm.assume(i1 {condition})"));
                     self.statements(depth + 1);
                     self.line(&format!("call void @note(i64 1)\nbr label %{end}\n{end}:"));
                 }
@@ -329,7 +409,7 @@ fn launches(random: &mut Rng) -> Vec<Launch> {
         _ => random.u64(..limit),
     };
     (0..INPUTS)
-        .map(|input| [number(20), number(20), number(4 << (input % 12)), 1 + input % 3])
+        .map(|input| [number(20), number(20), number(4 << (input % 12)), 1 + input % 3, 0, 0, 0, 0])
         .collect()
 }
 
@@ -342,7 +422,7 @@ fn end_threads_at_faults(module: &Module) {
     }
 }
 
-fn holds(steps: &[Step], launch: Launch) -> bool {
+fn reciprocals(steps: &[Step], launch: Launch) -> Option<Reciprocals> {
     let input = |step| match step {
         Step { operation: Operation::Argument, fields: [offset, 8] } => launch[offset as usize / 8],
         Step { operation: Operation::Argument, fields: [offset, 1] } => {
@@ -353,7 +433,7 @@ fn holds(steps: &[Step], launch: Launch) -> bool {
     };
     let mut bounds = vec![Interval::ANY; steps.len()];
     proof::evaluate(steps, input, &mut bounds);
-    proof::holds(steps, &bounds)
+    proof::reciprocals(steps, &bounds)
 }
 
 #[test]
@@ -372,6 +452,7 @@ fn a_proof_holds_only_where_the_proved_entry_is_right() {
                 buffers: Vec::new(),
                 lengths,
                 wraps_pointers: false,
+                divisors: MAX_DIVISORS,
             };
             let steps = specialise(module, &signature, seed % 3 == 0).unwrap().ok();
             end_threads_at_faults(module);
@@ -383,7 +464,9 @@ fn a_proof_holds_only_where_the_proved_entry_is_right() {
         };
 
         // A refused launch may divide by zero in the proved entry, so accepted ones take its place.
-        launches.retain(|&launch| holds(&steps, launch));
+        launches.retain_mut(|launch| {
+            reciprocals(&steps, *launch).map(|it| launch[4..].copy_from_slice(&it)).is_some()
+        });
         accepted += launches.len() as u64;
         refused += INPUTS - launches.len() as u64;
         if !launches.is_empty() {

@@ -3,6 +3,7 @@
 mod approximations;
 mod block_copies;
 mod conversions;
+mod counts;
 mod cycles;
 mod differences;
 mod faults;
@@ -27,8 +28,10 @@ mod signs;
 #[cfg(test)]
 mod tests;
 mod text;
+mod trailing_zeros;
 mod usage;
 mod warp_loops;
+mod wide_indices;
 mod widened_shifts;
 mod yields;
 
@@ -165,6 +168,10 @@ impl Isa for Nvidia {
         processor.starts_with("sm_90").then_some(2 << 20)
     }
 
+    fn takes_reciprocals(&self) -> bool {
+        true
+    }
+
     fn register_class(&self, letter: u8) -> char {
         if letter == b'p' { 'l' } else { letter.into() }
     }
@@ -187,6 +194,7 @@ impl Isa for Nvidia {
         warp_loops::unroll(module, machine)?;
         differences::fuse(module);
         conversions::shorten(module);
+        trailing_zeros::shorten(module);
         approximations::flush_subnormals(module);
         guarded_loads::flatten(module)?;
         reconvergence::in_each_turn(module)?;
@@ -205,6 +213,9 @@ impl Isa for Nvidia {
     }
 
     fn hide_miscompiles(&self, module: &Module) {
+        counts::predicate(module);
+        wide_indices::multiply_words(module);
+        wide_indices::separate_comparisons(module);
         guarded_shifts::hide_wide_amounts(module);
         widened_shifts::allow_signed_wrap(module);
         signs::keep_bits_of_nans(module);

@@ -80,7 +80,14 @@ impl<'c> Funnel<'c> {
     fn at_latch(header: Block<'c>, flow: &Flow<'c>, fault: Value<'c>) -> Option<Self> {
         let latches = flow.latches(header)?;
         let join = match latches[..] {
-            [latch] => latches::is_meeting_place(latch, header).then_some(latch)?,
+            [latch] => {
+                // LLVM cannot join a split edge again if its loop has a description.
+                let last = match latch.predecessors()[..] {
+                    [only] if latch.instructions().len() == 1 => only,
+                    _ => latch,
+                };
+                latches::is_meeting_place(last, header).then_some(last)?
+            }
             _ => header,
         };
         let (dominators, mut exits) = (Dominators::new(flow), exits(header, flow, fault));
@@ -94,6 +101,8 @@ impl<'c> Funnel<'c> {
     fn build(&self, module: &Module<'c>, flow: &Flow<'c>) {
         let (function, word) = (self.header.terminator().function(), module.context.int(32));
         let way = Builder::before(function.first_instruction()).alloca(word, ALIGN);
+        let flag = module.context.int(1);
+        let is_first = Builder::before(way).alloca(flag, 1);
         let leaving = self.exits.iter().map(|&(from, way)| [from, from.successors()[way]]);
         let staying = self
             .join
@@ -107,12 +116,18 @@ impl<'c> Funnel<'c> {
             cases.extend((number == cases.len()).then_some((number, to)));
             let choice = function.add_block();
             Builder::at_end(choice).store(word.constant(number), way, ALIGN);
+            Builder::at_end(choice).store(flag.constant((number == 0).into()), is_first, 1);
             Builder::at_end(choice).jump(meeting);
             from.redirect(to, choice);
         }
         let builder = Builder::at_end(meeting);
         let line = builder.assembly("", "", module.context.void().function(&[]), &[]);
         line.add_attributes(AttributeLoc::Function, &["convergent"]);
-        builder.switch(builder.load(word, way, ALIGN), &cases[1..], cases[0].1);
+        // `ptxas` would load the address of each of three ways from a table, in every turn.
+        let (leaving, stays) = (function.add_block(), builder.load(flag, is_first, 1));
+        builder.branch(stays, cases[0].1, leaving);
+        let builder = Builder::at_end(leaving);
+        let ((_, last), others) = cases[1..].split_last().unwrap_or((&cases[0], &[]));
+        builder.switch(builder.load(word, way, ALIGN), others, *last);
     }
 }

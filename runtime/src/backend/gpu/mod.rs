@@ -272,7 +272,7 @@ fn with_parameters<R>(
     // Only a kernel with hundreds of buffers needs the heap.
     let (mut few, mut many) =
         ([MaybeUninit::uninit(); SMALL_PARAMETER_BYTES / size_of::<usize>()], Vec::new());
-    let count = header.len() + offsets.len() + 1;
+    let count = header.len() + offsets.len() + 2;
     let parameters = few.get_mut(..count).unwrap_or_else(|| {
         many.resize(count, MaybeUninit::uninit());
         &mut many
@@ -280,6 +280,8 @@ fn with_parameters<R>(
     let (first, rest) = parameters.split_at_mut(header.len());
     first.copy_from_slice(&header.map(MaybeUninit::new));
     rest[offsets.len()].write(launch.arguments);
+    // A driver reads only as many as the function has.
+    rest[offsets.len() + 1].write(launch.reciprocals.as_ptr().cast());
     for (parameter, &offset) in rest.iter_mut().zip(offsets) {
         parameter.write(launch.arguments.wrapping_add(offset));
     }

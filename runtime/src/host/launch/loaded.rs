@@ -130,9 +130,19 @@ impl LoadedKernel {
         let proved = self.function.proved.as_mut().ok();
         // SAFETY: the caller's contract is the same.
         let proved = proved.and_then(|it| unsafe { it.choose(shape, arguments) });
-        let entry = proved.unwrap_or(&self.function.entry);
+        let (entry, reciprocals) = proved.unwrap_or((&self.function.entry, [0; _]));
         let (function, stack_bytes) = (entry.handle, entry.stack_bytes);
-        Launch { name, descriptor, compiled, function, stack_bytes, tag, shape, arguments }
+        Launch {
+            name,
+            descriptor,
+            compiled,
+            function,
+            stack_bytes,
+            tag,
+            shape,
+            arguments,
+            reciprocals,
+        }
     }
 
     /// The verdict that a launch would get. That on the latest one stays.

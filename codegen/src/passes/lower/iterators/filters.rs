@@ -3,11 +3,13 @@
 //! `next` searches in a loop of its own, in which each lane goes on to another place. Neighbouring lanes
 //! then no longer read neighbouring elements.
 
+use std::collections::HashSet;
+
 use super::turns::{ALIGN, Turns, variable};
-use super::{adapters, is_named};
+use super::{adapters, is_search};
 use crate::analysis::dominance::Dominators;
 use crate::analysis::flow::Flow;
-use crate::llvm::{Block, Builder, IntPredicate, Module, Value};
+use crate::llvm::{Block, Builder, IntPredicate, Module, Opcode, Value};
 use crate::support::failure::Result;
 use crate::support::names;
 
@@ -21,9 +23,7 @@ pub fn flatten(module: &Module) -> Result<()> {
         Vec::from_iter(headers.flat_map(Block::instructions)).into_iter().filter(|it| it.is_call())
     {
         let parts = adapters(call.callee());
-        let searches =
-            |&it: &Value| is_named(it, &["Filter", "next"]) || is_named(it, &["FilterMap", "next"]);
-        if parts.iter().any(searches) && !call.is_convergent() {
+        if parts.iter().copied().any(is_search) && !call.is_convergent() {
             parts.into_iter().for_each(Value::force_inline);
             Builder::after(call, call.function()).call(marker, &[]);
         }
@@ -37,9 +37,40 @@ pub fn flatten(module: &Module) -> Result<()> {
         let function = found.function();
         found.erase();
         module.run_on(function, "sroa")?;
+        hoist_fields(module, function);
     }
     marker.erase();
     Ok(())
+}
+
+/// A field's address that lives from one turn to the next is a phi, which keeps its variable in memory.
+fn hoist_fields(module: &Module, function: Value) {
+    let start = function.first_instruction().skip_allocas();
+    let is_early = |it: Value| it.opcode() == Opcode::Alloca && it.skip_allocas() == start;
+    for phi in function.instructions() {
+        if phi.opcode() == Opcode::Phi
+            && let Some((base, offset)) = only_source(phi)
+            && (is_early(base) || function.parameters().contains(&base))
+            && base.ty().is_pointer_type()
+        {
+            let (byte, offset) = (module.context.int(8), module.context.int(64).constant(offset));
+            phi.replace_uses(Builder::before(start).offset(byte, base, offset));
+        }
+    }
+}
+
+/// The base and offset that `phi` has whenever it has a value.
+fn only_source(phi: Value) -> Option<(Value, usize)> {
+    let (mut pending, mut seen, mut found) = (vec![phi], HashSet::new(), None);
+    while let Some(value) = pending.pop() {
+        if value.opcode() == Opcode::Phi {
+            pending.extend(value.operands().filter(|&it| seen.insert(it)));
+        } else if !value.is_undefined() {
+            let source = value.base_and_offset();
+            (*found.get_or_insert(source) == source).then_some(())?;
+        }
+    }
+    found
 }
 
 /// Makes the searches before the instruction `found` part of the loop round it.

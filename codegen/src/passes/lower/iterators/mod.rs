@@ -2,7 +2,7 @@
 
 mod filters;
 mod first_steps;
-mod searches;
+mod reductions;
 mod turns;
 
 use crate::llvm::{Module, Value};
@@ -15,9 +15,14 @@ const ADAPTERS: [&str; 4] =
 
 pub fn reshape(module: &Module) -> Result<()> {
     first_steps::clear_counts(module);
+    reductions::make_loops(module)?;
     filters::flatten(module)?;
-    first_steps::hoist(module)?;
-    searches::fuse(module)
+    first_steps::hoist(module)
+}
+
+/// Whether `function` looks for the next item that a filter lets through.
+fn is_search(function: Value) -> bool {
+    is_named(function, &["Filter", "next"]) || is_named(function, &["FilterMap", "next"])
 }
 
 /// `function` if it is of those parts, and all such that it reaches through them.

@@ -4,7 +4,10 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use crate::analysis::dominance::Dominators;
-use crate::llvm::{Module, Opcode, Value};
+use crate::llvm::{Block, Module, Opcode, Value};
+
+/// How many phis and selects a pointer is followed through.
+const MOST_CHOICES: usize = 2;
 
 pub struct Variable<'a, 'c> {
     pub module: &'a Module<'c>,
@@ -92,18 +95,20 @@ impl<'a, 'c> Variable<'a, 'c> {
             }
             _ => return None,
         };
-        let offset = self.offset(instruction.operand(operand));
+        let offset = self.offset_from_root(instruction.operand(operand));
+        let offset = offset.and_then(|(root, offset)| (root == self.alloca).then_some(offset));
         Some(Access { instruction, operand, writes, bytes, offset })
     }
 
-    fn offset(&self, pointer: Value<'c>) -> Option<Offset<'c>> {
-        if pointer == self.alloca {
-            return Some(Offset::default());
+    /// The pointer that `pointer` is some steps from, and those steps.
+    fn offset_from_root(&self, pointer: Value<'c>) -> Option<(Value<'c>, Offset<'c>)> {
+        if pointer.opcode() != Opcode::GetElementPtr {
+            return Some((pointer, Offset::default()));
         }
-        let is_step = pointer.opcode() == Opcode::GetElementPtr && pointer.operand_count() == 2;
-        let index = is_step.then(|| pointer.operand(1)).filter(|it| it.ty().bits() == Some(64))?;
-        let (mut offset, stride) =
-            (self.offset(pointer.operand(0))?, self.module.size_of(pointer.indexing().0) as i64);
+        let index = (pointer.operand_count() == 2).then(|| pointer.operand(1));
+        let index = index.filter(|it| it.ty().bits() == Some(64))?;
+        let (root, mut offset) = self.offset_from_root(pointer.operand(0))?;
+        let stride = self.module.size_of(pointer.indexing().0) as i64;
         if stride == 0
             || !pointer.is_in_bounds() && !index.is_constant() && stride.count_ones() != 1
         {
@@ -115,19 +120,39 @@ impl<'a, 'c> Variable<'a, 'c> {
             }
             None => offset.indices.push((index, stride)),
         }
-        Some(offset)
+        Some((root, offset))
     }
 
     /// The bytes that `access` may reach.
     pub fn extent(&self, access: &Access<'c>) -> Range<usize> {
-        let bounded = access.offset.as_ref().and_then(|Offset { constant, indices }| {
-            let last = indices.iter().try_fold(*constant, |sum, &(index, stride)| {
-                let largest = self.dominators.largest(index, access.instruction.block());
-                sum.checked_add(i64::try_from(largest).ok()?.checked_mul(stride)?)
-            })?;
+        let (pointer, block) =
+            (access.instruction.operand(access.operand), access.instruction.block());
+        let bounded = self.starts(pointer, block, MOST_CHOICES).and_then(|[first, last]| {
             let end = usize::try_from(last).ok()?.saturating_add(access.bytes);
-            Some((*constant).max(0) as usize..end.min(self.size))
+            Some(first.max(0) as usize..end.min(self.size))
         });
         bounded.unwrap_or(0..self.size)
+    }
+
+    /// The least and the most that the offset of `pointer` can be in `block`, through so many `choices`.
+    fn starts(&self, pointer: Value<'c>, block: Block<'c>, choices: usize) -> Option<[i64; 2]> {
+        let (root, Offset { constant, indices }) = self.offset_from_root(pointer)?;
+        let ways = match root.opcode() {
+            _ if root == self.alloca => Vec::new(),
+            Opcode::Phi => root.incoming(),
+            Opcode::Select => vec![(root.operand(1), block), (root.operand(2), block)],
+            _ => return None,
+        };
+        let mut each =
+            ways.into_iter().map(|(way, at)| self.starts(way, at, choices.checked_sub(1)?));
+        let first = each.next().unwrap_or(Some([0; 2]))?;
+        let [low, high] =
+            each.try_fold(first, |[a, b], way| way.map(|[c, d]| [a.min(c), b.max(d)]))?;
+        let last =
+            indices.iter().try_fold(high.checked_add(constant)?, |sum, &(index, stride)| {
+                let largest = self.dominators.largest(index, block);
+                sum.checked_add(i64::try_from(largest).ok()?.checked_mul(stride)?)
+            })?;
+        Some([low.checked_add(constant)?, last])
     }
 }

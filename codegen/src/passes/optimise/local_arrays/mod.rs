@@ -7,6 +7,7 @@ mod choices;
 mod clearing;
 mod fields;
 mod overlaps;
+mod padding;
 mod registers;
 
 use self::accesses::Variable;
@@ -31,6 +32,7 @@ pub fn shrink(module: &Module) -> Result<()> {
         module,
         |it| if it.is_indexed() { registers::promote(it) } else { overlaps::cut(it) },
     )?;
+    rewrite_each(module, padding::copy_as_integer)?;
     rewrite_each(module, |it| it.is_indexed() && clearing::remove(it))
 }
 

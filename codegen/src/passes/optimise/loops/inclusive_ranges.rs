@@ -12,6 +12,32 @@ use crate::transforms::checks::{can_run_early, early_copy};
 /// How many instructions a condition is followed through.
 const DEPTH: usize = 3;
 
+/// LLVM moves a loop's first test to its end only if it has none there, as a last `break` would be.
+pub fn prepare_rotation<'c>(module: &Module<'c>) {
+    for function in module.definitions() {
+        for each @ Loop { entry, header, latch } in Loop::all_in(&Flow::new(function)) {
+            let is_flag = |it: Value<'c>| {
+                let it = if it.opcode() == Opcode::Trunc { it.operand(0) } else { it };
+                each.phis().any(|phi| phi == it)
+            };
+            let tests = header.terminator().condition().into_iter();
+            let mut parts =
+                tests.flat_map(|test| [true, false].map(|it| implied(test, it))).flatten();
+            if latch == header || latch.successors().len() == 1 || !parts.any(|it| is_flag(it.0)) {
+                continue;
+            }
+            let last = function.add_block();
+            Builder::at_end(last).jump(header);
+            for phi in Vec::from_iter(each.phis()) {
+                let way = |(value, from)| (value, if from == entry { entry } else { last });
+                let ways = Vec::from_iter(phi.incoming().into_iter().map(way));
+                phi.replace(Builder::before(phi).phi(phi.ty(), &ways));
+            }
+            latch.redirect(header, last);
+        }
+    }
+}
+
 pub fn step_always(module: &Module) {
     for function in module.definitions() {
         let flow = Flow::new(function);

@@ -11,6 +11,7 @@ use crate::support::failure::Result;
 
 pub fn simplify(module: &Module) -> Result<()> {
     strides::compare_with_end(module);
+    inclusive_ranges::prepare_rotation(module);
     // With that option a header is not copied while it has a call to inline.
     module.run(
         "function(loop(loop-rotate<prepare-for-lto>),instcombine<no-verify-fixpoint>,simplifycfg)",

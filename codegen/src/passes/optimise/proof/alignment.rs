@@ -27,7 +27,9 @@ impl<'c> Guesses<'c> {
         let accesses = accesses(module, &flow);
         let places: HashSet<_> = accesses.iter().map(|it| (it.base, it.offset)).collect();
         for Access { instruction, base, offset, bytes } in accesses {
-            let has_neighbour = places.contains(&(base, offset ^ bytes));
+            // The back end splits an access that is not aligned, as for the `[u8; 4]` of a pixel.
+            let is_split = instruction.align() < bytes;
+            let has_neighbour = is_split || places.contains(&(base, offset ^ bytes));
             let header = flow.headers(instruction.block()).first().copied();
             let best = [false, true].map(|guesses_rows| {
                 let mut zeros = Zeros::new(
@@ -46,8 +48,7 @@ impl<'c> Guesses<'c> {
             });
             let (count, _, guessed) =
                 best.into_iter().max_by_key(|it| (it.0, it.1)).expect("there are two");
-            for value in guessed.into_iter().filter(|_| 1 << count > bytes.max(instruction.align()))
-            {
+            for value in guessed.into_iter().filter(|_| 1 << count > instruction.align()) {
                 guesses.extend((!guesses.contains(&value)).then_some(value));
             }
         }
@@ -80,13 +81,13 @@ impl<'c> Guesses<'c> {
         self.load_fields_together(module, entry, signature);
     }
 
-    /// Moves each load from a read-only element up to the first that is as near as one access reaches.
-    /// Rust loads an enum's fields only once it has its tag.
+    /// Makes one load of those from a read-only element that one access reaches, at the place of the first.
+    /// Rust loads an enum's fields only once it has its tag, and LLVM merges only fields of one size.
     fn load_fields_together(&self, module: &Module<'c>, entry: Value<'c>, signature: &Signature) {
         let flow = Flow::new(entry);
-        let (dominators, mut firsts) = (Dominators::new(&flow), HashMap::<_, Vec<Value>>::new());
-        let mut moved = Vec::new();
-        for Access { instruction: load, base, offset, bytes } in accesses(module, &flow) {
+        let (dominators, mut groups) = (Dominators::new(&flow), Vec::<Vec<Access>>::new());
+        let mut chunks = HashMap::<_, Vec<usize>>::new();
+        for access @ Access { instruction: load, base, offset, bytes } in accesses(module, &flow) {
             let mut zeros = Zeros::new(module, entry, signature, false, None);
             let count = zeros.of(base);
             let ([buffer], false) = (&zeros.guessed[..], zeros.is_elsewhere) else { continue };
@@ -99,25 +100,49 @@ impl<'c> Guesses<'c> {
             if load.opcode() != Opcode::Load
                 || !self.0.contains(&buffer)
                 || offset % reach + bytes > reach
+                || !(load.ty().is_float_type() || load.ty().bits() == Some(8 * bytes as u32))
             {
                 continue;
             }
-            let earlier = firsts.entry((base, offset / reach)).or_default();
-            let Some(&first) = earlier.iter().find(|&&it| dominators.precedes(it, load)) else {
-                earlier.push(load);
-                continue;
-            };
-            let (builder, context) = (Builder::before(first), module.context);
-            let address = builder.offset(context.int(8), base, context.int(64).constant(offset));
-            let align = 1 << (offset | reach).trailing_zeros();
-            moved.push((load, builder.load(load.ty(), address, align)));
+            let earlier = chunks.entry((base, offset / reach)).or_default();
+            match earlier.iter().find(|&&it| dominators.precedes(groups[it][0].instruction, load)) {
+                Some(&group) => groups[group].push(access),
+                None => {
+                    earlier.push(groups.len());
+                    groups.push(vec![access]);
+                }
+            }
         }
+        // LLVM merges the others by itself.
+        groups.retain(|group| {
+            let kind = |it: &Access<'c>| (it.instruction.block(), it.bytes);
+            group.iter().any(|it| kind(it) != kind(&group[0]))
+        });
+        let moved = Vec::from_iter(groups.iter().flat_map(|group| load_as_one(module, group)));
         // Only now, as a load can be the base of another.
         moved.into_iter().for_each(|(old, new)| old.replace(new));
     }
 }
 
+/// Each of the `loads` with its part of one aligned load. LLVM would move separate ones back to their uses.
+fn load_as_one<'c>(module: &Module<'c>, loads: &[Access<'c>]) -> Vec<(Value<'c>, Value<'c>)> {
+    let (first, context) = (loads[0], module.context);
+    let ends = loads.iter().flat_map(|it| [it.offset, it.offset.wrapping_add(it.bytes - 1)]);
+    let bytes = (ends.fold(0, |all, end| all | end ^ first.offset) + 1).next_power_of_two();
+    let (builder, start) = (Builder::before(first.instruction), first.offset & !(bytes - 1));
+    let address = builder.offset(context.int(8), first.base, context.int(64).constant(start));
+    let whole = builder.load(context.int(8 * bytes), address, bytes);
+    let part = |&Access { instruction: load, offset, bytes, .. }: &Access<'c>| {
+        let shifted =
+            builder.binary(Opcode::LShr, whole, whole.ty().constant(8 * (offset - start)));
+        let bits = builder.cast(Opcode::Trunc, shifted, context.int(8 * bytes));
+        (load, builder.cast(Opcode::BitCast, bits, load.ty()))
+    };
+    loads.iter().map(part).collect()
+}
+
 /// A load or a store of `bytes`, at a constant `offset` from `base`.
+#[derive(Clone, Copy)]
 struct Access<'c> {
     instruction: Value<'c>,
     base: Value<'c>,

@@ -76,6 +76,7 @@ impl<'a, 'c> Bounds<'a, 'c> {
                 (Some(_), &[only]) => bounds.on_edge([only, block]),
                 _ => dominator.and_then(|dominator| bounds.scopes[&dominator]),
             };
+            let scope = assumptions(block).fold(scope, |scope, it| bounds.given(it, true, scope));
             bounds.scopes.insert(block, scope);
         }
         bounds
@@ -107,6 +108,12 @@ impl<'a, 'c> Bounds<'a, 'c> {
     pub fn is_uniform(&mut self, value: Value<'c>, block: Block<'c>) -> bool {
         let value = self.within(value, block);
         self.steps.is_uniform(value)
+    }
+
+    /// The step that gives `value`, without a sign, if all threads in `block` have the same.
+    pub fn uniform(&mut self, value: Value<'c>, block: Block<'c>) -> Option<Id> {
+        let id = self.read(value, *self.scopes.get(&block)?, Sign::Unsigned);
+        self.steps.is_uniform(id).then_some(id)
     }
 
     fn within(&mut self, value: Value<'c>, block: Block<'c>) -> Id {
@@ -148,6 +155,15 @@ impl<'a, 'c> Bounds<'a, 'c> {
 
     fn facts_in(&self, scope: Scope) -> impl Iterator<Item = Fact<'c>> {
         successors(scope, |&it| self.facts[it].earlier).map(|it| self.facts[it])
+    }
+
+    /// How branches have narrowed `value`.
+    pub(super) fn limits(
+        &self,
+        value: Value<'c>,
+        scope: Scope,
+    ) -> impl Iterator<Item = (Operation, Id)> {
+        self.facts_in(scope).filter(move |it| it.value == value).map(|it| (it.operation, it.bound))
     }
 
     /// The values that branches have narrowed.
@@ -231,6 +247,19 @@ impl<'a, 'c> Bounds<'a, 'c> {
             let scope = self.given(a, truth, scope);
             return self.given(b, truth, scope);
         }
+        if condition.opcode() == Opcode::FCmp {
+            let limits = self.float_limits(condition, truth, scope).into_iter();
+            return limits.fold(scope, |earlier, (value, operation, bound)| {
+                self.note(Fact {
+                    value,
+                    sign: Sign::Signed,
+                    operation,
+                    bound,
+                    unlike: None,
+                    earlier,
+                })
+            });
+        }
         let Some((comparison, sign)) = condition.comparison() else { return scope };
         let (left, right) = (condition.operand(0), condition.operand(1));
         if left.ty().bits().is_none_or(|bits| bits > 64) {
@@ -259,8 +288,7 @@ impl<'a, 'c> Bounds<'a, 'c> {
                     bound = self.steps.push(Operation::Add, [bound, margin]);
                 }
                 let unlike = (margin != 0 || operation == Operation::Unlike).then_some(other);
-                self.facts.push(Fact { value, sign, operation, bound, unlike, earlier: latest });
-                latest = Some(self.facts.len() - 1);
+                latest = self.note(Fact { value, sign, operation, bound, unlike, earlier: latest });
                 // `x + 1 < width` also tells of `x`.
                 if sign == Sign::Unsigned
                     && value.opcode() == Opcode::Add
@@ -269,18 +297,26 @@ impl<'a, 'c> Bounds<'a, 'c> {
                 {
                     let (value, bound) =
                         (value.operand(0), self.with_constant(Operation::Add, bound, -step));
-                    self.facts.push(Fact {
-                        value,
-                        sign,
-                        operation,
-                        bound,
-                        unlike: None,
-                        earlier: latest,
-                    });
-                    latest = Some(self.facts.len() - 1);
+                    let (unlike, earlier) = (None, latest);
+                    latest = self.note(Fact { value, sign, operation, bound, unlike, earlier });
                 }
             }
         }
         latest
     }
+
+    fn note(&mut self, fact: Fact<'c>) -> Scope {
+        self.facts.push(fact);
+        Some(self.facts.len() - 1)
+    }
+}
+
+/// What `core` promises in `block`, as its binary search does, before anything could end the thread.
+fn assumptions(block: Block) -> impl Iterator<Item = Value> {
+    let calls = block.instructions().into_iter().filter(|it| it.is_call());
+    let certain =
+        calls.take_while(|it| it.callee().is_function() && it.callee().has_attribute("willreturn"));
+    let conditions = certain.filter(|it| it.is_call_to("llvm.assume")).map(|it| it.operand(0));
+    // The entry block has those of the launch, which the steps know better.
+    conditions.filter(move |_| !block.predecessors().is_empty())
 }

@@ -7,6 +7,7 @@ use kernite_abi::proof::Operation::{self, *};
 
 use super::bounds::{Bounds, Scope};
 use super::cursors::DISTANCE;
+use super::floats::conversion_sign;
 use super::steps::Id;
 use crate::analysis::comparisons::{Comparison, Sign};
 use crate::llvm::{Opcode, Value};
@@ -56,6 +57,9 @@ impl<'c> Bounds<'_, 'c> {
 
     fn call(&mut self, call: Value<'c>, scope: Scope) -> Option<Id> {
         let name = call.callee().name();
+        if let Some(sign) = conversion_sign(call) {
+            return Some(self.converted(call, sign, scope));
+        }
         if name == DISTANCE {
             let length = self.steps.push(Argument, [call.operand(1).as_int()? as u32, 8]);
             let fields = [self.steps.constant(0), length];
@@ -81,6 +85,7 @@ impl<'c> Bounds<'_, 'c> {
             "umax" => self.apply(Max, call, scope, Sign::Unsigned),
             "smin" => self.apply(Min, call, scope, Sign::Signed),
             "smax" => self.apply(Max, call, scope, Sign::Signed),
+            "abs" => self.magnitude(call.operand(0), scope),
             "usub.sat" => {
                 let difference = self.apply(Subtract, call, scope, Sign::Unsigned);
                 self.with_constant(Max, difference, 0)
@@ -99,16 +104,17 @@ impl<'c> Bounds<'_, 'c> {
 
     fn arithmetic(&mut self, value: Value<'c>, scope: Scope) -> Option<Id> {
         let bits = value.ty().bits()?;
-        let shifted =
-            || value.operand(1).as_int().filter(|&by| by < 63.min(bits as usize)).map(|by| 1 << by);
         let is_narrow = |operand: Value| operand.ty().bits().is_some_and(|bits| bits <= 64);
         Some(match value.opcode() {
+            Opcode::Add | Opcode::Sub if let Some(id) = self.corrected(value, scope) => id,
             Opcode::Add => self.modular(Add, value, scope),
             Opcode::Or if value.is_disjoint_or() => self.modular(Add, value, scope),
             Opcode::Sub => self.difference(value, scope),
             Opcode::Mul => self.modular(Multiply, value, scope),
             Opcode::UDiv => self.apply(Divide, value, scope, Sign::Unsigned),
             Opcode::URem => self.apply(Remainder, value, scope, Sign::Unsigned),
+            Opcode::SDiv => self.signed_quotient(value, scope),
+            Opcode::SRem => self.signed_remainder(value, scope),
             Opcode::And if bits == 1 => self.apply(Min, value, scope, Sign::Unsigned),
             Opcode::And => self.apply(And, value, scope, Sign::Unsigned),
             Opcode::Or => self.apply(Or, value, scope, Sign::Unsigned),
@@ -120,27 +126,65 @@ impl<'c> Bounds<'_, 'c> {
                 let fields = [self.steps.constant(0), self.apply(Or, value, scope, Sign::Unsigned)];
                 self.steps.push(Either, fields)
             }
-            Opcode::Shl => {
-                let (factor, operand) = (shifted()?, self.of(value.operand(0), scope));
-                self.with_constant(Multiply, operand, factor)
+            Opcode::Shl if value.operand(1).is_constant() => {
+                let fields = [self.of(value.operand(0), scope), self.power_of_two(value)];
+                self.steps.push(Multiply, fields)
             }
             Opcode::LShr => {
-                let (divisor, operand) =
-                    (shifted()?, self.read(value.operand(0), scope, Sign::Unsigned));
-                self.with_constant(Divide, operand, divisor)
+                let shifted = self.read(value.operand(0), scope, Sign::Unsigned);
+                let fields = [shifted, self.power_of_two(value)];
+                self.steps.push(Divide, fields)
+            }
+            Opcode::AShr => {
+                let divisor = self.power_of_two(value);
+                self.floor_quotient(value.operand(0), divisor, scope)
             }
             Opcode::Trunc => self.of(value.operand(0), scope),
             Opcode::ZExt => self.read(value.operand(0), scope, Sign::Unsigned),
             Opcode::SExt => self.read(value.operand(0), scope, Sign::Signed),
             Opcode::ICmp if is_narrow(value.operand(0)) => self.comparison(value, scope)?,
-            Opcode::Select => self.choice(value, scope),
+            Opcode::Select if bits == 1 => self
+                .choice(value, scope, |bounds, way, scope| bounds.read(way, scope, Sign::Unsigned)),
+            Opcode::Select => self.choice(value, scope, Self::of),
             Opcode::ExtractValue => self.checked(value, scope)?,
             _ => return None,
         })
     }
 
+    /// What a `shift` multiplies or divides by.
+    fn power_of_two(&mut self, shift: Value<'c>) -> Id {
+        let Some(amount @ ..64) = shift.operand(1).as_int() else {
+            let ends = [self.steps.constant(1), self.largest(shift)];
+            return self.steps.push(Either, ends);
+        };
+        let bits = self.steps.constant(1 << amount);
+        if amount < 63 { bits } else { self.steps.push(Unsigned, [bits, 64]) }
+    }
+
+    /// A number plus or minus a term that its own test chooses, as at a periodic edge.
+    fn corrected(&mut self, value: Value<'c>, scope: Scope) -> Option<Id> {
+        let is_correction = |&side: &usize| {
+            let (term, number) = (value.operand(side), value.operand(1 - side));
+            term.opcode() == Opcode::Select
+                && term.operand(0).opcode() == Opcode::ICmp
+                && term.operand(0).operands().any(|it| it == number && !it.is_constant())
+        };
+        let side = (0..2).find(is_correction)?;
+        let operation = if value.opcode() == Opcode::Add { Add } else { Subtract };
+        Some(self.choice(value.operand(side), scope, |bounds, way, scope| {
+            let mut operands = [0, 1].map(|it| value.operand(it));
+            operands[side] = way;
+            let fields = operands.map(|it| bounds.of(it, scope));
+            bounds.steps.push(operation, fields)
+        }))
+    }
+
     fn difference(&mut self, value: Value<'c>, scope: Scope) -> Id {
-        let mut id = if value.cannot_wrap() {
+        // A binary search takes half of its size from that size.
+        let taken = value.operand(1);
+        let is_part = matches!(taken.opcode(), Opcode::LShr | Opcode::UDiv | Opcode::URem)
+            && taken.operand(0) == value.operand(0);
+        let mut id = if value.cannot_wrap() || is_part {
             let difference = self.apply(Subtract, value, scope, Sign::Unsigned);
             self.with_constant(Max, difference, 0)
         } else {
@@ -165,15 +209,19 @@ impl<'c> Bounds<'_, 'c> {
         Some(if is_plain { asked } else { self.with_constant(Equal, asked, 0) })
     }
 
-    fn choice(&mut self, select: Value<'c>, scope: Scope) -> Id {
+    /// `result` gets each way of `select`, and what is known if that is taken.
+    fn choice(
+        &mut self,
+        select: Value<'c>,
+        scope: Scope,
+        result: impl Fn(&mut Self, Value<'c>, Scope) -> Id,
+    ) -> Id {
         let condition = select.operand(0);
         let yes = self.read(condition, scope, Sign::Unsigned);
         let no = self.with_constant(Equal, yes, 0);
         let ways = [(1, true, yes), (2, false, no)].map(|(operand, truth, is_taken)| {
-            let (way, scope) = (select.operand(operand), self.given(condition, truth, scope));
-            let is_flag = select.ty().bits() == Some(1);
-            let way =
-                if is_flag { self.read(way, scope, Sign::Unsigned) } else { self.of(way, scope) };
+            let scope = self.given(condition, truth, scope);
+            let way = result(self, select.operand(operand), scope);
             self.steps.push(When, [way, is_taken])
         });
         self.steps.push(Either, ways)
@@ -214,7 +262,7 @@ impl<'c> Bounds<'_, 'c> {
     }
 
     /// The largest unsigned number of `value`'s type.
-    fn largest(&mut self, value: Value<'c>) -> Id {
+    pub(super) fn largest(&mut self, value: Value<'c>) -> Id {
         let all_ones = self.steps.constant(-1);
         self.steps.push(Unsigned, [all_ones, value.ty().bits().expect("it is an integer")])
     }

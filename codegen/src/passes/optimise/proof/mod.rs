@@ -13,12 +13,17 @@ mod covering;
 mod cursors;
 mod divisions;
 mod flatten;
+mod floats;
 mod instructions;
 mod narrow;
+mod neighbours;
+mod reciprocals;
 mod rows;
 mod sample;
+mod saturations;
 mod sharing;
 mod signature;
+mod signed;
 mod steps;
 
 use kernite_abi::intrinsic;
@@ -120,13 +125,19 @@ pub fn specialise(
         is_worthwhile = true;
     }
 
+    neighbours::share_addresses(entry, signature);
     rows::hoist(entry);
+    let steps = saturations::shorten(module, entry, signature, sample.steps);
     let checks = Check::all_in(entry, fault).into_iter().filter(|it| !it.condition().is_constant());
     let ignored = (checks.count() > MAX_INFORMING_CHECKS).then_some(fault);
-    let mut bounds = Bounds::new(entry, signature, sample.steps, ignored);
+    let mut bounds = Bounds::new(entry, signature, steps, ignored);
     let candidates = narrow::Candidates::find(entry, &mut bounds);
+    let divisions = reciprocals::Divisions::find(entry, &mut bounds);
     let mut sample = Sample::new(bounds.finish(), &signature.lengths);
-    if candidates.apply(module, &mut sample) < MIN_NARROWED && !is_worthwhile {
+    let narrowed = candidates.apply(module, &mut sample);
+    is_worthwhile |= narrowed.len() >= MIN_NARROWED;
+    is_worthwhile |= divisions.invert(module, &mut sample, signature.divisors, &narrowed) > 0;
+    if !is_worthwhile {
         return Ok(Err("a proof would remove no check, and narrow few indices"));
     }
     cursors::finish(module);

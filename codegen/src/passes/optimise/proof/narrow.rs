@@ -11,16 +11,6 @@ use super::steps::{Id, Range};
 use crate::analysis::comparisons::Sign;
 use crate::llvm::{Builder, Module, Opcode, Value};
 
-/// How much of its operands an instruction's low half needs.
-#[derive(Clone, Copy, PartialEq)]
-enum Needs {
-    LowHalves,
-    /// All of both, so they must be naturals below 2³¹.
-    Whole,
-    /// All of both, as signed numbers.
-    Signs,
-}
-
 /// The instructions that could be narrowed, with the claims that each would take.
 #[derive(Default)]
 pub struct Candidates<'c> {
@@ -32,10 +22,13 @@ pub struct Candidates<'c> {
 }
 
 struct Operation {
-    needs: Needs,
     is_small: Id,
-    /// That its operands are small, or natural if it needs them whole.
-    operands: Vec<Id>,
+    /// That it is a `u32`, as a counter is that starts from a loaded one.
+    is_word: Id,
+    /// That its low half follows from those of its operands.
+    needs: Vec<Id>,
+    /// If it may overflow, that its operands are small.
+    small_operands: Vec<Id>,
     /// For each operand of a sum or a product, that it is natural.
     naturals: Vec<Id>,
 }
@@ -45,7 +38,9 @@ impl<'c> Candidates<'c> {
         let (mut found, mut pending) = (Self::default(), Vec::new());
         for user in function.instructions() {
             let ranges = match user.opcode() {
-                Opcode::UDiv | Opcode::URem => [Range::Natural; 2],
+                _ if let Some(sign) = division_sign(user) => {
+                    [if sign == Sign::Signed { Range::Small } else { Range::Word }; 2]
+                }
                 Opcode::SIToFP => [Range::Small; 2],
                 Opcode::UIToFP => [Range::Word; 2],
                 Opcode::ICmp if user.comparison().is_some_and(|it| it.1 == Sign::Signed) => {
@@ -59,7 +54,7 @@ impl<'c> Candidates<'c> {
                 let claims =
                     |range| wide.iter().map(|&it| bounds.claim(it, user.block(), range)).collect();
                 found.uses.push((user, ranges.map(claims)));
-                pending.extend(wide.into_iter().chain(is_division(user).then_some(user)));
+                pending.extend(wide.into_iter().chain(division_sign(user).map(|_| user)));
             }
         }
         while let Some(value) = pending.pop() {
@@ -68,24 +63,25 @@ impl<'c> Candidates<'c> {
                 continue;
             };
             let (wide, block) = (wide_operands(value), value.block());
-            let range = match needs {
-                Needs::Whole => Some(Range::Natural),
-                Needs::Signs => Some(Range::Small),
-                Needs::LowHalves => may_overflow(value).then_some(Range::Small),
-            };
-            let operands = range.iter().flat_map(|&range| wide.iter().map(move |&it| (it, range)));
-            let operands = operands.map(|(it, range)| bounds.claim(it, block, range)).collect();
-            let is_small = bounds.claim(value, block, Range::Small);
+            let needs = wide.iter().zip(needs).filter_map(|(&it, range)| Some((it, range?)));
+            let needs = needs.map(|(it, range)| bounds.claim(it, block, range)).collect();
+            let operands = wide.iter().filter(|_| may_overflow(value));
+            let small_operands =
+                operands.map(|&it| bounds.claim(it, block, Range::Small)).collect();
+            let [is_small, is_word] =
+                [Range::Small, Range::Word].map(|it| bounds.claim(value, block, it));
             let terms = wide.iter().filter(|_| matches!(value.opcode(), Opcode::Add | Opcode::Mul));
             let naturals = terms.map(|&it| bounds.claim(it, block, Range::Natural)).collect();
-            found.operations.insert(value, Operation { needs, is_small, operands, naturals });
+            found
+                .operations
+                .insert(value, Operation { is_small, is_word, needs, small_operands, naturals });
             pending.extend(wide);
         }
         found
     }
 
-    /// Narrows what `sample` supports, and returns how many operations that is.
-    pub fn apply(self, module: &Module<'c>, sample: &mut Sample) -> usize {
+    /// Narrows what `sample` supports, and returns each such operation with its low half.
+    pub fn apply(self, module: &Module<'c>, sample: &mut Sample) -> HashMap<Value<'c>, Value<'c>> {
         let Self { uses, operations } = self;
         let mut narrower = Narrower {
             module,
@@ -102,7 +98,11 @@ impl<'c> Candidates<'c> {
             narrower.operations.iter().map(|(&value, it)| (value, it.naturals.clone())),
         );
         for (user, claims) in uses {
-            let mut signs = claims.iter().zip([Sign::Signed, Sign::Unsigned]);
+            let mut signs = Vec::from_iter(claims.iter().zip([Sign::Signed, Sign::Unsigned]));
+            if user.opcode() == Opcode::GetElementPtr && is_in_row(user.operand(1)) {
+                signs.reverse();
+            }
+            let mut signs = signs.into_iter();
             if let Some((_, sign)) = signs.find(|(claims, _)| narrower.sample.adopt(claims)) {
                 narrower.rewrite(user, sign);
             }
@@ -132,13 +132,14 @@ impl<'c> Candidates<'c> {
             }
         }
         // A loop would otherwise carry both widths, and LLVM would then keep only the wide one.
-        for (phi, is_small) in narrower.phis {
-            if narrower.sample.adopt(&[is_small]) {
+        for (phi, claims) in narrower.phis {
+            let mut signs = claims.into_iter().zip([Sign::Signed, Sign::Unsigned]);
+            if let Some((_, sign)) = signs.find(|&(claim, _)| narrower.sample.adopt(&[claim])) {
                 let builder = Builder::after(phi, phi.function());
-                phi.replace_uses(builder.resize(narrower.halves[&phi], phi.ty(), Sign::Signed));
+                phi.replace_uses(builder.resize(narrower.halves[&phi], phi.ty(), sign));
             }
         }
-        narrower.narrowed.len()
+        narrower.narrowed.iter().map(|&it| (it, narrower.halves[&it])).collect()
     }
 }
 
@@ -149,17 +150,17 @@ struct Narrower<'a, 'c> {
     halves: HashMap<Value<'c>, Value<'c>>,
     /// The values whose low half has an operation of its own.
     narrowed: HashSet<Value<'c>>,
-    /// The phis among those, each with the claim that it is small.
-    phis: Vec<(Value<'c>, Id)>,
+    /// The phis among those, each with the claims that it is small and that it is a `u32`.
+    phis: Vec<(Value<'c>, [Id; 2])>,
 }
 
 impl<'c> Narrower<'_, 'c> {
     fn rewrite(&mut self, user: Value<'c>, sign: Sign) {
-        if is_division(user) {
+        if let Some(sign) = division_sign(user) {
             // It is slow, even if what it gives is needed whole.
             let half = self.low_half(user);
             if self.narrowed.contains(&user) {
-                user.replace_uses(Builder::before(user).cast(Opcode::ZExt, half, user.ty()));
+                user.replace_uses(Builder::before(user).resize(half, user.ty(), sign));
             }
             return;
         } else if user.opcode() == Opcode::ICmp && sign == Sign::Unsigned {
@@ -176,6 +177,7 @@ impl<'c> Narrower<'_, 'c> {
                 if !self.narrowed.contains(&wide)
                     && wide.is_instruction()
                     && wide.opcode() != Opcode::Load
+                    && !(sign == Sign::Unsigned && is_in_row(wide))
                 {
                     continue;
                 }
@@ -193,8 +195,8 @@ impl<'c> Narrower<'_, 'c> {
         let word = self.module.context.int(32);
         // What is large, such as a hash, is needed in full anyway.
         let operation = self.operations.remove(&value).filter(|operation| {
-            self.sample.supports(operation.is_small)
-                && (operation.needs == Needs::LowHalves || self.sample.adopt(&operation.operands))
+            [operation.is_small, operation.is_word].into_iter().any(|it| self.sample.supports(it))
+                && self.sample.adopt(&operation.needs)
         });
         let Some(operation) = operation else {
             let builder = Builder::after(value, crate::kernel::entry(self.module));
@@ -206,7 +208,7 @@ impl<'c> Narrower<'_, 'c> {
         if value.opcode() == Opcode::Phi {
             let phi = Builder::before(value).phi(word, &[]);
             self.halves.insert(value, phi);
-            self.phis.push((value, operation.is_small));
+            self.phis.push((value, [operation.is_small, operation.is_word]));
             for (incoming, from) in value.incoming() {
                 phi.add_incoming(self.low_half(incoming), from);
             }
@@ -219,7 +221,11 @@ impl<'c> Narrower<'_, 'c> {
             Opcode::Select => builder.select(value.operand(0), blank, blank),
             Opcode::Call => {
                 let name = value.callee().name().replace("i64", "i32");
-                builder.call(self.module.declare(&name, word.function(&[word; 2])), &[blank; 2])
+                // `abs` also asks whether the least number is poison.
+                let second =
+                    if is_wide(value.operand(1)) { blank } else { value.operand(1).ty().zero() };
+                let callee = self.module.declare(&name, word.function(&[word, second.ty()]));
+                builder.call(callee, &[blank, second])
             }
             opcode => builder.binary(opcode, blank, blank),
         };
@@ -230,10 +236,13 @@ impl<'c> Narrower<'_, 'c> {
         for (index, wide) in value.operands().enumerate().filter(|(_, it)| is_wide(*it)) {
             half.set_operand(index, self.low_half(wide));
         }
+        if takes_sign(value) {
+            half.set_operand(1, word.constant(31));
+        }
         blank.erase();
         // A constant can then become part of an address, and a loop can step one.
         if may_overflow(value)
-            && self.sample.adopt(&[&operation.operands[..], &[operation.is_small]].concat())
+            && self.sample.adopt(&[&operation.small_operands[..], &[operation.is_small]].concat())
         {
             half.as_instruction().set_no_signed_wrap_flag(true).expect("it has that flag");
         }
@@ -245,8 +254,22 @@ fn is_wide(value: Value) -> bool {
     value.ty().bits() == Some(64)
 }
 
-fn is_division(value: Value) -> bool {
-    matches!(value.opcode(), Opcode::UDiv | Opcode::URem)
+/// Whether `index` is `row * width + column` for a loaded row. It is wide only until its check.
+fn is_in_row(index: Value) -> bool {
+    let is_loaded =
+        |it: Value| it.opcode() == Opcode::ZExt && it.operand(0).opcode() == Opcode::Load;
+    let is_row = |it: Value| {
+        it.opcode() == Opcode::Mul && it.operands().any(is_loaded) && !it.operand(1).is_constant()
+    };
+    index.opcode() == Opcode::Add && index.operands().any(is_row)
+}
+
+pub fn division_sign(value: Value) -> Option<Sign> {
+    match value.opcode() {
+        Opcode::UDiv | Opcode::URem => Some(Sign::Unsigned),
+        Opcode::SDiv | Opcode::SRem => Some(Sign::Signed),
+        _ => None,
+    }
 }
 
 fn wide_operands(user: Value) -> Vec<Value> {
@@ -257,19 +280,29 @@ fn may_overflow(value: Value) -> bool {
     matches!(value.opcode(), Opcode::Add | Opcode::Sub | Opcode::Mul | Opcode::Shl)
 }
 
-/// `None` if the low half of `value` is best cut from the whole.
-fn needs(value: Value) -> Option<Needs> {
+/// Whether `value` shifts out all but the sign, as `rem_euclid` does.
+fn takes_sign(value: Value) -> bool {
+    matches!(value.opcode(), Opcode::LShr | Opcode::AShr) && value.operand(1).as_int() == Some(63)
+}
+
+/// The range that each wide operand must be in, if any. `None` if the low half is best cut from the whole.
+fn needs(value: Value) -> Option<[Option<Range>; 2]> {
     use Opcode::*;
-    let shifts_little = || value.operand(1).as_int().is_some_and(|by| by < 32);
+    let [small, natural, word, amount] =
+        [Range::Small, Range::Natural, Range::Word, Range::Between(0, 31)].map(Some);
     let is_named =
         |names: &[&str]| names.iter().any(|it| value.is_call_to(&format!("llvm.{it}.i64")));
-    match value.is_instruction().then(|| value.opcode())? {
-        Add | Sub | Mul | And | Or | Xor | Select | Phi => Some(Needs::LowHalves),
-        Shl if shifts_little() => Some(Needs::LowHalves),
-        UDiv | URem => Some(Needs::Whole),
-        LShr if shifts_little() => Some(Needs::Whole),
-        Call if is_named(&["umin", "umax", "usub.sat", "uadd.sat"]) => Some(Needs::Whole),
-        Call if is_named(&["smin", "smax"]) => Some(Needs::Signs),
-        _ => None,
-    }
+    Some(match value.is_instruction().then(|| value.opcode())? {
+        Add | Sub | Mul | And | Or | Xor | Select | Phi => [None; 2],
+        _ if takes_sign(value) => [small, None],
+        Shl if value.operand(1).as_int().is_some_and(|by| by < 32) => [None; 2],
+        LShr => [word, amount],
+        AShr => [small, amount],
+        UDiv | URem => [word; 2],
+        SDiv | SRem => [small, natural],
+        Call if is_named(&["umin", "umax", "usub.sat"]) => [word; 2],
+        Call if is_named(&["uadd.sat"]) => [natural; 2],
+        Call if is_named(&["smin", "smax", "abs"]) => [small; 2],
+        _ => return None,
+    })
 }

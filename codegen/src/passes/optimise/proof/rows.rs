@@ -25,14 +25,11 @@ pub fn hoist(function: Value) {
             }
             let (base, sum, element) =
                 (address.operand(0), address.operand(1), address.indexing().0);
-            // A check that stays needs the sum anyway.
-            let is_needed =
-                |user: Value| user.opcode() != Opcode::GetElementPtr && !user.users().is_empty();
             if sum.opcode() == Opcode::Add
                 && sum.ty().bits() == Some(64)
                 && is_fixed(base)
                 && !base.is_constant()
-                && !sum.users().into_iter().any(is_needed)
+                && only_addresses(sum)
                 && let Some(side) = (0..2).find(|&side| is_counter(sum.operand(side)))
                 && let start = sum.operand(1 - side)
                 && start.is_instruction()
@@ -47,4 +44,10 @@ pub fn hoist(function: Value) {
             }
         }
     }
+}
+
+/// Whether nothing but addresses needs `sum`, as a check that stays would.
+pub fn only_addresses(sum: Value) -> bool {
+    let is_free = |user: Value| user.opcode() == Opcode::GetElementPtr || user.users().is_empty();
+    sum.is_instruction() && sum.users().into_iter().all(is_free)
 }

@@ -57,6 +57,13 @@ impl Sample {
         }
     }
 
+    /// Whether the host can invert what the step `divisor` gives.
+    pub fn has_divisor(&self, divisor: Id) -> bool {
+        [&self.usual, &self.small]
+            .iter()
+            .any(|it| proof::reciprocal(it[divisor as usize]).is_some())
+    }
+
     /// Adds `claims` to the proof, if the sample supports them all.
     pub fn adopt(&mut self, claims: &[Id]) -> bool {
         let is_supported = claims.iter().all(|&claim| self.supports(claim));

@@ -1,6 +1,7 @@
 //! What a launch gives the entry function, and where the host finds it among the packed arguments.
 
-use kernite_abi::intrinsic;
+use kernite_abi::proof::{MAX_DIVISORS, Reciprocals};
+use kernite_abi::{SMALL_PARAMETER_BYTES, intrinsic};
 
 use crate::kernel::{self, Access, Interface};
 use crate::llvm::{Module, Opcode, Value};
@@ -15,6 +16,8 @@ pub struct Signature {
     pub lengths: Vec<usize>,
     /// Whether a pointer may leave its buffer.
     pub wraps_pointers: bool,
+    /// How many reciprocals a launch can pass.
+    pub divisors: usize,
 }
 
 pub struct Buffer {
@@ -29,7 +32,7 @@ pub struct Buffer {
 
 impl Signature {
     /// Runs while the extents of the buffers are still noted.
-    pub fn new(module: &Module, kernel: &Interface) -> Self {
+    pub fn new(module: &Module, kernel: &Interface, takes_reciprocals: bool) -> Self {
         let (extents, pointers) =
             (module.calls_to(intrinsic::note_extent), kernel::entry(module).parameters());
         let length = |note: Value| {
@@ -51,7 +54,11 @@ impl Signature {
             .collect();
         let lengths = extents.iter().copied().filter_map(length).collect();
         let &Interface { block, arguments, wraps_pointers, .. } = kernel;
-        Self { block, argument_bytes: arguments.size, buffers, lengths, wraps_pointers }
+        // They follow the packed arguments, and must not take those past a limit.
+        let has_room = arguments.size > 0
+            && kernel.parameter_bytes() + 2 * size_of::<Reciprocals>() <= SMALL_PARAMETER_BYTES;
+        let divisors = if takes_reciprocals && has_room { MAX_DIVISORS } else { 0 };
+        Self { block, argument_bytes: arguments.size, buffers, lengths, wraps_pointers, divisors }
     }
 
     /// The buffer of which `value` is the parameter.

@@ -17,6 +17,8 @@ pub enum Range {
     Natural,
     /// A `u32`.
     Word,
+    /// Both ends count.
+    Between(i64, i64),
 }
 
 #[derive(Default)]
@@ -78,6 +80,7 @@ impl Steps {
             Range::Small => (Operation::Signed, 64, [i32::MIN, i32::MAX].map(i64::from)),
             Range::Natural => (Operation::Signed, 64, [0, i32::MAX.into()]),
             Range::Word => (Operation::Signed, 64, [0, u32::MAX.into()]),
+            Range::Between(low, high) => (Operation::Signed, 64, [low, high]),
         };
         let (value, ends) = (self.push(view, [value, bits]), ends.map(|end| self.constant(end)));
         let allowed = self.push(Operation::Either, ends);

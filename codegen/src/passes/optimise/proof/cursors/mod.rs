@@ -164,7 +164,6 @@ impl<'c> Cursors<'_, 'c> {
     }
 
     fn rewrite_uses(&mut self, pointer: Value<'c>) {
-        let context = self.module.context;
         for user in pointer.users() {
             if user.opcode() == Opcode::ICmp && user.operands().all(|it| self.has_index(it)) {
                 let [a, b] = [0, 1].map(|side| self.index(user.operand(side)));
@@ -173,12 +172,19 @@ impl<'c> Cursors<'_, 'c> {
             } else if user.opcode() == Opcode::PtrToInt {
                 user.users().into_iter().for_each(|it| self.rewrite_distance(it));
             } else if !self.pointers.contains(&user) && only_accesses(user, pointer) {
-                let (index, builder) = (self.index(pointer), Builder::before(user));
-                let index = builder.cast(Opcode::SExt, index, context.int(64));
-                let address = builder.offset(context.bytes(self.size), self.base, index);
-                user.replace_operand(pointer, address);
+                user.replace_operand(pointer, self.address(&Builder::before(user), pointer));
             }
         }
+    }
+
+    /// Pointers that are a constant apart share an index, so that their accesses can be merged.
+    fn address(&mut self, builder: &Builder<'c>, pointer: Value<'c>) -> Value<'c> {
+        let (context, (start, offset)) = (self.module.context, pointer.base_and_offset());
+        let (start, offset) =
+            if self.pointers.contains(&start) { (start, offset) } else { (pointer, 0) };
+        let index = builder.cast(Opcode::SExt, self.index(start), context.int(64));
+        let element = builder.offset(context.bytes(self.size), self.base, index);
+        builder.offset(context.int(8), element, context.int(64).constant(offset))
     }
 
     /// `sub` is how `core` finds what is left of a slice, if it cannot wrap.
