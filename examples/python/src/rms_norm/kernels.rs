@@ -149,9 +149,11 @@ pub fn backward<T: Real + Packable<N>, const N: usize, const K: usize>(
     let staged = block::dynamic_shared::<Slot<Packet<T, N>>>();
     let cell = |stage: usize, side: usize, k: usize| &staged[column((stage * 2 + side) * K + k)];
     let fetch = |stage: usize, row: usize| {
-        for k in held::<K>(width).filter(|_| row < rows) {
-            async_copy::start(cell(stage, 0, k), &dy[row * width + column(k)]);
-            async_copy::start(cell(stage, 1, k), &x[row * width + column(k)]);
+        if row < rows {
+            held::<K>(width).for_each(|k| {
+                async_copy::start(cell(stage, 0, k), &dy[row * width + column(k)]);
+                async_copy::start(cell(stage, 1, k), &x[row * width + column(k)]);
+            });
         }
         async_copy::commit();
     };
