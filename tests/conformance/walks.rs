@@ -1,5 +1,6 @@
 //! Loops over buffers, which the passes for speed reshape. A release build has the most of that.
 
+use std::cell::Cell;
 use std::hint::black_box;
 
 use kernite::prelude::*;
@@ -173,6 +174,33 @@ fn a_reduction_after_a_filter_keeps_its_closure() {
             odd_after(table, i).reduce(u32::wrapping_sub),
         ];
         in_turns(totals.into_iter().flatten().chain([calls, lent]))
+    });
+}
+
+#[test]
+fn a_reduction_drops_its_closure_as_it_left_it() {
+    struct Marks<'a>(&'a Link<'a>);
+    struct Link<'a>(Cell<u32>, Option<&'a Link<'a>>);
+    impl Marks<'_> {
+        fn advance(&mut self) {
+            self.0 = self.0.1.unwrap_or(self.0);
+        }
+    }
+    impl Drop for Marks<'_> {
+        fn drop(&mut self) {
+            self.0.0.update(|it| it + 1);
+        }
+    }
+    agrees(|table, _, i| {
+        let last = Link(Cell::new(0), None);
+        let first = Link(Cell::new(0), Some(&last));
+        let mut marks = Marks(&first);
+        let marked = odd_after(table, i).inspect(|_| drop(Marks(&last)));
+        let total = marked.reduce(move |a, b| {
+            marks.advance();
+            a ^ b
+        });
+        in_turns(total.into_iter().chain([first.0.get(), last.0.get()]))
     });
 }
 

@@ -79,6 +79,8 @@ impl<'c> Reduction<'c> {
             [own] if size?.get_enum_value() as usize == module.size_of(own.ty()) => Some(own),
             _ => return None,
         };
+        // The loop changes a copy of the closure, which its drop would not see.
+        (closure.is_none() || drops.is_empty()).then_some(())?;
 
         let (types, pointer) =
             (Vec::from_iter(first.iter().map(|it| it.ty())), module.context.pointer());
