@@ -18,6 +18,8 @@ mod round10;
 mod round11;
 #[cfg(feature = "round12")]
 mod round12;
+#[cfg(feature = "round13")]
+mod round13;
 #[cfg(feature = "round2")]
 mod round2;
 #[cfg(feature = "round3")]
@@ -82,6 +84,8 @@ const ROUNDS: &[(usize, &[Kernel])] = &[
     (11, round11::KERNELS),
     #[cfg(feature = "round12")]
     (12, round12::KERNELS),
+    #[cfg(feature = "round13")]
+    (13, round13::KERNELS),
 ];
 
 /// Times everyday kernels beside their CUDA C++ twins.
