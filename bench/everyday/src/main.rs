@@ -20,6 +20,8 @@ mod round11;
 mod round12;
 #[cfg(feature = "round13")]
 mod round13;
+#[cfg(feature = "round14")]
+mod round14;
 #[cfg(feature = "round2")]
 mod round2;
 #[cfg(feature = "round3")]
@@ -86,6 +88,8 @@ const ROUNDS: &[(usize, &[Kernel])] = &[
     (12, round12::KERNELS),
     #[cfg(feature = "round13")]
     (13, round13::KERNELS),
+    #[cfg(feature = "round14")]
+    (14, round14::KERNELS),
 ];
 
 /// Times everyday kernels beside their CUDA C++ twins.
