@@ -42,9 +42,19 @@ impl<'c> Dominators<'c> {
         let assumed = assumed.filter(|it| it.is_call_to("llvm.assume"));
         self.upwards(block)
             .flat_map(entered)
-            .chain(assumed.map(|it| (it.operand(0), true)))
+            .chain(assumed.map(|it| it.operand(0)).chain(assumptions(block)).map(|it| (it, true)))
             .collect()
     }
+}
+
+/// What `core` promises in `block`, as its binary search does, before anything could end the thread.
+pub fn assumptions(block: Block) -> impl Iterator<Item = Value> {
+    let calls = block.instructions().into_iter().filter(|it| it.is_call());
+    let certain =
+        calls.take_while(|it| it.callee().is_function() && it.callee().has_attribute("willreturn"));
+    let conditions = certain.filter(|it| it.is_call_to("llvm.assume")).map(|it| it.operand(0));
+    // The entry block has those of the launch, which the steps know better.
+    conditions.filter(move |_| !block.predecessors().is_empty())
 }
 
 /// What the branch from one block to another shows: the value of its condition, and of its parts.

@@ -2,8 +2,9 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::graphs::{nearest_dominators, reverse_postorder};
 use crate::kernel::FAULT;
-use crate::llvm::{Block, Value};
+use crate::llvm::{Block, Opcode, Value};
 
 pub struct Flow<'c> {
     /// The reachable blocks. Each comes before its successors, but for back edges.
@@ -16,7 +17,7 @@ pub struct Flow<'c> {
 
 impl<'c> Flow<'c> {
     pub fn new(function: Value<'c>) -> Self {
-        let order = reverse_postorder(function.blocks()[0]);
+        let order = reverse_postorder(function.blocks()[0], Block::successors);
         let rank: HashMap<_, _> = order.iter().copied().zip(0..).collect();
         let successors: Vec<Vec<_>> = order
             .iter()
@@ -53,6 +54,14 @@ impl<'c> Flow<'c> {
         ranks.into_iter().rev().map(|&rank| self.order[rank]).collect()
     }
 
+    /// The blocks of the loop with this `header`, in their order.
+    pub fn blocks_of(&self, header: Block<'c>) -> impl Iterator<Item = Block<'c>> {
+        let header = self.rank[&header];
+        (header..self.order.len())
+            .filter(move |&at| self.loops[at].contains(&header))
+            .map(|at| self.order[at])
+    }
+
     /// How many loops `block` is in.
     pub fn depth(&self, block: Block<'c>) -> usize {
         self.rank.get(&block).map_or(0, |&rank| self.loops[rank].len())
@@ -74,24 +83,24 @@ impl<'c> Flow<'c> {
 
     /// Each block in order, with the last other one that every path to it passes.
     pub fn dominators(&self) -> Vec<(Block<'c>, Option<Block<'c>>)> {
-        // Cooper, Harvey and Kennedy's iteration. The entry stands as its own dominator.
-        let mut nearest = vec![None; self.order.len()];
-        let mut has_changed = true;
-        nearest[0] = Some(0);
-        while std::mem::take(&mut has_changed) {
-            for (from, targets) in self.successors.iter().enumerate() {
-                for &to in targets {
-                    let (mut a, mut b) = (from, nearest[to].unwrap_or(from));
-                    while a != b {
-                        let later = if a > b { &mut a } else { &mut b };
-                        *later = nearest[*later].expect("a forward edge led there");
-                    }
-                    has_changed |= nearest[to].replace(a) != Some(a);
-                }
-            }
-        }
-        let dominator = |at: usize| nearest[at].filter(|_| at > 0).map(|it| self.order[it]);
+        let nearest = nearest_dominators(&self.successors);
+        let dominator = |at: usize| (at > 0).then(|| self.order[nearest[at]]);
         self.order.iter().enumerate().map(|(at, &block)| (block, dominator(at))).collect()
+    }
+
+    /// For each block, the first other one that every path from it passes on the way to a return.
+    pub fn post_dominators(&self) -> HashMap<Block<'c>, Block<'c>> {
+        let returns = self.order.iter().filter(|it| it.terminator().opcode() == Opcode::Return);
+        let earlier = |block: Option<Block<'c>>| {
+            let blocks =
+                block.map_or_else(|| returns.clone().copied().collect(), Block::predecessors);
+            Vec::from_iter(blocks.into_iter().filter(|&it| self.reaches(it)).map(Some))
+        };
+        let order = reverse_postorder(None, earlier);
+        let rank: HashMap<_, _> = order.iter().copied().zip(0..).collect();
+        let ranks = |&block| earlier(block).iter().map(|it| rank[it]).collect();
+        let nearest = nearest_dominators(&Vec::from_iter(order.iter().map(ranks)));
+        order.iter().zip(nearest).filter_map(|(&block, at)| block.zip(order[at])).collect()
     }
 
     /// The blocks that start another turn of the innermost loop round `block`, if there is one.
@@ -110,16 +119,20 @@ impl<'c> Flow<'c> {
             && headers.any(|header| self.leads(start, header, &HashSet::new()))
     }
 
-    /// The blocks of `function` that lead to a barrier or a shuffle, or have one.
-    pub fn before_meetings(function: Value<'c>) -> HashSet<Block<'c>> {
+    /// The barriers and shuffles of `function`.
+    pub fn meetings(function: Value<'c>) -> Vec<Value<'c>> {
         // The fault function is convergent too, as it ends the thread, and so is a line that marks a place.
         let meets = |call: &Value| {
             call.is_convergent()
                 && call.callee().name() != FAULT
                 && call.callee().assembly().is_none_or(|text| !text.is_empty())
         };
-        let mut pending: Vec<_> =
-            function.calls().into_iter().filter(meets).map(Value::block).collect();
+        function.calls().into_iter().filter(meets).collect()
+    }
+
+    /// The blocks that lead to one of those, or have one.
+    pub fn before_meetings(function: Value<'c>) -> HashSet<Block<'c>> {
+        let mut pending = Vec::from_iter(Self::meetings(function).into_iter().map(Value::block));
         let mut found = HashSet::new();
         while let Some(block) = pending.pop() {
             if found.insert(block) {
@@ -152,21 +165,4 @@ impl<'c> Flow<'c> {
         }
         seen.contains(&end)
     }
-}
-
-fn reverse_postorder(entry: Block) -> Vec<Block> {
-    let (mut order, mut seen) = (Vec::new(), HashSet::from([entry]));
-    let mut path = vec![(entry, entry.successors())];
-    while let Some((block, unvisited)) = path.last_mut() {
-        match unvisited.pop() {
-            Some(next) if seen.insert(next) => path.push((next, next.successors())),
-            Some(_) => {}
-            None => {
-                order.push(*block);
-                path.pop();
-            }
-        }
-    }
-    order.reverse();
-    order
 }

@@ -1,6 +1,7 @@
 //! What holds of unsigned integers in every launch.
 
 use std::cell::Cell;
+use std::collections::HashSet;
 
 use kernite_abi::{MAX_BLOCK_THREADS, intrinsic};
 
@@ -78,6 +79,21 @@ impl<'c> Dominators<'c> {
             _ => None,
         }
     }
+}
+
+/// The least that `value` can be, which is 0 unless it is a choice among constants, as a pivot's row is.
+pub fn least(value: Value) -> u64 {
+    let (mut pending, mut seen, mut constants) = (vec![value], HashSet::new(), Vec::new());
+    while let Some(way) = pending.pop() {
+        match way.opcode() {
+            _ if !seen.insert(way) => {}
+            Opcode::Select => pending.extend(way.operands().skip(1)),
+            Opcode::Phi => pending.extend(way.operands()),
+            _ if let Some(number) = way.as_int() => constants.push(number as u64),
+            _ => return 0,
+        }
+    }
+    constants.into_iter().min().unwrap_or(0)
 }
 
 /// Whether one of the `known` conditions shows that `value` is not 0.

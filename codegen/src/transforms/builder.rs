@@ -55,6 +55,13 @@ impl<'c> Builder<'c> {
         })
     }
 
+    /// The address that is so many `bytes` after `pointer`.
+    pub fn past(&self, pointer: Value<'c>, bytes: usize) -> Value<'c> {
+        let context = pointer.context();
+        let bytes = Value::new(context.i64_type().const_int(bytes as u64, false));
+        self.offset(Type::new(context.i8_type()), pointer, bytes)
+    }
+
     /// A `memcpy` between two places with one alignment.
     pub fn copy(&self, to: Value<'c>, from: Value<'c>, len: Value<'c>, align: usize) -> Value<'c> {
         let (to, from, align) = (to.as_pointer(), from.as_pointer(), align as u32);
