@@ -4,7 +4,8 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use crate::analysis::dominance::Dominators;
-use crate::llvm::{Block, Module, Opcode, Value};
+use crate::analysis::ranges::least;
+use crate::llvm::{Block, Builder, Module, Opcode, Value};
 
 /// How many phis and selects a pointer is followed through.
 const MOST_CHOICES: usize = 2;
@@ -37,6 +38,23 @@ pub struct Access<'c> {
 pub struct Offset<'c> {
     pub constant: i64,
     pub indices: Vec<(Value<'c>, i64)>,
+}
+
+impl<'c> Offset<'c> {
+    /// Its value, in 32 bits.
+    pub fn compute(&self, module: &Module<'c>, builder: &Builder<'c>) -> Value<'c> {
+        let word = module.context.int(32);
+        self.indices.iter().fold(word.constant(self.constant as usize), |sum, &(index, stride)| {
+            let index = builder.cast(Opcode::Trunc, index, word);
+            let term = builder.binary(Opcode::Mul, index, word.constant(stride as usize));
+            builder.binary(Opcode::Add, sum, term)
+        })
+    }
+}
+
+/// Lets a variable be used anywhere. Outside its life, it could share its memory with another.
+pub fn forget_life(alloca: Value) {
+    alloca.users().into_iter().filter(|it| it.is_call_to("llvm.lifetime.")).for_each(Value::erase);
 }
 
 impl<'c> Access<'c> {
@@ -109,8 +127,12 @@ impl<'a, 'c> Variable<'a, 'c> {
         let index = index.filter(|it| it.ty().bits() == Some(64))?;
         let (root, mut offset) = self.offset_from_root(pointer.operand(0))?;
         let stride = self.module.size_of(pointer.indexing().0) as i64;
+        let may_wrap = || self.dominators.largest(index, pointer.block()) > u32::MAX.into();
         if stride == 0
-            || !pointer.is_in_bounds() && !index.is_constant() && stride.count_ones() != 1
+            || !pointer.is_in_bounds()
+                && !index.is_constant()
+                && stride.count_ones() != 1
+                && may_wrap()
         {
             return None;
         }
@@ -153,6 +175,11 @@ impl<'a, 'c> Variable<'a, 'c> {
                 let largest = self.dominators.largest(index, block);
                 sum.checked_add(i64::try_from(largest).ok()?.checked_mul(stride)?)
             })?;
-        Some([low.checked_add(constant)?, last])
+        // A negative index would be larger than any bound above.
+        let first =
+            indices.iter().try_fold(low.checked_add(constant)?, |sum, &(index, stride)| {
+                sum.checked_add(i64::try_from(least(index)).ok()?.checked_mul(stride)?)
+            })?;
+        Some([first, last])
     }
 }

@@ -3,6 +3,7 @@
 
 use std::collections::HashMap;
 
+use super::accesses::forget_life;
 use crate::llvm::{Block, Builder, IntPredicate, Module, Opcode, Value};
 
 /// The most places among which a pointer is chosen by comparisons.
@@ -41,16 +42,10 @@ impl<'c> Choices<'_, 'c> {
         };
         places.iter().all(is_inside).then_some(())?;
         let address = |builder: &Builder<'c>, (variable, offset): Place<'c>| {
-            builder.offset(
-                context.int(8),
-                variable,
-                context.int(64).constant(offset.wrapping_add(past)),
-            )
+            builder.past(variable, offset.wrapping_add(past))
         };
         let store_if = |builder: &Builder<'c>, condition, value, place: Place<'c>| {
-            // Outside its life, a variable could share its memory with another.
-            let markers = place.0.users().into_iter().filter(|it| it.is_call_to("llvm.lifetime."));
-            markers.for_each(Value::erase);
+            forget_life(place.0);
             let address = address(builder, place);
             builder.store(
                 builder.select(condition, value, builder.load(ty, address, 1)),

@@ -5,6 +5,7 @@
 mod accesses;
 mod choices;
 mod clearing;
+mod copies;
 mod fields;
 mod overlaps;
 mod padding;
@@ -20,10 +21,13 @@ const TIDY: &str = "sroa,early-cse,instcombine<no-verify-fixpoint>";
 
 /// Can run before loops are unrolled, while each index still has its check.
 pub fn split_off_fields(module: &Module) -> Result<()> {
+    rewrite_each(module, copies::write_out)?;
+    rewrite_each(module, copies::forward)?;
     rewrite_each(module, |it| it.is_indexed() && fields::split_off(it))
 }
 
 pub fn shrink(module: &Module) -> Result<()> {
+    rewrite_each(module, copies::write_out)?;
     for function in module.definitions().into_iter().filter(|&it| choices::resolve(module, it)) {
         module.run_on(function, &format!("bdce,{TIDY}"))?;
     }

@@ -27,8 +27,7 @@ fn cut_at<'c>(
 
     let (builder, mut loaded) = (Builder::before(own), ty.zero());
     for &[&start, &end] in edges.array_windows() {
-        let address =
-            builder.offset(context.int(8), variable.alloca, context.int(64).constant(start));
+        let address = builder.past(variable.alloca, start);
         let (part, shift) =
             (context.int(8 * (end - start)), ty.constant(8 * (start - range.start)));
         if let Some(value) = stored {

@@ -8,7 +8,9 @@ use crate::llvm::{AttributeLoc, Builder, IntPredicate, Opcode, Type, Value};
 /// The most places that one access may choose among, unless the fixed accesses pay for more.
 const MOST_PLACES: usize = 8;
 /// The most choices for one variable.
-const MOST_CHOICES: usize = 512;
+const MOST_CHOICES: usize = 1024;
+/// A variable up to this size still goes to registers if its fixed accesses pay, as a matrix's with pivots do.
+const LARGEST_WITH_GAIN: usize = 400;
 
 /// How often a loop is taken to run.
 const TURNS: usize = 8;
@@ -17,7 +19,9 @@ const TURNS: usize = 8;
 const WORD: usize = 4;
 
 pub fn promote(variable: &Variable) -> bool {
-    if variable.size > LARGEST_IN_REGISTERS || variable.is_compared {
+    let has_words = variable.accesses.iter().all(|it| it.bytes >= WORD);
+    let largest = if has_words { LARGEST_WITH_GAIN } else { LARGEST_IN_REGISTERS };
+    if variable.size > largest || variable.is_compared {
         return false;
     }
     let varying = variable.accesses.iter().filter(|it| it.fixed().is_none());
@@ -29,7 +33,8 @@ pub fn promote(variable: &Variable) -> bool {
         return false;
     };
     // Long choices must be no more than the accesses that they save.
-    let mut long = planned.iter().filter(|(_, places)| places.len() > MOST_PLACES);
+    let is_large = variable.size > LARGEST_IN_REGISTERS;
+    let mut long = planned.iter().filter(|(_, places)| is_large || places.len() > MOST_PLACES);
     let fixed = variable.accesses.iter().filter(|it| it.fixed().is_some());
     let flow = Flow::new(variable.alloca.function());
     let turns = |it: &Access| TURNS.saturating_pow(flow.depth(it.instruction.block()) as u32);
@@ -128,24 +133,13 @@ impl<'c> Side<'_, 'c> {
     /// For each place, whether it is the one, the address `start` bytes on, and an alignment.
     fn ways(&self, builder: &Builder<'c>, start: usize) -> Vec<(Value<'c>, Value<'c>, usize)> {
         let context = self.variable.module.context;
-        let past =
-            |base, bytes| builder.offset(context.int(8), base, context.int(64).constant(bytes));
-        let Some((Offset { constant, indices }, places)) = self.varying else {
-            return vec![(context.int(1).constant(1), past(self.pointer, start), WORD)];
+        let Some((offset, places)) = self.varying else {
+            return vec![(context.int(1).constant(1), builder.past(self.pointer, start), WORD)];
         };
-        let word = context.int(32);
-        let offset =
-            indices.iter().fold(word.constant(*constant as usize), |sum, &(index, stride)| {
-                let index = builder.cast(Opcode::Trunc, index, word);
-                builder.binary(
-                    Opcode::Add,
-                    sum,
-                    builder.binary(Opcode::Mul, index, word.constant(stride as usize)),
-                )
-            });
+        let offset = offset.compute(self.variable.module, builder);
         let way = |&place: &usize| {
             let is_it = builder.compare(IntPredicate::EQ, offset, offset.ty().constant(place));
-            (is_it, past(self.variable.alloca, place + start), 1)
+            (is_it, builder.past(self.variable.alloca, place + start), 1)
         };
         places.iter().map(way).collect()
     }
