@@ -6,7 +6,7 @@ use inkwell::values::{BasicMetadataValueEnum, BasicValueEnum};
 
 use crate::llvm::{
     AddressSpace, AttributeLoc, BasicValue, Block, Builder, FastMathFlags, GlobalVisibility,
-    Linkage, Module, Type, Value,
+    Linkage, Module, Opcode, Type, Value,
 };
 
 impl<'c> Value<'c> {
@@ -103,6 +103,15 @@ impl<'c> Value<'c> {
 }
 
 impl<'c> Block<'c> {
+    /// Has `from` jump to another block in place of this one, whose phis then forget it.
+    pub fn detach(self, from: Self, other: Self) {
+        from.redirect(self, other);
+        for phi in self.instructions().into_iter().take_while(|it| it.opcode() == Opcode::Phi) {
+            let ways = Vec::from_iter(phi.incoming().into_iter().filter(|it| it.1 != from));
+            phi.replace(Builder::before(phi).phi(phi.ty(), &ways));
+        }
+    }
+
     /// A copy that nothing jumps to. No value may live from this block to another, as after `reg2mem`.
     pub fn duplicate(self) -> Self {
         let copy = self.terminator().function().add_block();

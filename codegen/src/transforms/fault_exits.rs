@@ -35,7 +35,8 @@ pub fn separate_ending<'c>(module: &Module<'c>, entry_points: &[Value<'c>], end:
 
     let ending = module.add_function("kernite_report_and_end", fault.value_type());
     ending.set_linkage(Linkage::Internal);
-    for call in fault.call_sites() {
+    let ends = |call: &Value| call.next() == Some(call.block().terminator());
+    for call in fault.call_sites().into_iter().filter(ends) {
         if entry_points.contains(&call.function()) {
             call.remove_attributes(AttributeLoc::Function, &["noreturn"]);
             return_after(call);

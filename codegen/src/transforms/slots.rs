@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use crate::analysis::flow::Flow;
 use crate::llvm::{Block, Module, Opcode, Value};
 use crate::support::failure::Result;
 
@@ -9,6 +10,13 @@ use crate::support::failure::Result;
 pub fn demote<'c>(module: &Module<'c>, function: Value<'c>) -> Result<Vec<Value<'c>>> {
     let own = HashSet::<_>::from_iter(variables(function));
     module.run_on(function, "reg2mem")?;
+    // Both halves of a split edge get its loop's description, with which LLVM could not join them again.
+    let flow = Flow::new(function);
+    for &block in &flow.order {
+        if block.successors().into_iter().all(|to| flow.is_forward([block, to])) {
+            block.terminator().remove_metadata("llvm.loop");
+        }
+    }
     Ok(variables(function).into_iter().filter(|it| !own.contains(it)).collect())
 }
 

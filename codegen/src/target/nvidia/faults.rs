@@ -4,17 +4,20 @@
 //! converged. It then guards each barrier and shuffle, and gives up its uniform registers.
 
 use crate::analysis::flow::Flow;
-use crate::kernel;
+use crate::kernel::{self, Interface};
 use crate::llvm::{Builder, Module, Value, made};
 use crate::transforms::checks::{Check, Copies};
 use crate::transforms::fault_exits;
 
-pub fn keep_warps_whole(module: &Module, symbol: &str) {
+pub fn keep_warps_whole(module: &Module, kernel: &Interface, has_rejoined: bool) {
     let fault = kernel::fault(module);
-    let entry_points = kernel::entry_points(module, symbol);
-    let checks: Vec<_> =
-        entry_points.iter().flat_map(|&it| before_shared_work(it, fault)).collect();
-    if checks.is_empty() {
+    let entry_points = kernel::entry_points(module, &kernel.symbol);
+    let checks: Vec<_> = entry_points
+        .iter()
+        .filter(|_| kernel.is_optimised)
+        .flat_map(|&it| before_shared_work(it, fault))
+        .collect();
+    if checks.is_empty() && !has_rejoined {
         return;
     }
     fault_exits::separate_ending(module, &entry_points, "llvm.nvvm.exit");

@@ -1,40 +1,87 @@
-//! Gives the checks in loops a way out each.
+//! Gives the checks in loops a way out each, which seems to rejoin the warp after the loop.
 //!
-//! `ptxas` has lanes reconverge at a block that several checks share. So before each check they must
-//! leave every convergence barrier that they are in, at one instruction for each.
+//! `ptxas` has lanes reconverge at just one of a loop's ways out. If it picks a fault, what follows the loop runs with
+//! the warp in pieces. Before a fault that several checks share, lanes must also leave each convergence barrier.
 
 use std::cmp::Reverse;
+use std::iter::successors;
 
+use crate::analysis::dominance::Dominators;
 use crate::analysis::flow::Flow;
 use crate::kernel;
-use crate::llvm::{AttributeLoc, Builder, Module};
+use crate::llvm::{AttributeLoc, Builder, Module, Value};
+use crate::support::failure::Result;
 use crate::transforms::checks::{Check, Copies};
+use crate::transforms::slots;
 
 /// Each takes a copy of the code that reports.
 const MOST_EXITS: usize = 24;
 
-pub fn separate(module: &Module) {
-    let fault = kernel::fault(module);
+/// Ends the thread, though `ptxas` cannot tell.
+const END: &str = "{ .reg .pred ends; .reg .b32 count; mov.u32 count, %nctaid.z; \
+    setp.ne.u32 ends, count, 0; @ends exit; }";
+
+/// Returns whether there was such a check. The fault function must then only report.
+pub fn separate(module: &Module) -> Result<bool> {
+    let (fault, mut has_changed) = (kernel::fault(module), false);
     for function in module.definitions() {
         let flow = Flow::new(function);
         let checks = flow.order.iter().filter_map(|&block| Check::ending(block, fault));
         let mut checks = Vec::from_iter(checks.filter(|it| !it.condition().is_constant()));
-        let depth = |check: &Check| flow.headers(check.branch.block()).len();
-        checks.retain(|check| depth(check) > 0);
-        checks.sort_by_cached_key(|check| Reverse(depth(check)));
-        for check in checks.into_iter().take(MOST_EXITS) {
-            let (exit, builder) = (function.add_block(), Builder::before(check.branch));
-            let passes = check.passes(&builder, check.condition());
-            let builder = Builder::at_end(exit).located_at(check.fault);
-            let call =
-                builder.add_copy(check.fault, &check.arguments(&builder, &mut Copies::default()));
-            call.add_attributes(AttributeLoc::Function, &["nomerge"]);
-            builder.add_copy(check.fault.block().terminator(), &[]);
-            Builder::at_end(check.bypass()).located_at(check.branch).branch(
-                passes,
-                check.branch.block(),
-                exit,
-            );
+        // `faults` keeps the lanes of a loop with a barrier or a shuffle together.
+        let meetings = Flow::meetings(function).into_iter().filter(|it| flow.reaches(it.block()));
+        let in_step = Vec::from_iter(meetings.flat_map(|it| flow.headers(it.block())));
+        checks.retain(|it| {
+            flow.headers(it.branch.block()).first().is_some_and(|it| !in_step.contains(it))
+        });
+        checks.sort_by_cached_key(|check| Reverse(flow.depth(check.branch.block())));
+        if !checks.is_empty() {
+            fault.remove_attributes(AttributeLoc::Function, &["noreturn"]);
+            let reports = Vec::from_iter(checks.into_iter().take(MOST_EXITS).map(own_exit));
+            rejoin(module, function, &reports)?;
+            has_changed = true;
         }
     }
+    Ok(has_changed)
+}
+
+/// Returns the new call of the fault function.
+fn own_exit(check: Check) -> Value {
+    let exit = check.branch.function().add_block();
+    let builder = Builder::at_end(exit).located_at(check.fault);
+    let report = builder.add_copy(check.fault, &check.arguments(&builder, &mut Copies::default()));
+    report.add_attributes(AttributeLoc::Function, &["nomerge"]);
+    report.remove_attributes(AttributeLoc::Function, &["noreturn"]);
+    builder.add_copy(check.fault.block().terminator(), &[]);
+    check.fault.block().detach(check.branch.block(), exit);
+    report
+}
+
+fn rejoin<'c>(module: &Module<'c>, function: Value<'c>, reports: &[Value<'c>]) -> Result<()> {
+    module.run_on(function, "unreachableblockelim")?;
+    let slots = slots::demote(module, function)?;
+    let (flow, live) = (Flow::new(function), slots::live(&slots));
+    let (dominators, later) = (Dominators::new(&flow), flow.post_dominators());
+    for exit in reports.iter().map(|it| it.block()) {
+        // From a branch, lanes would have to leave its barrier first. From an inner loop, the report's
+        // atomic would be in the outer one, which `ptxas` would then take for a spin loop.
+        let from = exit.predecessors()[0];
+        let mut latches = flow.latches(from).into_iter().flatten();
+        if flow.depth(from) == 1
+            && latches.all(|latch| dominators.is_available(from.terminator(), latch))
+            && let mut passed = successors(later.get(&from), |it| later.get(it))
+            && let Some(&join) = passed.find(|&&it| flow.depth(it) == 0)
+        {
+            let builder = Builder::at_end(exit).located_at(exit.terminator());
+            exit.terminator().erase();
+            builder.assembly(END, "", module.context.void().function(&[]), &[]);
+            // Any other would seem to live from the function's start.
+            let is_set = |slot| live.get(&later[&from]).is_some_and(|live| live.contains(slot));
+            for slot in live.get(&join).into_iter().flatten().filter(|it| !is_set(it)) {
+                builder.store(slot.allocated_type().zero(), *slot, slot.align());
+            }
+            builder.jump(join);
+        }
+    }
+    module.run_on(function, "sroa,simplifycfg")
 }
