@@ -19,6 +19,7 @@ const ROUNDS: usize = 3;
 pub fn make(module: &Module, machine: &Machine) -> Result<()> {
     let mut rounds = 0;
     while rounds < ROUNDS {
+        module.definitions().into_iter().flat_map(Value::blocks).for_each(part_shared_way);
         let blocks =
             module.definitions().into_iter().flat_map(|function| Flow::new(function).order);
         if blocks.filter(|&block| flatten(block)).count() == 0 {
@@ -31,6 +32,26 @@ pub fn make(module: &Module, machine: &Machine) -> Result<()> {
         Ok(())
     } else {
         module.run_for(machine, "function(instcombine<no-verify-fixpoint>)")
+    }
+}
+
+/// Gives each branch its own copy of an empty `side` that only they share, as in a comparison of tuples.
+fn part_shared_way(side: Block) {
+    let ([join], [_]) = (&side.successors()[..], &side.instructions()[..]) else { return };
+    let branches = side.predecessors();
+    let only_chooses = |from: &Block| {
+        from.terminator().condition().is_some()
+            && from.successors().contains(join)
+            && from.instructions().into_iter().all(|it| it.next().is_none() || is_cheap(it))
+    };
+    if *join != side && branches.iter().all(only_chooses) {
+        for &from in branches.iter().skip(1) {
+            let copy = side.duplicate();
+            from.redirect(side, copy);
+            for phi in join.instructions().into_iter().take_while(|it| it.opcode() == Opcode::Phi) {
+                phi.add_incoming(phi.on_edge(side, *join).expect("it is a phi"), copy);
+            }
+        }
     }
 }
 

@@ -3,6 +3,7 @@
 //! Rust's iterators need jump threading, which LLVM turns off when it knows the target is a GPU.
 
 mod builtins;
+pub mod equal_arrays;
 pub mod fixed_phis;
 mod layout;
 pub mod local_arrays;
@@ -26,6 +27,7 @@ const INLINE_THRESHOLD: i32 = 4000;
 
 pub fn for_all_targets(module: &Module, kernel: &Interface) -> Result<()> {
     passes! { module, format!("{}.optimise", kernel.symbol);
+        equal_arrays::compare_words(module);
         builtins::link(module)?;
         pointer_words::restore(module);
         fixed_phis::replace_options(module);
@@ -39,7 +41,9 @@ pub fn for_all_targets(module: &Module, kernel: &Interface) -> Result<()> {
         if loops::constant_iterators::unroll(module)? {
             run_llvm(module)?;
         };
+        loops::best_keys::carry(module)?;
         local_arrays::shrink(module)?;
+        loops::folds::compare_by_order(module);
         layout::freeze(module);
     }
     Ok(())

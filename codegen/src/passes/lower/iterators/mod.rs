@@ -4,6 +4,7 @@ mod filters;
 mod first_steps;
 mod reductions;
 mod turns;
+mod zips;
 
 use crate::llvm::{Module, Value};
 use crate::support::failure::Result;
@@ -15,6 +16,7 @@ const ADAPTERS: [&str; 4] =
 
 pub fn reshape(module: &Module) -> Result<()> {
     first_steps::clear_counts(module);
+    zips::skip_at_once(module);
     reductions::make_loops(module)?;
     filters::flatten(module)?;
     first_steps::hoist(module)

@@ -12,46 +12,126 @@ use crate::llvm::{Block, Module, Opcode, Value};
 use crate::support::failure::Result;
 
 const MOST_TURNS: usize = 64;
+/// A loop with more turns than these few may have only so many instructions in all its copies.
+const FEW_TURNS: usize = 16;
+const LARGEST_LOOP: usize = 4_000;
 /// The most instructions in all copies, before those go that no turn reaches.
 const LARGEST_NEST: usize = 20_000;
 /// The most instructions to run.
 const BUDGET: usize = 200_000;
+/// How often the turns are counted, each time without the outermost loop that was too large.
+const ATTEMPTS: usize = 3;
+/// Of the instructions of a loop that indexes no array: the most in all, and the fewest that constants decide.
+const LARGEST_COUNTING: usize = 80;
+const FEWEST_STEPS: usize = 8;
 
 /// Returns whether there was such a loop.
 pub fn unroll(module: &Module) -> Result<bool> {
     let mut has_changed = false;
     for function in module.definitions() {
-        let mut locals = function.blocks()[0].instructions();
-        locals.retain(|it| it.opcode() == Opcode::Alloca);
-        if locals.is_empty() {
-            continue;
-        }
         let flow = Flow::new(function);
-        // Any addresses will do that are far apart.
-        let known = locals.into_iter().zip((1..).map(|number| number << 32)).collect();
-        let (entries, turns) = (HashMap::from([(flow.order[0], Vec::new())]), HashMap::new());
-        let mut run = Run { module, flow: &flow, known, entries, turns, budget: BUDGET };
-        run.region(None);
-        let count = |header: &Block<'_>| run.turns.get(header).copied().flatten();
-        let copies =
-            |block| flow.headers(block).iter().filter_map(count).fold(1, usize::saturating_mul);
-        let copied = flow.order.iter().filter(|&&it| copies(it) > 1);
-        let size = copied
-            .map(|&it| copies(it).saturating_mul(it.instructions().len()))
-            .fold(0, usize::saturating_add);
-        if run.budget == 0 || !(1..=LARGEST_NEST).contains(&size) {
+        let counts = plan(module, &flow);
+        if counts.is_empty() {
             continue;
         }
-        for (&header, turns) in
-            flow.order.iter().filter_map(|it| Some((it, count(it).filter(|&it| it > 1)?)))
-        {
-            let turns = module.context.int(32).constant(turns);
-            Value::describe_loop(&back_edges(&flow, header), "llvm.loop.unroll.count", Some(turns));
+        module.run_on(function, "reg2mem")?;
+        for (header, turns) in counts.into_iter().rev() {
+            peel(header, turns);
         }
-        module.run_on(function, "loop-unroll<O3>,sccp,simplifycfg")?;
+        // The loops that are left go once the copies have shown that no thread gets there.
+        module.run_on(function, "sroa,instcombine<no-verify-fixpoint>,simplifycfg")?;
         has_changed = true;
     }
     Ok(has_changed)
+}
+
+/// Puts copies of a loop's first `turns` before it. No value may be in a register.
+fn peel(header: Block, turns: usize) {
+    let flow = Flow::new(header.terminator().function());
+    let body = Vec::from_iter(flow.blocks_of(header));
+    let mut entries = header.predecessors();
+    entries.retain(|it| !body.contains(it));
+    for _ in 0..turns {
+        let copies = HashMap::<_, _>::from_iter(body.iter().map(|&it| (it, it.duplicate())));
+        for &copy in body.iter().map(|it| &copies[it]) {
+            for to in copy.successors().into_iter().filter(|&to| to != header) {
+                copies.get(&to).inspect(|&&own| copy.redirect(to, own));
+            }
+        }
+        entries.iter().for_each(|from| from.redirect(header, copies[&header]));
+        entries = body
+            .iter()
+            .map(|it| copies[it])
+            .filter(|it| it.successors().contains(&header))
+            .collect();
+        entries.iter().for_each(|latch| latch.terminator().remove_metadata("llvm.loop"));
+    }
+}
+
+/// The loops to write out, each with its turns.
+fn plan<'c>(module: &Module<'c>, flow: &Flow<'c>) -> Vec<(Block<'c>, usize)> {
+    let has_locals = flow.order[0].instructions().iter().any(|it| it.opcode() == Opcode::Alloca);
+    let is_wanted = |&header: &Block<'c>| {
+        !back_edges(flow, header).into_iter().any(Value::limits_unrolling)
+            && (has_locals && gains::by_constant_counter(header)
+                || is_mostly_counting(header, flow))
+    };
+    let mut wanted = Vec::from_iter(flow.all_headers().into_iter().filter(is_wanted));
+    for _ in 0..ATTEMPTS {
+        if wanted.is_empty() {
+            break;
+        }
+        let entries = HashMap::from([(flow.order[0], Vec::new())]);
+        let turns = wanted.iter().map(|&it| (it, 0)).collect();
+        let mut run = Run { module, flow, known: HashMap::new(), entries, turns, budget: BUDGET };
+        run.region(None);
+        wanted.retain(|it| run.turns.contains_key(it));
+        let count = |header: &Block<'_>| run.turns.get(header).copied().filter(|&it| it > 1);
+        let size_of = |block: Block<'c>| {
+            let counts = flow.headers(block).iter().filter_map(count).reduce(usize::saturating_mul);
+            counts.map_or(0, |copies| copies.saturating_mul(block.instructions().len()))
+        };
+        let mut nests = HashMap::<_, usize>::new();
+        for &block in &flow.order {
+            if let Some(outer) =
+                flow.headers(block).into_iter().rfind(|it| run.turns.contains_key(it))
+            {
+                nests
+                    .entry(outer)
+                    .and_modify(|it| *it = it.saturating_add(size_of(block)))
+                    .or_insert(size_of(block));
+            }
+        }
+        if run.budget > 0
+            && nests.values().fold(0, |sum, &it| it.saturating_add(sum)) <= LARGEST_NEST
+        {
+            return wanted.into_iter().filter_map(|it| Some((it, count(&it)?))).collect();
+        }
+        // The loops inside the largest may still fit.
+        let largest = wanted.iter().copied().max_by_key(|it| nests.get(it));
+        wanted.retain(|&it| Some(it) != largest);
+    }
+    Vec::new()
+}
+
+/// Whether much of a short loop only steps an iterator whose state starts from constants.
+fn is_mostly_counting<'c>(header: Block<'c>, flow: &Flow<'c>) -> bool {
+    let body = Vec::from_iter(body(header, flow).take(LARGEST_COUNTING + 1));
+    let mut counting = Vec::new();
+    for &own in body.iter().filter(|it| it.ty().is_int_type()) {
+        let is_counting = match own.opcode() {
+            Opcode::Phi => own.block() == header && own.operands().any(Value::is_constant),
+            Opcode::Call | Opcode::Load => false,
+            _ => own.operands().all(|it| it.is_constant() || counting.contains(&it)),
+        };
+        counting.extend(is_counting.then_some(own));
+    }
+    let steps = counting.iter().filter(|it| it.opcode() != Opcode::Phi).count();
+    body.len() <= LARGEST_COUNTING && steps >= FEWEST_STEPS.max(body.len() / 4)
+}
+
+fn body<'c>(header: Block<'c>, flow: &Flow<'c>) -> impl Iterator<Item = Value<'c>> {
+    flow.blocks_of(header).flat_map(Block::instructions)
 }
 
 fn back_edges<'c>(flow: &Flow<'c>, header: Block<'c>) -> Vec<Value<'c>> {
@@ -64,8 +144,8 @@ struct Run<'a, 'c> {
     known: HashMap<Value<'c>, u64>,
     /// The blocks that are yet to run, each with the values of its phis on which all ways agree.
     entries: HashMap<Block<'c>, Vec<Option<u64>>>,
-    /// The most turns that each loop has had, or `None` if it is not to be written out.
-    turns: HashMap<Block<'c>, Option<usize>>,
+    /// The most turns that each loop has had, if it is to be written out.
+    turns: HashMap<Block<'c>, usize>,
     budget: usize,
 }
 
@@ -86,19 +166,17 @@ impl<'c> Run<'_, 'c> {
     }
 
     fn repeat(&mut self, header: Block<'c>) {
-        let flow = self.flow;
-        let is_wanted = || {
-            !back_edges(flow, header).into_iter().any(Value::limits_unrolling)
-                && gains::by_constant_counter(header)
-        };
-        let mut most = *self.turns.entry(header).or_insert_with(|| is_wanted().then_some(0));
-        if most.is_some() {
+        if let Some(&most) = self.turns.get(&header) {
+            let most_turns =
+                (LARGEST_LOOP / body(header, self.flow).count()).clamp(FEW_TURNS, MOST_TURNS);
             let ends = |_: &usize| {
                 self.region(Some(header));
                 !self.entries.contains_key(&header)
             };
-            most = (1..=MOST_TURNS).find(ends).and_then(|turns| most.max(Some(turns)));
-            self.turns.insert(header, most);
+            match (1..=most_turns).find(ends) {
+                Some(turns) => self.turns.insert(header, most.max(turns)),
+                None => self.turns.remove(&header),
+            };
         }
         if let Some(phis) = self.entries.get_mut(&header) {
             phis.fill(None);
@@ -143,7 +221,11 @@ impl<'c> Run<'_, 'c> {
     }
 
     fn compute(&self, instruction: Value<'c>) -> Option<u64> {
-        if instruction.opcode() == Opcode::GetElementPtr && instruction.operand_count() == 2 {
+        if instruction.opcode() == Opcode::Alloca {
+            // Any addresses will do that are far apart.
+            return Some((self.known.len() as u64 + 1) << 32);
+        } else if instruction.opcode() == Opcode::GetElementPtr && instruction.operand_count() == 2
+        {
             let stride = self.module.size_of(instruction.indexing().0) as u64;
             return Some(
                 self.of(instruction.operand(0))?

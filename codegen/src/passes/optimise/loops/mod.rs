@@ -1,6 +1,8 @@
 //! Gives the loops of Rust's iterators the form of C's, which LLVM can count and unroll.
 
+pub mod best_keys;
 pub mod constant_iterators;
+pub mod folds;
 mod inclusive_ranges;
 mod needless_copies;
 mod strides;
