@@ -10,6 +10,7 @@ use kernite_abi::proof::Operation;
 use super::Signature;
 use super::steps::{Id, Range, Steps};
 use crate::analysis::comparisons::{Comparison, Sign};
+use crate::analysis::dominance::assumptions;
 use crate::analysis::flow::Flow;
 use crate::analysis::ranges::trailing_zeros;
 use crate::llvm::{Block, Opcode, Value};
@@ -309,14 +310,4 @@ impl<'a, 'c> Bounds<'a, 'c> {
         self.facts.push(fact);
         Some(self.facts.len() - 1)
     }
-}
-
-/// What `core` promises in `block`, as its binary search does, before anything could end the thread.
-fn assumptions(block: Block) -> impl Iterator<Item = Value> {
-    let calls = block.instructions().into_iter().filter(|it| it.is_call());
-    let certain =
-        calls.take_while(|it| it.callee().is_function() && it.callee().has_attribute("willreturn"));
-    let conditions = certain.filter(|it| it.is_call_to("llvm.assume")).map(|it| it.operand(0));
-    // The entry block has those of the launch, which the steps know better.
-    conditions.filter(move |_| !block.predecessors().is_empty())
 }

@@ -116,6 +116,14 @@ impl<'c> Bounds<'_, 'c> {
             Opcode::SDiv => self.signed_quotient(value, scope),
             Opcode::SRem => self.signed_remainder(value, scope),
             Opcode::And if bits == 1 => self.apply(Min, value, scope, Sign::Unsigned),
+            // A count of elements, as `bytes / size`, may have wrapped below the mask.
+            Opcode::And
+                if let Some(mask @ 0x1_0000_0000..) = value.operand(1).as_signed()
+                    && mask.leading_zeros() + mask.trailing_ones() == u64::BITS =>
+            {
+                let masked = self.of(value.operand(0), scope);
+                self.steps.push(Unsigned, [masked, mask.trailing_ones()])
+            }
             Opcode::And => self.apply(And, value, scope, Sign::Unsigned),
             Opcode::Or => self.apply(Or, value, scope, Sign::Unsigned),
             Opcode::Xor if value.operand(1).as_signed() == Some(-1) => {

@@ -87,6 +87,7 @@ pub fn specialise(
     for note in module.calls_to(intrinsic::note_global_index) {
         note.replace(note.operand(0));
     }
+    signature.thaw_arguments(entry);
     divisions::restore_remainders(entry);
 
     let mut steps = Steps::default();
@@ -125,7 +126,7 @@ pub fn specialise(
         is_worthwhile = true;
     }
 
-    neighbours::share_addresses(entry, signature);
+    neighbours::share_addresses(module, entry, signature);
     rows::hoist(entry);
     let steps = saturations::shorten(module, entry, signature, sample.steps);
     let checks = Check::all_in(entry, fault).into_iter().filter(|it| !it.condition().is_constant());

@@ -68,6 +68,16 @@ impl Signature {
         self.buffers.get(position.checked_sub(1)?)
     }
 
+    /// Drops each `freeze` of an argument, which no bound would pass. A launch's bytes are never undefined.
+    pub fn thaw_arguments(&self, entry: Value) {
+        for freeze in entry.instructions().into_iter().filter(|it| it.opcode() == Opcode::Freeze) {
+            let load = freeze.operand(0);
+            if load.opcode() == Opcode::Load && self.is_argument(entry, load) {
+                freeze.replace(load);
+            }
+        }
+    }
+
     /// Whether `load` is of an integer of up to 64 bits among the packed arguments.
     pub fn is_argument<'c>(&self, entry: Value<'c>, load: Value<'c>) -> bool {
         let (base, offset) = load.operand(0).base_and_offset();
