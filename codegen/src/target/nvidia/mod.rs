@@ -28,9 +28,11 @@ mod signs;
 #[cfg(test)]
 mod tests;
 mod text;
+mod total_orders;
 mod trailing_zeros;
 mod usage;
 mod warp_loops;
+mod whole_warps;
 mod wide_indices;
 mod widened_shifts;
 mod yields;
@@ -180,6 +182,7 @@ impl Isa for Nvidia {
         if number(processor) >= reductions::SINCE {
             reductions::fuse(module);
         }
+        whole_warps::widen_masks(module);
         block_copies::widen(module);
         for instruction in module.instructions() {
             if matches!(instruction.opcode(), Opcode::AtomicRMW | Opcode::AtomicCmpXchg) {
@@ -204,9 +207,9 @@ impl Isa for Nvidia {
         if !kernel.has_hooks {
             if kernel.is_optimised {
                 yields::hide_checks_of_atomics(module);
-                faults::keep_warps_whole(module, &kernel.symbol);
             }
-            loop_exits::separate(module);
+            let has_rejoined = loop_exits::separate(module)?;
+            faults::keep_warps_whole(module, kernel, has_rejoined);
         }
         cycles::cut(module);
         promotion::to_words(module)
@@ -214,6 +217,7 @@ impl Isa for Nvidia {
 
     fn hide_miscompiles(&self, module: &Module) {
         counts::predicate(module);
+        total_orders::shorten(module);
         wide_indices::multiply_words(module);
         wide_indices::separate_comparisons(module);
         guarded_shifts::hide_wide_amounts(module);

@@ -12,7 +12,8 @@ use crate::support::failure::Result;
 
 pub fn to_words(module: &Module) -> Result<()> {
     for function in module.definitions() {
-        let mut words = Words { word: module.context.int(32), function, made: HashMap::new() };
+        let mut words =
+            Words { module, word: module.context.int(32), function, made: HashMap::new() };
         let instructions = Flow::new(function).order.into_iter().flat_map(|it| it.instructions());
         Vec::from_iter(instructions).into_iter().for_each(|user| _ = words.rewrite(user));
         // What is left of each then costs nothing.
@@ -34,20 +35,26 @@ pub fn to_words(module: &Module) -> Result<()> {
     Ok(())
 }
 
-struct Words<'c> {
+struct Words<'a, 'c> {
+    module: &'a Module<'c>,
     word: Type<'c>,
     function: Value<'c>,
     /// Each short value with zeros above it.
     made: HashMap<Value<'c>, Value<'c>>,
 }
 
-impl<'c> Words<'c> {
-    /// Has `user` read a word, if it compares or widens a short number without its sign.
+impl<'c> Words<'_, 'c> {
+    /// Has `user` read a word, if it compares, widens or counts the ones of a short number without its sign.
     fn rewrite(&mut self, user: Value<'c>) -> Option<()> {
-        let is_reader = matches!(user.opcode(), Opcode::ICmp | Opcode::ZExt);
+        let counts_ones = user.is_call_to("llvm.ctpop.");
+        let is_reader = counts_ones || matches!(user.opcode(), Opcode::ICmp | Opcode::ZExt);
         let largest = largest(is_reader.then(|| user.operand(0))?)?;
         let (builder, short) = (Builder::before(user), user.operand(0));
         let new = match user.comparison() {
+            None if counts_ones => {
+                let count = self.module.declare("llvm.ctpop.i32", self.word.function(&[self.word]));
+                builder.cast(Opcode::Trunc, builder.call(count, &[self.of(short)]), user.ty())
+            }
             None if is_computed(short) => builder.resize(self.of(short), user.ty(), Sign::Unsigned),
             // A test for a range needs no wrapping sum.
             Some((Comparison::Less, Sign::Unsigned))
@@ -100,6 +107,7 @@ impl<'c> Words<'c> {
         let blank = builder.freeze(mask);
         let operation = match short.opcode() {
             Opcode::Select => builder.select(short.operand(0), blank, blank),
+            Opcode::UDiv | Opcode::URem => return self.divide(short, &builder, blank),
             opcode => builder.binary(opcode, blank, blank),
         };
         let may_carry =
@@ -115,6 +123,21 @@ impl<'c> Words<'c> {
         blank.erase();
         whole
     }
+
+    /// One product divides a byte exactly. `blank` stands for the dividend until that is made.
+    fn divide(&mut self, short: Value<'c>, builder: &Builder<'c>, blank: Value<'c>) -> Value<'c> {
+        let divisor = short.operand(1).as_int().expect("it is a constant");
+        let reciprocal = self.word.constant((1_usize << 16).div_ceil(divisor));
+        let product = builder.binary(Opcode::Mul, blank, reciprocal);
+        let mut whole = builder.binary(Opcode::LShr, product, self.word.constant(16));
+        if short.opcode() == Opcode::URem {
+            let taken = builder.binary(Opcode::Mul, whole, self.word.constant(divisor));
+            whole = builder.binary(Opcode::Sub, blank, taken);
+        }
+        self.made.insert(short, whole);
+        blank.replace(self.of(short.operand(0)));
+        whole
+    }
 }
 
 /// The largest number of a short `value`'s type.
@@ -125,5 +148,8 @@ fn largest(value: Value) -> Option<usize> {
 fn is_computed(short: Value) -> bool {
     use Opcode::*;
     short.is_instruction()
-        && matches!(short.opcode(), Add | Sub | Mul | Shl | LShr | And | Or | Xor | Select | Phi)
+        && match short.opcode() {
+            UDiv | URem => largest(short) == Some(0xff) && short.operand(1).as_int() > Some(0),
+            other => matches!(other, Add | Sub | Mul | Shl | LShr | And | Or | Xor | Select | Phi),
+        }
 }
