@@ -31,7 +31,13 @@ const MAX_WARPS: usize = MAX_BLOCK_THREADS / 32;
 #[track_caller]
 pub fn reduce<T: Exchange<Form>, Form>(value: T, combine: impl Fn(T, T) -> T) -> T {
     let total = warp::reduce(value, &combine);
-    first_totals(total, warps(), combine).unwrap_or(total)
+    let threads = block::dim().volume();
+    if size_of::<T>() <= size_of::<u32>() || threads < warp::size() || !threads.is_power_of_two() {
+        return first_totals(total, warps(), combine).unwrap_or(total);
+    }
+    // A thread that held all the totals of a wider value would take many registers.
+    let own = with_totals(total, |totals| T::load(&totals[warp::lane() % warps()]));
+    warp::reduce_runs(own, warps(), combine)
 }
 
 /// The values of the threads up to and with this one, combined in their order. See [`reduce`].
@@ -71,20 +77,34 @@ fn first_totals<T: Exchange<Form>, Form>(
     count: usize,
     combine: impl Fn(T, T) -> T,
 ) -> Option<T> {
+    let combined = with_totals(total, |totals| {
+        let mut combined = T::load(&totals[0]);
+        // The bound is the same in all threads, so that the loop can unroll.
+        #[allow(clippy::needless_range_loop)]
+        for warp in 1..warps() {
+            if warp < count {
+                combined = combine(combined, T::load(&totals[warp]));
+            }
+        }
+        combined
+    });
+    (count > 0).then_some(combined)
+}
+
+/// Lets every thread `read` the totals of all warps.
+#[inline(always)]
+#[track_caller]
+fn with_totals<T: Exchange<Form>, Form>(
+    total: T,
+    read: impl FnOnce(&[T::Cells; MAX_WARPS]) -> T,
+) -> T {
     let totals = shared!([T::Cells; MAX_WARPS]);
     if warp::lane() + 1 == warp::lanes() {
         total.store(&totals[warp::index()]);
     }
     block::sync();
-    let mut combined = T::load(&totals[0]);
-    // The bound is the same in all threads, so that the loop can unroll.
-    #[allow(clippy::needless_range_loop)]
-    for warp in 1..warps() {
-        if warp < count {
-            combined = combine(combined, T::load(&totals[warp]));
-        }
-    }
+    let result = read(totals);
     // The next call writes the same cells.
     block::sync();
-    (count > 0).then_some(combined)
+    result
 }

@@ -118,11 +118,22 @@ pub fn all(vote: bool) -> bool {
 /// Gives every lane the values of all, combined in their order. `combine` must be associative.
 #[inline(always)]
 #[track_caller]
-pub fn reduce<T: Exchange<Form>, Form>(mut value: T, combine: impl Fn(T, T) -> T) -> T {
+pub fn reduce<T: Exchange<Form>, Form>(value: T, combine: impl Fn(T, T) -> T) -> T {
     if lanes() < size() {
         return shuffle(scan(value, combine), lanes() - 1);
     }
-    for round in 0..size().ilog2() {
+    reduce_runs(value, size(), combine)
+}
+
+/// The same for each run of `len` lanes of a whole warp. That is a power of two.
+#[inline(always)]
+#[track_caller]
+pub(crate) fn reduce_runs<T: Exchange<Form>, Form>(
+    mut value: T,
+    len: usize,
+    combine: impl Fn(T, T) -> T,
+) -> T {
+    for round in 0..len.trailing_zeros() {
         let other = shuffle_xor(value, 1 << round);
         // With a call on each way, the warp would run a long `combine` twice.
         let (lower, upper) = if lane() >> round & 1 == 0 { (value, other) } else { (other, value) };
