@@ -43,6 +43,8 @@ export! {
     kernite_sin(x: f64) -> f64 = trig::sin_f64;
     kernite_cosf(x: f32) -> f32 = trig::cos_f32;
     kernite_cos(x: f64) -> f64 = trig::cos_f64;
+    kernite_sincosf(x: f32) -> (f32, f32) = trig::sin_cos_f32;
+    kernite_sincos(x: f64) -> (f64, f64) = trig::sin_cos_f64;
     kernite_tanf(x: f32) -> f32 = trig::tan;
     kernite_tan(x: f64) -> f64 = trig::tan;
     kernite_sinpif(x: f32) -> f32 = trig::sinpi_f32;

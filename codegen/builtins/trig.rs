@@ -39,6 +39,16 @@ pub fn cos_f64(x: f64) -> f64 {
     shifted_sine(reduce(x), 1, select_coefficients)
 }
 
+/// `sin x` and `cos x`, each as on its own.
+pub fn sin_cos_f32(x: f32) -> (f32, f32) {
+    sin_cos(x, select_result)
+}
+
+/// `sin x` and `cos x`, each as on its own.
+pub fn sin_cos_f64(x: f64) -> (f64, f64) {
+    sin_cos(x, select_coefficients)
+}
+
 /// `sin πx`.
 pub fn sinpi_f32(x: f32) -> f32 {
     sinpi(x, select_half_turns_f32)
@@ -88,6 +98,13 @@ fn reduce_half_turns<F: Float>(x: F) -> (F, i32) {
     let within_turn = (x * F::HALF).trunc().mul_add(F::from(-2.0), x);
     let (turns, quadrant) = within_turn.round_product(F::from(2.0));
     (turns.mul_add(-F::HALF, within_turn), quadrant)
+}
+
+fn sin_cos<F: Float>(x: F, sine_or_cosine: impl Fn(F, bool) -> F) -> (F, F) {
+    let reduced = reduce(x);
+    let (sine, cosine) = (sine_or_cosine(reduced.0, false), sine_or_cosine(reduced.0, true));
+    let choose = |_, use_cosine| if use_cosine { cosine } else { sine };
+    (shifted_sine(reduced, 0, choose), shifted_sine(reduced, 1, choose))
 }
 
 fn sinpi<F: Float>(x: F, sine_or_cosine: impl Fn(F, bool) -> F) -> F {

@@ -56,6 +56,8 @@ pub fn evaluate<'c>(
                 Comparison::Greater => order.is_gt(),
             })
         }
+        _ if instruction.is_call_to("llvm.smin.") => signed(0)?.min(signed(1)?) as u64,
+        _ if instruction.is_call_to("llvm.smax.") => signed(0)?.max(signed(1)?) as u64,
         _ if instruction.is_call_to("llvm.umin.") => of(0)?.min(of(1)?),
         _ if instruction.is_call_to("llvm.umax.") => of(0)?.max(of(1)?),
         _ if instruction.is_call_to("llvm.usub.sat.") => of(0)?.saturating_sub(of(1)?),

@@ -130,6 +130,12 @@ impl<'c> Flow<'c> {
         function.calls().into_iter().filter(meets).collect()
     }
 
+    /// The headers of the loops that have one of those.
+    pub fn loops_with_meetings(&self) -> HashSet<Block<'c>> {
+        let meetings = Self::meetings(self.order[0].terminator().function()).into_iter();
+        meetings.filter(|it| self.reaches(it.block())).flat_map(|it| self.headers(it.block())).collect()
+    }
+
     /// The blocks that lead to one of those, or have one.
     pub fn before_meetings(function: Value<'c>) -> HashSet<Block<'c>> {
         let mut pending = Vec::from_iter(Self::meetings(function).into_iter().map(Value::block));

@@ -97,7 +97,7 @@ pub fn least(value: Value) -> u64 {
 }
 
 /// Whether one of the `known` conditions shows that `value` is not 0.
-fn is_positive<'c>(value: Value<'c>, known: &[(Value<'c>, bool)]) -> bool {
+pub fn is_positive<'c>(value: Value<'c>, known: &[(Value<'c>, bool)]) -> bool {
     known.iter().any(|&(test, truth)| {
         let Some((asked, sign)) = test.comparison() else { return false };
         let (left, right) = (test.operand(0), test.operand(1));

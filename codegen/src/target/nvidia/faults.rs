@@ -40,8 +40,12 @@ fn before_shared_work<'c>(function: Value<'c>, fault: Value<'c>) -> Vec<Check<'c
     let mut checks = Check::all_in(function, fault);
     if !checks.is_empty() {
         let (flow, before_meetings) = (Flow::new(function), Flow::before_meetings(function));
+        let in_step = flow.loops_with_meetings();
         checks.retain(|check| {
-            before_meetings.contains(&check.next) || flow.precedes_loop(check.branch.block())
+            let block = check.branch.block();
+            // In any other loop, the detour would cost more in each turn than it saves after the last.
+            let is_in_step = || flow.headers(block).first().is_none_or(|it| in_step.contains(it));
+            before_meetings.contains(&check.next) && flow.reaches(block) && is_in_step() || flow.precedes_loop(block)
         });
     }
     checks

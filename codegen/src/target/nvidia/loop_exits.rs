@@ -29,8 +29,7 @@ pub fn separate(module: &Module) -> Result<bool> {
         let checks = flow.order.iter().filter_map(|&block| Check::ending(block, fault));
         let mut checks = Vec::from_iter(checks.filter(|it| !it.condition().is_constant()));
         // `faults` keeps the lanes of a loop with a barrier or a shuffle together.
-        let meetings = Flow::meetings(function).into_iter().filter(|it| flow.reaches(it.block()));
-        let in_step = Vec::from_iter(meetings.flat_map(|it| flow.headers(it.block())));
+        let in_step = flow.loops_with_meetings();
         checks.retain(|it| {
             flow.headers(it.branch.block()).first().is_some_and(|it| !in_step.contains(it))
         });

@@ -10,6 +10,7 @@ mod faults;
 mod guarded_loads;
 mod guarded_shifts;
 mod installed;
+mod last_cases;
 mod loop_exits;
 mod moves;
 mod negations;
@@ -195,6 +196,7 @@ impl Isa for Nvidia {
 
     fn finish(&self, module: &Module, kernel: &Interface, machine: &Machine) -> Result<()> {
         warp_loops::unroll(module, machine)?;
+        last_cases::make_default(module);
         differences::fuse(module);
         conversions::shorten(module);
         trailing_zeros::shorten(module);

@@ -21,9 +21,8 @@ const LARGEST_NEST: usize = 20_000;
 const BUDGET: usize = 200_000;
 /// How often the turns are counted, each time without the outermost loop that was too large.
 const ATTEMPTS: usize = 3;
-/// Of the instructions of a loop that indexes no array: the most in all, and the fewest that constants decide.
-const LARGEST_COUNTING: usize = 80;
-const FEWEST_STEPS: usize = 8;
+/// The same for a loop that indexes no array, and so only loses its iterator's steps.
+const LARGEST_PLAIN_LOOP: usize = 1_500;
 
 /// Returns whether there was such a loop.
 pub fn unroll(module: &Module) -> Result<bool> {
@@ -71,19 +70,27 @@ fn peel(header: Block, turns: usize) {
 /// The loops to write out, each with its turns.
 fn plan<'c>(module: &Module<'c>, flow: &Flow<'c>) -> Vec<(Block<'c>, usize)> {
     let has_locals = flow.order[0].instructions().iter().any(|it| it.opcode() == Opcode::Alloca);
-    let is_wanted = |&header: &Block<'c>| {
-        !back_edges(flow, header).into_iter().any(Value::limits_unrolling)
-            && (has_locals && gains::by_constant_counter(header)
-                || is_mostly_counting(header, flow))
+    let most_turns = |header: Block<'c>| {
+        let size = body(header, flow).count();
+        let most = if back_edges(flow, header).into_iter().any(Value::limits_unrolling) {
+            0
+        } else if has_locals && gains::by_constant_counter(header) {
+            (LARGEST_LOOP / size).clamp(FEW_TURNS, MOST_TURNS)
+        } else {
+            usize::from(has_state(header)) * (LARGEST_PLAIN_LOOP / size).min(2 * FEW_TURNS)
+        };
+        (most > 1).then_some((header, most))
     };
-    let mut wanted = Vec::from_iter(flow.all_headers().into_iter().filter(is_wanted));
+    let limits = HashMap::from_iter(flow.all_headers().into_iter().filter_map(most_turns));
+    let mut wanted = flow.all_headers();
+    wanted.retain(|it| limits.contains_key(it));
     for _ in 0..ATTEMPTS {
         if wanted.is_empty() {
             break;
         }
         let entries = HashMap::from([(flow.order[0], Vec::new())]);
         let turns = wanted.iter().map(|&it| (it, 0)).collect();
-        let mut run = Run { module, flow, known: HashMap::new(), entries, turns, budget: BUDGET };
+        let mut run = Run { module, flow, known: HashMap::new(), entries, limits: &limits, turns, budget: BUDGET };
         run.region(None);
         wanted.retain(|it| run.turns.contains_key(it));
         let count = |header: &Block<'_>| run.turns.get(header).copied().filter(|&it| it > 1);
@@ -114,20 +121,13 @@ fn plan<'c>(module: &Module<'c>, flow: &Flow<'c>) -> Vec<(Block<'c>, usize)> {
     Vec::new()
 }
 
-/// Whether much of a short loop only steps an iterator whose state starts from constants.
-fn is_mostly_counting<'c>(header: Block<'c>, flow: &Flow<'c>) -> bool {
-    let body = Vec::from_iter(body(header, flow).take(LARGEST_COUNTING + 1));
-    let mut counting = Vec::new();
-    for &own in body.iter().filter(|it| it.ty().is_int_type()) {
-        let is_counting = match own.opcode() {
-            Opcode::Phi => own.block() == header && own.operands().any(Value::is_constant),
-            Opcode::Call | Opcode::Load => false,
-            _ => own.operands().all(|it| it.is_constant() || counting.contains(&it)),
-        };
-        counting.extend(is_counting.then_some(own));
-    }
-    let steps = counting.iter().filter(|it| it.opcode() != Opcode::Phi).count();
-    body.len() <= LARGEST_COUNTING && steps >= FEWEST_STEPS.max(body.len() / 4)
+/// Whether a loop carries an integer that starts from a constant and is no plain counter, as an adapter's state is.
+fn has_state(header: Block) -> bool {
+    let mut phis = header.instructions().into_iter().take_while(|it| it.opcode() == Opcode::Phi);
+    phis.any(|phi| {
+        let is_step = |it: Value| it.opcode() == Opcode::Add && it.operand(0) == phi;
+        phi.ty().is_int_type() && phi.operands().any(|it| it.as_int().is_some()) && !phi.operands().any(is_step)
+    })
 }
 
 fn body<'c>(header: Block<'c>, flow: &Flow<'c>) -> impl Iterator<Item = Value<'c>> {
@@ -144,6 +144,8 @@ struct Run<'a, 'c> {
     known: HashMap<Value<'c>, u64>,
     /// The blocks that are yet to run, each with the values of its phis on which all ways agree.
     entries: HashMap<Block<'c>, Vec<Option<u64>>>,
+    /// The most turns that each loop may have.
+    limits: &'a HashMap<Block<'c>, usize>,
     /// The most turns that each loop has had, if it is to be written out.
     turns: HashMap<Block<'c>, usize>,
     budget: usize,
@@ -167,8 +169,7 @@ impl<'c> Run<'_, 'c> {
 
     fn repeat(&mut self, header: Block<'c>) {
         if let Some(&most) = self.turns.get(&header) {
-            let most_turns =
-                (LARGEST_LOOP / body(header, self.flow).count()).clamp(FEW_TURNS, MOST_TURNS);
+            let most_turns = self.limits[&header];
             let ends = |_: &usize| {
                 self.region(Some(header));
                 !self.entries.contains_key(&header)

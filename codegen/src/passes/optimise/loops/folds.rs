@@ -2,17 +2,20 @@
 
 use super::Loop;
 use crate::analysis::comparisons::{Comparison, Sign};
+use crate::analysis::dominance::{Dominators, conditions_on_edge};
 use crate::analysis::flow::Flow;
+use crate::analysis::ranges::is_positive;
 use crate::llvm::{Builder, Module, Opcode, Value};
 
 pub fn compare_by_order(module: &Module) {
     for flow in module.definitions().into_iter().map(Flow::new) {
-        Loop::all_in(&flow).into_iter().for_each(|each| _ = rewrite(each, &flow));
+        let dominators = Dominators::new(&flow);
+        Loop::all_in(&flow).into_iter().for_each(|each| _ = rewrite(each, &flow, &dominators));
     }
 }
 
-/// A loop with no other way out would overflow its counter if that started past the end.
-fn rewrite<'c>(Loop { header, latch, .. }: Loop<'c>, flow: &Flow<'c>) -> Option<()> {
+fn rewrite<'c>(each: Loop<'c>, flow: &Flow<'c>, dominators: &Dominators<'c>) -> Option<()> {
+    let Loop { entry, header, latch } = each;
     let is_inside = |block| flow.headers(block).contains(&header);
     let (branch, is_first_back) = (latch.terminator(), latch.successors()[0] == header);
     let test = branch.condition()?;
@@ -33,11 +36,14 @@ fn rewrite<'c>(Loop { header, latch, .. }: Loop<'c>, flow: &Flow<'c>) -> Option<
     let may_stop = |it: Value| {
         it.is_call() && !(it.callee().is_function() && it.callee().has_attribute("willreturn"))
     };
+    // A loop with no other way out would overflow its counter if that started past the end.
     let goes_on = flow.blocks_of(header).all(|block| {
         (block == latch || block.successors().into_iter().all(is_inside))
             && !block.instructions().into_iter().any(may_stop)
     });
-    (counts && is_fixed && goes_on && !latch.successors().into_iter().all(is_inside)).then(|| {
+    let known = [dominators.conditions(entry), conditions_on_edge(entry, header)].concat();
+    let starts_below = || next.operand(0).on_edge(entry, header).is_some_and(Value::is_null) && is_positive(end, &known);
+    (counts && is_fixed && (goes_on || starts_below()) && !latch.successors().into_iter().all(is_inside)).then(|| {
         let predicate = order.predicate(Sign::Unsigned);
         branch.set_operand(0, Builder::before(branch).compare(predicate, next, end));
     })

@@ -25,6 +25,7 @@ mod sharing;
 mod signature;
 mod signed;
 mod steps;
+mod strides;
 
 use kernite_abi::intrinsic;
 use kernite_abi::proof::{FIT, Step};
@@ -129,6 +130,7 @@ pub fn specialise(
     neighbours::share_addresses(module, entry, signature);
     rows::hoist(entry);
     let steps = saturations::shorten(module, entry, signature, sample.steps);
+    let steps = strides::compare_next(entry, signature, steps);
     let checks = Check::all_in(entry, fault).into_iter().filter(|it| !it.condition().is_constant());
     let ignored = (checks.count() > MAX_INFORMING_CHECKS).then_some(fault);
     let mut bounds = Bounds::new(entry, signature, steps, ignored);
