@@ -133,7 +133,10 @@ impl<'c> Flow<'c> {
     /// The headers of the loops that have one of those.
     pub fn loops_with_meetings(&self) -> HashSet<Block<'c>> {
         let meetings = Self::meetings(self.order[0].terminator().function()).into_iter();
-        meetings.filter(|it| self.reaches(it.block())).flat_map(|it| self.headers(it.block())).collect()
+        meetings
+            .filter(|it| self.reaches(it.block()))
+            .flat_map(|it| self.headers(it.block()))
+            .collect()
     }
 
     /// The blocks that lead to one of those, or have one.

@@ -31,19 +31,27 @@ pub fn link(module: &Module) -> Result<()> {
 fn pair_sines(module: &Module) {
     let mut dominators = HashMap::new();
     for suffix in ["f", ""] {
-        let [sine, cosine, both] = ["sin", "cos", "sincos"].map(|it| format!("{PREFIX}{it}{suffix}"));
+        let [sine, cosine, both] =
+            ["sin", "cos", "sincos"].map(|it| format!("{PREFIX}{it}{suffix}"));
         for sine in module.calls_to(&sine) {
             let (angle, function) = (sine.operand(0), sine.function());
-            let dominators = dominators.entry(function).or_insert_with(|| Dominators::new(&Flow::new(function)));
+            let dominators =
+                dominators.entry(function).or_insert_with(|| Dominators::new(&Flow::new(function)));
             let is_cosine = |it: &Value| it.is_call() && it.callee().name() == cosine;
-            let cosines = Some(angle).filter(|it| !it.is_constant()).into_iter().flat_map(Value::users);
-            let mut orders = cosines.filter(is_cosine).flat_map(|it| [(sine, it, it), (it, sine, it)]);
+            let cosines =
+                Some(angle).filter(|it| !it.is_constant()).into_iter().flat_map(Value::users);
+            let mut orders =
+                cosines.filter(is_cosine).flat_map(|it| [(sine, it, it), (it, sine, it)]);
             if let Some((first, _, cosine)) = orders.find(|&(a, b, _)| dominators.precedes(a, b)) {
                 let pair = Type::new(module.context.struct_type(&[angle.ty().basic(); 2], false));
                 let builder = Builder::before(first);
-                let results = builder.call(module.declare(&both, pair.function(&[angle.ty()])), &[angle]);
+                let results =
+                    builder.call(module.declare(&both, pair.function(&[angle.ty()])), &[angle]);
                 let fields = [0, 1].map(|it| builder.field(results, it));
-                [sine, cosine].into_iter().zip(fields).for_each(|(call, field)| call.replace(field));
+                [sine, cosine]
+                    .into_iter()
+                    .zip(fields)
+                    .for_each(|(call, field)| call.replace(field));
             }
         }
     }

@@ -45,7 +45,8 @@ fn before_shared_work<'c>(function: Value<'c>, fault: Value<'c>) -> Vec<Check<'c
             let block = check.branch.block();
             // In any other loop, the detour would cost more in each turn than it saves after the last.
             let is_in_step = || flow.headers(block).first().is_none_or(|it| in_step.contains(it));
-            before_meetings.contains(&check.next) && flow.reaches(block) && is_in_step() || flow.precedes_loop(block)
+            before_meetings.contains(&check.next) && flow.reaches(block) && is_in_step()
+                || flow.precedes_loop(block)
         });
     }
     checks

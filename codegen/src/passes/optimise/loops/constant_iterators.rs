@@ -90,7 +90,15 @@ fn plan<'c>(module: &Module<'c>, flow: &Flow<'c>) -> Vec<(Block<'c>, usize)> {
         }
         let entries = HashMap::from([(flow.order[0], Vec::new())]);
         let turns = wanted.iter().map(|&it| (it, 0)).collect();
-        let mut run = Run { module, flow, known: HashMap::new(), entries, limits: &limits, turns, budget: BUDGET };
+        let mut run = Run {
+            module,
+            flow,
+            known: HashMap::new(),
+            entries,
+            limits: &limits,
+            turns,
+            budget: BUDGET,
+        };
         run.region(None);
         wanted.retain(|it| run.turns.contains_key(it));
         let count = |header: &Block<'_>| run.turns.get(header).copied().filter(|&it| it > 1);
@@ -126,7 +134,9 @@ fn has_state(header: Block) -> bool {
     let mut phis = header.instructions().into_iter().take_while(|it| it.opcode() == Opcode::Phi);
     phis.any(|phi| {
         let is_step = |it: Value| it.opcode() == Opcode::Add && it.operand(0) == phi;
-        phi.ty().is_int_type() && phi.operands().any(|it| it.as_int().is_some()) && !phi.operands().any(is_step)
+        phi.ty().is_int_type()
+            && phi.operands().any(|it| it.as_int().is_some())
+            && !phi.operands().any(is_step)
     })
 }
 

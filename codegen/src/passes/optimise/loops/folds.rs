@@ -42,8 +42,15 @@ fn rewrite<'c>(each: Loop<'c>, flow: &Flow<'c>, dominators: &Dominators<'c>) -> 
             && !block.instructions().into_iter().any(may_stop)
     });
     let known = [dominators.conditions(entry), conditions_on_edge(entry, header)].concat();
-    let starts_below = || next.operand(0).on_edge(entry, header).is_some_and(Value::is_null) && is_positive(end, &known);
-    (counts && is_fixed && (goes_on || starts_below()) && !latch.successors().into_iter().all(is_inside)).then(|| {
+    let starts_below = || {
+        next.operand(0).on_edge(entry, header).is_some_and(Value::is_null)
+            && is_positive(end, &known)
+    };
+    (counts
+        && is_fixed
+        && (goes_on || starts_below())
+        && !latch.successors().into_iter().all(is_inside))
+    .then(|| {
         let predicate = order.predicate(Sign::Unsigned);
         branch.set_operand(0, Builder::before(branch).compare(predicate, next, end));
     })
