@@ -22,6 +22,8 @@ mod round12;
 mod round13;
 #[cfg(feature = "round14")]
 mod round14;
+#[cfg(feature = "round15")]
+mod round15;
 #[cfg(feature = "round2")]
 mod round2;
 #[cfg(feature = "round3")]
@@ -90,6 +92,8 @@ const ROUNDS: &[(usize, &[Kernel])] = &[
     (13, round13::KERNELS),
     #[cfg(feature = "round14")]
     (14, round14::KERNELS),
+    #[cfg(feature = "round15")]
+    (15, round15::KERNELS),
 ];
 
 /// Times everyday kernels beside their CUDA C++ twins.
