@@ -24,6 +24,8 @@ mod round13;
 mod round14;
 #[cfg(feature = "round15")]
 mod round15;
+#[cfg(feature = "round16")]
+mod round16;
 #[cfg(feature = "round2")]
 mod round2;
 #[cfg(feature = "round3")]
@@ -94,6 +96,8 @@ const ROUNDS: &[(usize, &[Kernel])] = &[
     (14, round14::KERNELS),
     #[cfg(feature = "round15")]
     (15, round15::KERNELS),
+    #[cfg(feature = "round16")]
+    (16, round16::KERNELS),
 ];
 
 /// Times everyday kernels beside their CUDA C++ twins.
