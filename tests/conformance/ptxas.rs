@@ -3,7 +3,7 @@
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
-use kernite::{Grid, block, kernel, thread};
+use kernite::{Disjoint, Grid, block, kernel, thread};
 use kernite_tests::samples::{arrays, integers, pairs};
 use kernite_tests::{conforms, on_every_device};
 
@@ -115,6 +115,38 @@ fn a_counter_of_the_whole_warp_that_one_way_of_a_branch_still_needs() {
         let mut counts = device.zeroed(256)?;
         count::launch(device, Grid::new(3, 32), &device.upload(&marks)?, &mut counts, 3, 200)?;
         assert_eq!(counts.to_vec()?, expected);
+        Ok(())
+    });
+}
+
+#[test]
+fn the_low_bits_of_a_computed_float() {
+    conforms(pairs([-2.5, 0.1, 16.0, 300.7_f32]), |(x, y)| {
+        let chosen = if x > y { x } else { 2.0 };
+        ((x + y).to_bits() as u8, (x * y).to_bits() as u16, 7_u64, chosen.to_bits() as i8)
+    });
+    conforms(pairs([-2.5, 0.1, 16.0, 300.7_f64]), |(x, y)| (x + y).to_bits() as u32);
+    conforms(pairs([-2.5, 0.1, 16.0, 300.7_f64]), |(x, y)| (x * y).to_bits() as u8);
+    conforms(pairs([-2.5, 0.1, 16.0, 300.7_f32]), |(x, y)| (x / y).to_bits() as u16);
+}
+
+#[test]
+fn a_computed_float_that_is_not_aligned() {
+    #[kernel]
+    fn pack(x: f32, y: f64, out: Disjoint<[u8; 13]>) {
+        for (i, bytes) in out {
+            bytes[1..5].copy_from_slice(&(x + i as f32).to_le_bytes());
+            bytes[5..].copy_from_slice(&(y + i as f64).to_le_bytes());
+        }
+    }
+
+    on_every_device(|device| {
+        let mut out = device.zeroed::<[u8; 13]>(40)?;
+        pack::launch(device, Grid::cover(40), 0.3, 0.7, &mut out)?;
+        for (i, bytes) in out.to_vec()?.into_iter().enumerate() {
+            assert_eq!(bytes[1..5], (0.3 + i as f32).to_le_bytes());
+            assert_eq!(bytes[5..], (0.7 + i as f64).to_le_bytes());
+        }
         Ok(())
     });
 }

@@ -13,6 +13,7 @@ mod installed;
 mod last_cases;
 mod loop_exits;
 mod moves;
+mod narrow_stores;
 mod negations;
 mod opaque;
 mod products;
@@ -232,7 +233,8 @@ impl Isa for Nvidia {
     fn emit(&self, module: Module, machine: &Machine, _: &Tools) -> Result<Vec<u8>> {
         let ptx = machine.emit(module, FileType::Assembly)?;
         let ptx = shields::insert(&String::from_utf8_lossy(&ptx));
-        Ok((cycles::rejoin(short_forms::avoid(&ptx)) + "\0").into_bytes())
+        let ptx = narrow_stores::copy_sources(&short_forms::avoid(&ptx));
+        Ok((cycles::rejoin(ptx) + "\0").into_bytes())
     }
 
     /// Large parameters need PTX 8.1, which a driver for CUDA 12.0 does not read.

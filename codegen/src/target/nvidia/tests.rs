@@ -244,3 +244,12 @@ end:
     assert!(!is_set_apart("", ""));
     assert!(!is_set_apart("i1 %is_odd,", "store i32 2, ptr %p"));
 }
+
+#[test]
+fn a_narrow_store_reads_a_copy() {
+    let copies = |line| super::narrow_stores::copy_sources(line).matches("mov.b").count();
+    assert_eq!(copies("\tst.global.v2.b8 \t[%rd1+4], {%r1, %rs2};"), 2);
+    assert_eq!(copies("\tst.shared.b32 \t[%r1], %rd2;"), 1);
+    assert_eq!(copies("\tst.global.b32 \t[%rd1], %r2;"), 0);
+    assert_eq!(copies("\tst.global.b8 \t[%rd1], 7;"), 0);
+}

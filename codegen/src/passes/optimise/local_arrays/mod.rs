@@ -17,7 +17,7 @@ use crate::analysis::flow::Flow;
 use crate::llvm::{Module, Opcode};
 use crate::support::failure::Result;
 
-const TIDY: &str = "sroa,early-cse,instcombine<no-verify-fixpoint>";
+const TIDY: &str = "sroa,early-cse,instcombine<no-verify-fixpoint>,infer-alignment";
 
 /// Can run before loops are unrolled, while each index still has its check.
 pub fn split_off_fields(module: &Module) -> Result<()> {
