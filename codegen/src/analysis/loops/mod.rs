@@ -24,6 +24,8 @@ pub struct Loop<'c> {
     pub trips: Option<usize>,
     /// Whether it has a second way out, other than by a fault.
     pub leaves_early: bool,
+    /// Whether it divides floats, which hides a branch to a slow path.
+    pub divides: bool,
     pub hint: Option<Value<'c>>,
 }
 
@@ -45,6 +47,7 @@ pub fn measure<'c>(flow: &Flow<'c>, inlined: &HashMap<Value<'c>, usize>) -> (usi
                 size: 0,
                 trips: None,
                 leaves_early: false,
+                divides: false,
                 hint: None,
             });
         }
@@ -56,6 +59,9 @@ pub fn measure<'c>(flow: &Flow<'c>, inlined: &HashMap<Value<'c>, usize>) -> (usi
         let innermost = &mut loops[positions[innermost]];
         let is_hint = |it: &Value| it.is_call() && it.callee().name() == intrinsic::unroll;
         innermost.size += size;
+        innermost.divides |= instructions
+            .iter()
+            .any(|it| it.opcode() == Opcode::FDiv && !it.operand(1).is_constant());
         innermost.hint = innermost.hint.or(instructions.into_iter().find(is_hint));
     }
     for each in &mut loops {

@@ -12,7 +12,7 @@ use crate::passes::lower::unroll_hints::limit_copies;
 
 /// The most instructions in all copies of such a loop.
 const LARGEST: usize = 4_500;
-/// The same for one that can end early, or has a loop in it, and so gains next to nothing.
+/// The same for one that can end early, divides or has a loop in it, and so gains next to nothing.
 const LARGEST_BRANCHING: usize = 400;
 /// A longer one with no loop in it has its body repeated up to this size, and this often.
 const REPEATED_BODY: usize = 200;
@@ -24,13 +24,14 @@ pub fn limit(module: &Module) {
         let flow = Flow::new(function);
         let (straight, all) = loops::measure(&flow, &sizes);
         let (mut inner, mut has_loops) = (HashMap::new(), HashSet::new());
-        for Loop { header, parent, size, trips, leaves_early, .. } in all {
+        for Loop { header, parent, size, trips, leaves_early, divides, .. } in all {
             let body = size.max(1) + inner.get(&Some(header)).unwrap_or(&0);
             let jumps =
                 Vec::from_iter(flow.latches(header).into_iter().flatten().map(Block::terminator));
             let mut copies = trips.filter(|&it| it <= UNASKED_TRIPS).unwrap_or(1).max(1);
             let is_outer = has_loops.contains(&Some(header));
-            let largest = if leaves_early || is_outer { LARGEST_BRANCHING } else { LARGEST };
+            let largest =
+                if leaves_early || divides || is_outer { LARGEST_BRANCHING } else { LARGEST };
             if copies > 1
                 && copies * body > largest
                 && !jumps.iter().copied().any(Value::limits_unrolling)
