@@ -181,3 +181,59 @@ fn two_runs_of_a_long_array_are_merged() {
         (picked, records.iter().fold(0_usize, |hash, it| hash.wrapping_mul(31) ^ it.1))
     });
 }
+
+#[test]
+fn elements_move_within_their_array() {
+    conforms(arrays::<8>(30, 1000), |mut values| {
+        for turn in 0..values[0] % 5 {
+            values.copy_within(1.., 0);
+            values[7] = turn;
+            values.rotate_right(3);
+            values.copy_within(..5, 2);
+        }
+        values
+    });
+    conforms(arrays::<9>(60, 50), |items| {
+        let (mut least, mut bytes) = ([u32::MAX; 6], [u8::MAX; 7]);
+        for item in items {
+            if let Some(place) = least.iter().position(|&it| item < it) {
+                least.copy_within(place..5, place + 1);
+                least[place] = item;
+            }
+            let gone = item as usize % 7;
+            bytes.copy_within(gone + 1.., gone);
+            bytes[6] = item as u8;
+        }
+        (least, bytes)
+    });
+    panics_alike(pairs(0..6_usize), |(start, end)| {
+        let mut values = [1_u16, 2, 3, 4, 5];
+        values.copy_within(start..end, start + 1);
+        values
+    });
+}
+
+#[test]
+fn the_rows_of_a_matrix_trade_places() {
+    conforms(arrays::<36>(20, 97), |entries| {
+        let mut rows: [[u64; 6]; 6] =
+            array::from_fn(|i| array::from_fn(|j| entries[6 * i + j].into()));
+        for j in 0..6 {
+            let pivot = (j..6).max_by(|&a, &b| rows[a][j].cmp(&rows[b][j])).unwrap_or(j);
+            rows.swap(j, pivot);
+            rows[5][j] += rows[j][5];
+        }
+        rows
+    });
+}
+
+#[test]
+fn equal_arrays_differ_in_no_byte() {
+    fn compared<const N: usize>(place: usize) -> bool {
+        let first: [u8; N] = black_box(array::from_fn(|i| i as u8));
+        let second = array::from_fn(|i| if i == place { 200 } else { i as u8 });
+        first == black_box(second)
+    }
+    conforms(0..34_usize, |at| [compared::<3>, compared::<12>, compared::<19>].map(|it| it(at)));
+    conforms(arrays::<10>(200, 2), |bits| (bits[..5] == bits[5..], bits[1..4] == bits[6..9]));
+}

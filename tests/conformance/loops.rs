@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use kernite_tests::samples::{arrays, integers, pairs};
+use kernite_tests::samples::{arrays, integers, pairs, special_f32, special_f64};
 use kernite_tests::{conforms, panics_alike};
 
 /// No loop here takes more turns.
@@ -145,4 +145,31 @@ fn three_way_comparisons_keep_their_sign_and_their_value() {
         )*};
     }
     of!(u8 i32 u64 i128);
+}
+
+#[test]
+fn iterators_with_state_over_short_arrays() {
+    conforms(arrays::<6>(20, 1000), |values| {
+        let mut hash = 0;
+        let mut add = |value: u32| hash = mix(hash, value.into());
+        for (at, value) in values[..2].iter().chain(&values[3..]).chain(&[9]).enumerate() {
+            add(value * values[at]);
+        }
+        for (i, j) in (0..4).flat_map(|i| (i + 1..4).map(move |j| (i, j))) {
+            add(values[i] ^ values[j] << 8);
+        }
+        for (here, next) in values.iter().zip(values.iter().cycle().skip(1)) {
+            add(here * 3 + next);
+        }
+        for stride in std::iter::successors(Some(4), |&it| (it > 1).then_some(it / 2)) {
+            add(values[stride]);
+        }
+        hash
+    });
+}
+
+#[test]
+fn total_orders_of_floats() {
+    conforms(pairs(special_f32()), |(x, y)| x.total_cmp(&y) as i8);
+    conforms(pairs(special_f64()), |(x, y)| x.total_cmp(&y) as i8);
 }

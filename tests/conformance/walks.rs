@@ -343,3 +343,40 @@ fn a_stencil_stays_within_its_box_or_faults() {
         (0..2).for_each(|missing| agrees_for(sizes, missing));
     }
 }
+
+#[test]
+fn a_zip_jumps_to_its_shorter_end() {
+    agrees(|table, list, i| {
+        in_turns(table.iter().zip(list).skip(i % 11).step_by(1 + i / 11).map(|(a, b)| a * 50 + b))
+    });
+    agrees(|table, list, i| {
+        let mut both = list.iter().zip(table);
+        in_turns(
+            [both.nth(i), both.nth(1), both.next()].into_iter().flatten().map(|it| it.0 + it.1),
+        )
+    });
+}
+
+#[test]
+fn the_best_item_keeps_its_key_and_its_ties() {
+    agrees(|table, list, i| {
+        let key = |at: &&u32| (table[**at as usize] as f32 - i as f32).abs();
+        let order = |a: &(usize, &u32), b: &(usize, &u32)| key(&a.1).total_cmp(&key(&b.1));
+        let best = [list.iter().enumerate().max_by(order), list.iter().enumerate().min_by(order)];
+        in_turns(best.into_iter().flatten().map(|it| it.0 as u32))
+    });
+    // One item is never compared, so its key cannot fault.
+    for list in [&[9][..], &[9, 0], &[0, 1, 9]] {
+        agrees_on(&[4, 5], list, 1, |table, list, _| {
+            let order = |a: &&u32, b: &&u32| table[**a as usize].cmp(&table[**b as usize]);
+            list.iter().max_by(order).map_or(0, |&it| it.into())
+        });
+    }
+}
+
+#[test]
+fn a_strided_fold_ends_at_its_end() {
+    agrees(|table, _, i| (i % 8..table.len()).step_by(8).fold(0, |hash, at| mix(hash, table[at])));
+    agrees(|table, _, i| table[table.len().min(i)..].iter().fold(0, |hash, &it| mix(hash, it)));
+    agrees(|table, _, i| (i..table.len() + 1).step_by(3).fold(0, |hash, at| mix(hash, table[at])));
+}

@@ -89,7 +89,8 @@ pub fn assert_message_matches(device: &Device, reported: &str, host: &str) {
     }
     // `core` words these by the values, which a GPU does not report.
     if reported.starts_with("range out of bounds") {
-        return assert!(host.contains("out of range") || host.contains("byte index"), "{host}");
+        let wordings = ["out of range", "byte index", "but ends at"];
+        return assert!(wordings.iter().any(|it| host.contains(it)), "{host}");
     }
     assert!(reported.contains(char::is_alphabetic), "`{reported}` says nothing of `{host}`");
     let mut rest = host;
