@@ -380,3 +380,20 @@ fn a_strided_fold_ends_at_its_end() {
     agrees(|table, _, i| table[table.len().min(i)..].iter().fold(0, |hash, &it| mix(hash, it)));
     agrees(|table, _, i| (i..table.len() + 1).step_by(3).fold(0, |hash, at| mix(hash, table[at])));
 }
+
+#[test]
+fn an_inner_loop_that_a_check_ends() {
+    let retreat = |table: &[u32], list: &[u32], i: usize| {
+        let (mut top, mut hash) = (table.len() - 1, 0);
+        for &limit in list {
+            while table[top] > limit + i as u32 {
+                top = top.wrapping_sub(1);
+            }
+            hash = mix(hash, top as u32);
+        }
+        hash
+    };
+    for table in [[0, 3, 4, 9, 30], [2, 3, 4, 9, 30], [7, 7, 7, 7, 7]] {
+        agrees_on(&table, &[40, 9, 8, 8, 3, 1], 40, retreat);
+    }
+}

@@ -10,6 +10,7 @@ mod local_atomics;
 pub mod merge_checks;
 mod native;
 mod products;
+mod rotation;
 mod scopes;
 pub mod selects;
 mod stack;
@@ -58,6 +59,7 @@ pub fn run(
         let findings = findings::find(module, kernel, &reasons);
         divisors::invert(module);
         selects::make(module, &machine)?;
+        rotation::end_with_test(module)?;
         checked_loops::unroll(module, &machine)?;
         merge_checks::merge(module, Some(&machine))?;
         isa.finish(module, kernel, &machine)?;
