@@ -36,7 +36,8 @@ impl Interval {
         self.low > self.high
     }
 
-    pub(crate) fn value(self) -> Option<i128> {
+    /// Its number, if it has just one.
+    pub fn value(self) -> Option<i128> {
         (self.low == self.high).then_some(self.low)
     }
 

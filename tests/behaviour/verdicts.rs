@@ -140,3 +140,23 @@ fn a_flat_stencil_and_a_short_table_of_bytes_are_proved() {
         Ok(())
     });
 }
+
+#[test]
+fn a_mean_of_bytes_may_index_a_short_table() {
+    #[kernel]
+    fn blend(pairs: &[[u8; 2]], shades: &[u32], to: Disjoint<u32>) {
+        for (i, to) in to {
+            let [a, b] = pairs[i].map(usize::from);
+            *to = shades[(a + b) / 2] + shades[a.max(b) + 1];
+        }
+    }
+
+    on_every_device(|device| {
+        let (pairs, shades) = (device.zeroed::<[u8; 2]>(9)?, device.upload(&[1_u32, 2])?);
+        let mut to = device.zeroed::<u32>(9)?;
+        let verdict =
+            blend::kernel().verdict(device, Grid::cover(9), args![&pairs, &shades, &mut to])?;
+        assert!(!has_proofs(device, &verdict) || verdict.is_proved(), "{verdict}");
+        Ok(())
+    });
+}

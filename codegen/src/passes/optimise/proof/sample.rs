@@ -77,16 +77,24 @@ impl Sample {
 fn resting_on_types(steps: &[Step], bounds: &[Interval]) -> Vec<bool> {
     use Operation::*;
     let (mut is_loaded, mut rests) = (vec![false; steps.len()], vec![false; steps.len()]);
+    let is_shared = Vec::from_iter(bounds.iter().map(|it| it.value().is_some()));
     for (id, (step, &bound)) in steps.iter().zip(bounds).enumerate() {
         let any_operand =
             |has: &[bool]| step.fields[..step.operands()].iter().any(|&it| has[it as usize]);
         // The bytes of a struct may be loaded as one word.
         is_loaded[id] = step.operation == Any
             || matches!(step.operation, Unsigned | And | Divide) && any_operand(&is_loaded);
-        let passes_on = matches!(step.operation, Add | Multiply | Either | Unsigned | Signed)
-            || bound.high <= 1;
-        rests[id] = is_loaded[id] && [0xff, 0xffff].contains(&bound.high)
-            || passes_on && any_operand(&rests);
+        let rests_at = |place: usize| rests[step.fields[place] as usize];
+        let passes_on = match step.operation {
+            Add | Subtract | Multiply | Max | Either | Unsigned | Signed => any_operand(&rests),
+            // A limit that all threads share is likely the table's own.
+            Min | AtMost => any_operand(&rests) && !any_operand(&is_shared),
+            // Part of a byte usually has a whole table.
+            Divide if !is_loaded[id] => rests_at(0),
+            AtLeast | Unlike | When => rests_at(0),
+            _ => bound.high <= 1 && any_operand(&rests),
+        };
+        rests[id] = is_loaded[id] && [0xff, 0xffff].contains(&bound.high) || passes_on;
     }
     rests
 }
