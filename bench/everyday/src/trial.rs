@@ -154,6 +154,14 @@ impl Trial<'_> {
         let general: Launch<T> = &|output| with_general_entries(|| usual(output));
         let ours = if device.kind() == DeviceKind::Cpu { &[usual][..] } else { &[usual, general] };
 
+        usual(output)?;
+        for verdict in device.verdicts()?.into_iter().filter(|it| ours.len() > 1 && !it.is_proved())
+        {
+            if verdict.to_string().contains(&format!("::{name}::")) {
+                eprintln!("{verdict}");
+            }
+        }
+
         let arguments = job.twin.iter().map(|it| it.word()).chain([output.as_ptr().addr()]);
         let twin = self.twin.as_ref().map(|twin| {
             let (shape, arguments) = ((blocks, threads), arguments.collect());
