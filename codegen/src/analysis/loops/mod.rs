@@ -24,8 +24,8 @@ pub struct Loop<'c> {
     pub trips: Option<usize>,
     /// Whether it has a second way out, other than by a fault.
     pub leaves_early: bool,
-    /// Whether it divides floats, which hides a branch to a slow path.
-    pub divides: bool,
+    /// Whether a turn takes one of several ways. A division of floats does, for its slow path.
+    pub branches: bool,
     pub hint: Option<Value<'c>>,
 }
 
@@ -47,7 +47,7 @@ pub fn measure<'c>(flow: &Flow<'c>, inlined: &HashMap<Value<'c>, usize>) -> (usi
                 size: 0,
                 trips: None,
                 leaves_early: false,
-                divides: false,
+                branches: false,
                 hint: None,
             });
         }
@@ -59,9 +59,10 @@ pub fn measure<'c>(flow: &Flow<'c>, inlined: &HashMap<Value<'c>, usize>) -> (usi
         let innermost = &mut loops[positions[innermost]];
         let is_hint = |it: &Value| it.is_call() && it.callee().name() == intrinsic::unroll;
         innermost.size += size;
-        innermost.divides |= instructions
-            .iter()
-            .any(|it| it.opcode() == Opcode::FDiv && !it.operand(1).is_constant());
+        let stays = |&it: &Block| flow.headers(it).first() == headers.first();
+        let divides = |it: &Value| it.opcode() == Opcode::FDiv && !it.operand(1).is_constant();
+        innermost.branches |= instructions.iter().any(divides)
+            || block.successors().into_iter().filter(stays).count() > 1;
         innermost.hint = innermost.hint.or(instructions.into_iter().find(is_hint));
     }
     for each in &mut loops {

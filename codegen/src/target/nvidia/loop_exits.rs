@@ -23,7 +23,7 @@ const END: &str = "{ .reg .pred ends; .reg .b32 count; mov.u32 count, %nctaid.z;
 
 /// Returns whether there was such a check. The fault function must then only report.
 pub fn separate(module: &Module) -> Result<bool> {
-    let (fault, mut has_changed) = (kernel::fault(module), false);
+    let (fault, mut has_checks) = (kernel::fault(module), false);
     for function in module.definitions() {
         let flow = Flow::new(function);
         let checks = flow.order.iter().filter_map(|&block| Check::ending(block, fault));
@@ -38,10 +38,10 @@ pub fn separate(module: &Module) -> Result<bool> {
             fault.remove_attributes(AttributeLoc::Function, &["noreturn"]);
             let reports = Vec::from_iter(checks.into_iter().take(MOST_EXITS).map(own_exit));
             rejoin(module, function, &reports)?;
-            has_changed = true;
+            has_checks = true;
         }
     }
-    Ok(has_changed)
+    Ok(has_checks)
 }
 
 /// Returns the new call of the fault function.

@@ -16,7 +16,7 @@ pub fn multiply_words(module: &Module) {
             _ if is_address => [user.operand(1), whole.constant(module.size_of(user.indexing().0))],
             _ => continue,
         };
-        let is_loaded = |it: Value| match it.opcode() {
+        let is_loaded_index = |it: Value| match it.opcode() {
             Opcode::ZExt => is_loaded(it.operand(0)),
             // `proof` leaves this for an index that has passed its check.
             Opcode::And => {
@@ -25,7 +25,7 @@ pub fn multiply_words(module: &Module) {
             }
             _ => false,
         };
-        let is_missed = factors.into_iter().any(is_loaded) || !factors[1].is_constant();
+        let is_missed = factors.into_iter().any(is_loaded_index) || !factors[1].is_constant();
         if is_missed && factors.into_iter().all(is_word) {
             let builder = Builder::before(user);
             let words = factors.map(|it| builder.cast(Opcode::Trunc, it, module.context.int(32)));

@@ -12,8 +12,10 @@ use crate::passes::lower::unroll_hints::limit_copies;
 
 /// The most instructions in all copies of such a loop.
 const LARGEST: usize = 4_500;
-/// The same for one that can end early, divides or has a loop in it, and so gains next to nothing.
+/// The same for one that can end early, or has a branch or a loop in it, and so gains next to nothing.
 const LARGEST_BRANCHING: usize = 400;
+/// No gain pays for more copies of a loop with a loop in it.
+const MOST_NESTS: usize = 32;
 /// A longer one with no loop in it has its body repeated up to this size, and this often.
 const REPEATED_BODY: usize = 200;
 const MOST_REPEATS: usize = 8;
@@ -24,18 +26,19 @@ pub fn limit(module: &Module) {
         let flow = Flow::new(function);
         let (straight, all) = loops::measure(&flow, &sizes);
         let (mut inner, mut has_loops) = (HashMap::new(), HashSet::new());
-        for Loop { header, parent, size, trips, leaves_early, divides, .. } in all {
+        for Loop { header, parent, size, trips, leaves_early, branches, .. } in all {
             let body = size.max(1) + inner.get(&Some(header)).unwrap_or(&0);
             let jumps =
                 Vec::from_iter(flow.latches(header).into_iter().flatten().map(Block::terminator));
             let mut copies = trips.filter(|&it| it <= UNASKED_TRIPS).unwrap_or(1).max(1);
             let is_outer = has_loops.contains(&Some(header));
             let largest =
-                if leaves_early || divides || is_outer { LARGEST_BRANCHING } else { LARGEST };
+                if leaves_early || branches || is_outer { LARGEST_BRANCHING } else { LARGEST };
+            let is_too_long = is_outer && copies > MOST_NESTS;
             if copies > 1
                 && copies * body > largest
                 && !jumps.iter().copied().any(Value::limits_unrolling)
-                && !gains::by_constant_counter(header)
+                && (is_too_long || !gains::by_constant_counter(header))
             {
                 let fits = |&it: &usize| copies.is_multiple_of(it) && it * body <= REPEATED_BODY;
                 copies = (1..=MOST_REPEATS).rfind(fits).filter(|_| !is_outer).unwrap_or(1);
