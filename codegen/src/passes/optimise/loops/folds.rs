@@ -32,7 +32,8 @@ fn rewrite<'c>(each: Loop<'c>, flow: &Flow<'c>, dominators: &Dominators<'c>) -> 
         && next.operand(0).is_instruction()
         && next.operand(0).block() == header
         && next.operand(0).on_edge(latch, header) == Some(next);
-    let is_fixed = !end.is_constant() && !(end.is_instruction() && is_inside(end.block()));
+    let varies = end.is_instruction() && is_inside(end.block());
+    let is_fixed = !end.is_constant() && !varies;
     let may_stop = |it: Value| {
         it.is_call() && !(it.callee().is_function() && it.callee().has_attribute("willreturn"))
     };
