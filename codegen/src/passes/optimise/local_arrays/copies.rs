@@ -49,6 +49,8 @@ pub fn forward(variable: &Variable) -> bool {
         if is_chain {
             forget_life(first.operand(1));
             second.set_operand(1, first.operand(1));
+            // What was known not to overlap its old source may well write to the new one.
+            ["alias.scope", "noalias"].into_iter().for_each(|it| second.remove_metadata(it));
         }
         is_chain
     };
