@@ -131,7 +131,10 @@ fn of_swizzled_packets_and_into_cells_at_any_alignment() {
         }
         Ok(())
     });
-    assert_ptx_has("square_packets", &["ldmatrix.sync.aligned.m8n8.x4.trans", "st.global.v2.b32"]);
+    assert_ptx_has("square_packets", &["ldmatrix.sync.aligned.m8n8.x4.trans"]);
+    for ptx in crate::sm_90_ptx("square_packets") {
+        assert!(ptx.contains("st.global.v2.b32") || ptx.contains("st.global.b64"), "{ptx}");
+    }
 }
 
 #[test]

@@ -212,7 +212,7 @@ fn a_move_of_any_length_between_two_spaces_is_kept() {
                ret void
              }}"
         ));
-        assert!(text.contains("\tst."), "{len} bytes: {text}");
+        assert!(text.split_whitespace().any(|it| it.starts_with("st.")), "{len} bytes: {text}");
     }
 }
 

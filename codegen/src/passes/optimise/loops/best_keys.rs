@@ -56,6 +56,7 @@ fn carry_in<'c>(each: Loop<'c>, dominators: &Dominators<'c>) -> Option<()> {
         let is_twin = |it: &&Value<'c>| {
             let is_swapped = || commutes(own) && it.operands().eq(operands.iter().rev().copied());
             (it.opcode(), it.ty()) == (own.opcode(), own.ty())
+                && (own.opcode() != Opcode::GetElementPtr || it.indexing().0 == own.indexing().0)
                 && (it.operands().eq(operands.iter().copied()) || is_swapped())
         };
         if let Some(&twin) = instructions.iter().find(is_twin).filter(|&&it| it != own) {
