@@ -141,7 +141,12 @@ impl<'c> Flow<'c> {
 
     /// The blocks that lead to one of those, or have one.
     pub fn before_meetings(function: Value<'c>) -> HashSet<Block<'c>> {
-        let mut pending = Vec::from_iter(Self::meetings(function).into_iter().map(Value::block));
+        Self::leading_to(Self::meetings(function))
+    }
+
+    /// The blocks from which a thread can come to one of `instructions`.
+    pub fn leading_to(instructions: impl IntoIterator<Item = Value<'c>>) -> HashSet<Block<'c>> {
+        let mut pending = Vec::from_iter(instructions.into_iter().map(Value::block));
         let mut found = HashSet::new();
         while let Some(block) = pending.pop() {
             if found.insert(block) {

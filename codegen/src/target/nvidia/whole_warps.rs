@@ -1,4 +1,4 @@
-//! Has a tile's shuffles and votes name the whole warp, where all its lanes that have not ended come to them.
+//! Has a tile's shuffles and votes name the whole warp, where all its lanes that have not faulted come to them.
 //!
 //! Before each run of those whose mask differs between lanes, `ptxas` checks which lanes agree on it.
 
@@ -20,12 +20,14 @@ pub fn widen_masks(module: &Module) {
         return;
     }
     for entry in PROVED_ENTRIES.into_iter().chain([ENTRY]).filter_map(|it| module.function(it)) {
-        let (meetings, before_meetings) = (Flow::meetings(entry), Flow::before_meetings(entry));
+        let meetings = Flow::meetings(entry);
+        let returns = entry.instructions().into_iter().filter(|it| it.opcode() == Opcode::Return);
+        let unfaulted = Flow::leading_to(returns);
         let divergence = Divergence {
             uniform: UNIFORM,
             agreed: &[],
             meetings: meetings.iter().map(|it| it.block()).collect(),
-            counts: &|block| before_meetings.contains(&block),
+            counts: &|block| unfaulted.contains(&block),
         };
         let parted = divergence.parted_meetings(entry);
         let (apart, together): (Vec<_>, Vec<_>) =
