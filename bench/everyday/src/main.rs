@@ -26,6 +26,10 @@ mod round14;
 mod round15;
 #[cfg(feature = "round16")]
 mod round16;
+#[cfg(feature = "round17")]
+mod round17;
+#[cfg(feature = "round18")]
+mod round18;
 #[cfg(feature = "round2")]
 mod round2;
 #[cfg(feature = "round3")]
@@ -98,6 +102,10 @@ const ROUNDS: &[(usize, &[Kernel])] = &[
     (15, round15::KERNELS),
     #[cfg(feature = "round16")]
     (16, round16::KERNELS),
+    #[cfg(feature = "round17")]
+    (17, round17::KERNELS),
+    #[cfg(feature = "round18")]
+    (18, round18::KERNELS),
 ];
 
 /// Times everyday kernels beside their CUDA C++ twins.
