@@ -99,6 +99,7 @@ pub struct Interface {
     pub cluster: usize,
     /// Whether a thread that faults must meet the others before it ends.
     pub has_hooks: bool,
+    pub has_grid_barrier: bool,
     pub buffers: Vec<Access>,
     /// Where in the packed arguments each buffer's address is.
     pub buffer_offsets: Vec<usize>,

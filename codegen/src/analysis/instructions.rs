@@ -5,9 +5,14 @@ use std::iter::successors;
 
 use inkwell::values::AnyValue;
 
-use crate::llvm::{Block, FastMathFlags, Opcode, Type, Value};
+use crate::llvm::{AttributeLoc, Block, FastMathFlags, Module, Opcode, Type, Value};
 
 impl<'c> Block<'c> {
+    pub fn phis(self) -> Vec<Value<'c>> {
+        let all = self.get_instructions().map(Value::new);
+        all.take_while(|it| it.opcode() == Opcode::Phi).collect()
+    }
+
     /// Each block that can jump here, once.
     pub fn predecessors(self) -> Vec<Self> {
         let mut seen = HashSet::new();
@@ -69,6 +74,36 @@ impl<'c> Value<'c> {
     /// Whether a load or a store is neither atomic nor volatile.
     pub fn is_plain_access(self) -> bool {
         !self.is_atomic() && self.as_instruction().get_volatile() == Ok(false)
+    }
+
+    /// If `operand` is the address of a plain load, store, `memset`, `memcpy` or `memmove`: whether that
+    /// writes there, and how many bytes unless that varies.
+    pub fn reach_through(
+        self,
+        module: &Module<'c>,
+        operand: usize,
+    ) -> Option<(bool, Option<usize>)> {
+        let is_block =
+            ["llvm.memset.", "llvm.memcpy.", "llvm.memmove."].iter().any(|it| self.is_call_to(it));
+        match self.opcode() {
+            Opcode::Load if self.is_plain_access() => {
+                Some((false, Some(module.reach_of(self.ty()))))
+            }
+            Opcode::Store if operand == 1 && self.is_plain_access() => {
+                Some((true, Some(module.reach_of(self.operand(0).ty()))))
+            }
+            _ => (is_block && self.operand(3).is_null())
+                .then(|| (operand == 0, self.operand(2).as_int())),
+        }
+    }
+
+    /// The alignment that an access states for its address, or a call or a function for that argument.
+    pub fn align_of(self, operand: usize) -> usize {
+        if !self.is_call() && !self.is_function() {
+            return self.align();
+        }
+        let stated = self.attribute(AttributeLoc::Param(operand as u32), "align");
+        stated.map_or(1, |it| it.get_enum_value() as usize)
     }
 
     /// Whether a floating-point instruction has one of these liberties.

@@ -2,6 +2,7 @@
 
 pub mod arithmetic;
 pub mod calls;
+pub mod ceilings;
 pub mod comparisons;
 pub mod constants;
 pub mod declarations;

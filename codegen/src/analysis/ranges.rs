@@ -1,12 +1,12 @@
 //! What holds of unsigned integers in every launch.
 
 use std::cell::Cell;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use kernite_abi::{MAX_BLOCK_THREADS, intrinsic};
 
 use super::comparisons::{Comparison, Sign};
-use super::dominance::{Dominators, conditions_on_edge};
+use super::dominance::{Dominators, conditions_on_edge, implied};
 use crate::llvm::{Block, Opcode, Value};
 
 /// How many instructions a value is followed through.
@@ -15,7 +15,9 @@ const DEPTH: usize = 5;
 impl<'c> Dominators<'c> {
     /// The most that `value`, of up to 64 bits, can be in `block`.
     pub fn largest(&self, value: Value<'c>, block: Block<'c>) -> u64 {
-        let own = self.bound(value, &self.conditions(block), DEPTH);
+        let (conditions, ceilings) = (&self.conditions(block), &HashMap::new());
+        let known = Known { dominators: self, conditions, ceilings };
+        let own = known.bound(value, DEPTH);
         // Each arm of a `match` may have checked it.
         let Some(join) = self.upwards(block).find(|it| it.predecessors().len() > 1) else {
             return own;
@@ -23,54 +25,77 @@ impl<'c> Dominators<'c> {
         if value.is_instruction() && (value.block() == join || !self.is_available(value, join)) {
             return own;
         }
-        let along = |from| self.bound(value, &self.conditions_along(from, join), 1);
+        let along = |from| {
+            Known { conditions: &self.conditions_along(from, join), ..known }.bound(value, 1)
+        };
         join.predecessors().into_iter().map(along).max().map_or(own, |most| most.min(own))
     }
 
     fn conditions_along(&self, from: Block<'c>, to: Block<'c>) -> Vec<(Value<'c>, bool)> {
         [self.conditions(from), conditions_on_edge(from, to)].concat()
     }
+}
 
-    fn bound(&self, value: Value<'c>, known: &[(Value<'c>, bool)], depth: usize) -> u64 {
+/// What holds at one place.
+#[derive(Clone, Copy)]
+pub(super) struct Known<'a, 'c> {
+    pub dominators: &'a Dominators<'c>,
+    pub conditions: &'a [(Value<'c>, bool)],
+    /// The most that some values are anywhere.
+    pub ceilings: &'a HashMap<Value<'c>, u64>,
+}
+
+impl<'c> Known<'_, 'c> {
+    /// The most that `value` can be, by no more than `depth` instructions before it.
+    pub fn bound(self, value: Value<'c>, depth: usize) -> u64 {
         let Some(bits @ ..=64) = value.ty().bits() else { return u64::MAX };
-        if let Some(number) = value.as_int() {
+        if let Some(number) = value.as_int().or(value.is_undefined().then_some(0)) {
             return number as u64;
         }
-        let limits = known.iter().filter_map(|&(condition, truth)| limit(value, condition, truth));
-        let computed = (depth > 0).then(|| self.of_result(value, known, depth - 1)).flatten();
-        limits.chain(computed).fold(u64::MAX >> (64 - bits), u64::min)
+        let limits = self.conditions.iter().filter_map(|&(it, truth)| limit(value, it, truth));
+        let computed = depth.checked_sub(1).and_then(|depth| self.result(value, depth));
+        let all = limits.chain(computed).chain(self.ceilings.get(&value).copied());
+        let most = all.fold(u64::MAX >> (64 - bits), u64::min);
+        // A count ends when it is equal to its end.
+        let differs = |&(test, truth): &(Value<'c>, bool)| {
+            let asked = if truth { Comparison::Unequal } else { Comparison::Equal };
+            test.comparison().is_some_and(|it| it.0 == asked)
+                && (test.operand(0), test.operand(1).as_int()) == (value, Some(most as usize))
+        };
+        most.saturating_sub(self.conditions.iter().any(differs).into())
     }
 
-    /// A bound that is past the type's says nothing, so wrapping needs no care.
-    fn of_result(
-        &self,
-        value: Value<'c>,
-        known: &[(Value<'c>, bool)],
-        depth: usize,
-    ) -> Option<u64> {
-        let of = |index| self.bound(value.operand(index), known, depth);
+    /// The same by its instruction alone. A bound that is past the type's says nothing, so wrapping needs no care.
+    pub fn result(self, value: Value<'c>, depth: usize) -> Option<u64> {
+        let (of, known) = (|index| self.bound(value.operand(index), depth), self.conditions);
         let constant = || value.operand(1).as_int().map(|it| it as u64);
         let along = |(way, from): (Value<'c>, Block<'c>)| {
-            let known = self.conditions_along(from, value.block());
+            let conditions = &self.dominators.conditions_along(from, value.block());
             // A count down is never more than its start.
             let counts_down = way.opcode() == Opcode::Add
                 && (way.operand(0), way.operand(1).as_signed()) == (value, Some(-1))
-                && is_positive(value, &known);
-            if counts_down { 0 } else { self.bound(way, &known, depth / 2) }
+                && is_positive(value, conditions);
+            if counts_down { 0 } else { Known { conditions, ..self }.bound(way, depth / 2) }
+        };
+        let chosen = |(way, truth)| {
+            let conditions = &[known, &implied(value.operand(0), truth)].concat();
+            // The search for a pivot is a long chain of choices between a constant and the best so far.
+            let is_chain = depth > 0 && value.operand(3 - way).is_constant();
+            Known { conditions, ..self }.bound(value.operand(way), depth + usize::from(is_chain))
         };
         match value.is_instruction().then(|| value.opcode())? {
             Opcode::ZExt | Opcode::Trunc | Opcode::UDiv => Some(of(0)),
             Opcode::Sub if value.cannot_wrap() => Some(of(0)),
             Opcode::Add if value.operand(1).as_signed() == Some(-1) => {
-                of(0).checked_sub(1).filter(|_| is_positive(value.operand(0), known))
+                is_positive(value.operand(0), known).then(|| of(0).saturating_sub(1))
             }
             Opcode::Add | Opcode::Or | Opcode::Xor => of(0).checked_add(of(1)),
             Opcode::Mul => of(0).checked_mul(of(1)),
             Opcode::Shl => of(0).checked_mul(1_u64.checked_shl(constant()?.try_into().ok()?)?),
             Opcode::LShr => of(0).checked_shr(constant()?.try_into().ok()?),
-            Opcode::URem => of(1).checked_sub(1),
+            Opcode::URem => Some(of(1).saturating_sub(1)),
             Opcode::And => Some(of(0).min(of(1))),
-            Opcode::Select => Some(of(1).max(of(2))),
+            Opcode::Select => [(1, true), (2, false)].map(chosen).into_iter().max(),
             Opcode::Phi => value.incoming().into_iter().map(along).max(),
             _ if value.is_call_to("llvm.umin.") => Some(of(0).min(of(1))),
             _ if value.is_call_to(&format!("{}thread_index_", intrinsic::PREFIX)) => {

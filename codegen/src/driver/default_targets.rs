@@ -8,7 +8,7 @@ use nanoserde::{DeBin, SerBin};
 
 use crate::digest;
 use crate::kernel::Interface;
-use crate::llvm::Context;
+use crate::llvm::{Context, Module, Opcode};
 use crate::passes::lower::native;
 use crate::passes::optimise::{self, read_ahead, specialise};
 use crate::support::failure::Result;
@@ -45,6 +45,7 @@ pub fn choose(optimised: &[u8], kernel: &Interface, selection: &Selection) -> Re
     let mut runs: Vec<Members> = Vec::new();
     for (family, (isa, Family { members, .. })) in families().enumerate() {
         let mut previous = None;
+        let shares_arrays = |processor| kernel.block.and(isa.shared_arrays(processor)).is_some();
         for (start, &processor) in members.iter().enumerate() {
             if selection.names(processor) {
                 previous = None;
@@ -61,6 +62,7 @@ pub fn choose(optimised: &[u8], kernel: &Interface, selection: &Selection) -> Re
                 // What an assembler takes depends on the processor that it is told.
                 || native::has_assembly(module)
                 || start > 0 && kernel.cluster > 1 && isa.has_clusters(processor) != isa.has_clusters(members[start - 1])
+                || start > 0 && has_arrays(module) && shares_arrays(processor) != shares_arrays(members[start - 1])
                 || isa.needs_own_image(processor, module)
                 || kernel.is_optimised && reads_ahead(optimised, target)?;
             match runs.last_mut() {
@@ -70,6 +72,10 @@ pub fn choose(optimised: &[u8], kernel: &Interface, selection: &Selection) -> Re
         }
     }
     Ok(runs)
+}
+
+fn has_arrays(module: &Module) -> bool {
+    module.instructions().into_iter().any(|it| it.opcode() == Opcode::Alloca)
 }
 
 /// Whether an `optimised` kernel uses the instructions of the extension of `target`'s own processor.

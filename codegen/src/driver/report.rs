@@ -32,8 +32,12 @@ fn section(findings: &Findings, Entry { built, usage }: &Entry, kernel: &Lowered
     };
     // A back end can still find room in registers.
     let has_stack = usage.stack_bytes.max(built.stack_bytes) > 0;
-    let arrays = if has_stack { arrays(findings, kernel) } else { Rows::new() };
-    for (title, rows) in [("checks in loops", checks(findings, kernel)), ("local memory", arrays)] {
+    let local = if has_stack { arrays(findings, kernel, 0) } else { Rows::new() };
+    let shared = Some(("shared memory", arrays(findings, kernel, 1))).filter(|it| !it.1.is_empty());
+    for (title, rows) in [("checks in loops", checks(findings, kernel)), ("local memory", local)]
+        .into_iter()
+        .chain(shared)
+    {
         text += &format!("  {title}:{}\n", if rows.is_empty() { " none" } else { "" });
         for (line, row) in rows {
             text += &format!("    {}: {row}\n", line.map_or("no line".into(), Location::to_string));
@@ -60,10 +64,12 @@ fn checks<'a>(findings: &Findings, kernel: &'a Lowered) -> Rows<'a> {
 }
 
 /// The parts and copies of a variable share a row, and so do the unnamed ones of a line.
-fn arrays<'a>(findings: &Findings, kernel: &'a Lowered) -> Rows<'a> {
+///
+/// `memory` chooses among the bytes of each.
+fn arrays<'a>(findings: &Findings, kernel: &'a Lowered, memory: usize) -> Rows<'a> {
     let place = |number: u32| &kernel.places[number as usize];
     let mut groups = BTreeMap::<_, Vec<_>>::new();
-    for array in &findings.arrays {
+    for array in findings.arrays.iter().filter(|it| it.bytes[memory] > 0) {
         let own = array.place.map(place);
         let mut lines = BTreeSet::from_iter(own.iter().flat_map(|it| &it.lines).map(Some));
         lines.extend(lines.is_empty().then_some(None));
@@ -72,8 +78,9 @@ fn arrays<'a>(findings: &Findings, kernel: &'a Lowered) -> Rows<'a> {
         }
     }
     let rows = groups.into_iter().map(|((line, name), arrays)| {
-        let bytes: usize = arrays.iter().map(|array| array.bytes).sum();
-        let largest = arrays.iter().max_by_key(|array| array.bytes).expect("a group has one");
+        let bytes: usize = arrays.iter().map(|array| array.bytes[memory]).sum();
+        let largest =
+            arrays.iter().max_by_key(|array| array.bytes[memory]).expect("a group has one");
         let causes = BTreeSet::from_iter(largest.causes.iter().flat_map(|&it| &place(it).lines));
         let causes = Vec::from_iter(causes.into_iter().map(Location::to_string)).join(", ");
         let at = if causes.is_empty() { "" } else { " at " };

@@ -16,6 +16,12 @@ impl Context {
         Type::new(ty.expect("LLVM has that width"))
     }
 
+    /// What moves so many `bytes` at once: an integer, or a vector of 32-bit ones.
+    pub fn words(&self, bytes: usize) -> Type<'_> {
+        let lanes = bytes as u32 / 4;
+        if lanes > 1 { Type::new(self.i32_type().vec_type(lanes)) } else { self.int(8 * bytes) }
+    }
+
     pub fn void(&self) -> Type<'_> {
         Type::new(self.void_type())
     }

@@ -69,6 +69,11 @@ pub trait Isa: Sync {
     /// `None` where no gain has been measured.
     fn read_ahead_bytes(&self, processor: &str) -> Option<usize>;
 
+    /// `None` where no gain has been measured, or where the back end moves such arrays itself.
+    fn shared_arrays(&self, _processor: &str) -> Option<SharedArrays> {
+        None
+    }
+
     /// Whether its proved entry points have the host invert their divisors.
     fn takes_reciprocals(&self) -> bool {
         false
@@ -104,6 +109,16 @@ pub struct Family {
     pub members: &'static [&'static str],
     /// The back end's name for what they have in common. Without one, the first's code serves.
     pub generic: Option<&'static str>,
+}
+
+/// The shared memory that can hold the indexed arrays of threads.
+pub struct SharedArrays {
+    /// The most for one thread, with which enough of them still run at once.
+    pub thread_bytes: usize,
+    /// What the blocks of one multiprocessor have together.
+    pub processor_bytes: usize,
+    /// With the letter of an axis, the intrinsic that gives a thread's index.
+    pub thread_index: &'static str,
 }
 
 /// What one thread of a kernel needs.

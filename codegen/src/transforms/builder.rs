@@ -68,6 +68,12 @@ impl<'c> Builder<'c> {
         made(self.build_memcpy(to, align, from, align, len.as_integer()))
     }
 
+    /// A `memset` to zero.
+    pub fn clear(&self, to: Value<'c>, len: Value<'c>, align: usize) {
+        let zero = to.context().i8_type().const_zero();
+        made(self.build_memset(to.as_pointer(), align as u32, zero, len.as_integer()));
+    }
+
     /// Extends or truncates an integer, or leaves it as it is.
     pub fn resize(&self, value: Value<'c>, ty: Type<'c>, sign: Sign) -> Value<'c> {
         let extension = if sign == Sign::Signed { Opcode::SExt } else { Opcode::ZExt };

@@ -32,7 +32,8 @@ const MAX_WARPS: usize = MAX_BLOCK_THREADS / 32;
 pub fn reduce<T: Exchange<Form>, Form>(value: T, combine: impl Fn(T, T) -> T) -> T {
     let total = warp::reduce(value, &combine);
     let threads = block::dim().volume();
-    if size_of::<T>() <= size_of::<u32>() || threads < warp::size() || !threads.is_power_of_two() {
+    let are_few = size_of::<T>() <= size_of::<u32>() || size_of::<T>() * warps() <= 64;
+    if are_few || threads < warp::size() || !threads.is_power_of_two() {
         return first_totals(total, warps(), combine).unwrap_or(total);
     }
     // A thread that held all the totals of a wider value would take many registers.

@@ -1,6 +1,6 @@
 //! Finds the variables that LLVM could not keep in registers, and the uses that prevent it.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::{Array, label};
 use crate::kernel::Place;
@@ -18,15 +18,20 @@ enum Obstacle {
     Piecewise,
 }
 
-pub fn in_function(module: &Module, function: Value) -> Vec<Array> {
+pub fn in_function<'c>(
+    module: &Module<'c>,
+    function: Value<'c>,
+    shared: &HashMap<Value<'c>, usize>,
+) -> Vec<Array> {
     let variables = function.instructions().into_iter().filter(|it| it.opcode() == Opcode::Alloca);
-    let describe = |variable: Value| {
+    let describe = |variable: Value<'c>| {
+        let moved = shared.get(&variable).copied().unwrap_or(0);
         let obstacles = obstacles(variable);
         let first = obstacles.first().map(|(obstacle, _)| obstacle);
         let causes = obstacles.iter().filter(|it| Some(&it.0) == first).filter_map(|it| it.1);
         Array {
             place: Place::number(variable),
-            bytes: module.size_of(variable.allocated_type()),
+            bytes: [module.size_of(variable.allocated_type()) - moved, moved],
             reason: explain(first),
             causes: causes.collect(),
         }

@@ -5,6 +5,8 @@
 mod arrays;
 mod checks;
 
+use std::collections::HashMap;
+
 use kernite_abi::proof::SYMBOL_SUFFIXES;
 use nanoserde::{DeBin, SerBin};
 
@@ -22,19 +24,27 @@ pub struct Findings {
     pub arrays: Vec<Array>,
 }
 
-/// A variable in local memory.
+/// A variable that is not in registers.
 #[derive(SerBin, DeBin)]
 pub struct Array {
     /// Its place, unless LLVM made it.
     pub place: Option<u32>,
-    pub bytes: usize,
+    /// How many of its bytes are in local memory, and how many in shared memory.
+    pub bytes: [usize; 2],
     pub reason: String,
     /// The places at which the reason holds.
     pub causes: Vec<u32>,
 }
 
 /// Runs once the entry points are optimised, and while each fault is still a call.
-pub fn find(module: &Module, kernel: &Interface, reasons: &Reasons) -> Vec<Findings> {
+///
+/// `shared` has the bytes that will move to shared memory from each variable.
+pub fn find<'c>(
+    module: &Module<'c>,
+    kernel: &Interface,
+    reasons: &Reasons,
+    shared: &HashMap<Value<'c>, usize>,
+) -> Vec<Findings> {
     let (references, mut found) = (References::new(module), Vec::<Findings>::new());
     let mut entry_points = kernel::entry_points(module, &kernel.symbol);
     entry_points.retain(|entry| entry.name() != kernel.symbol.clone() + SYMBOL_SUFFIXES[1]);
@@ -44,7 +54,8 @@ pub fn find(module: &Module, kernel: &Interface, reasons: &Reasons) -> Vec<Findi
         functions.retain(|it| *it == entry || reached.contains(it));
         let proved = found.first().map(|proved| &proved.checks[..]);
         let checks = checks::in_loops(entry, kernel::fault(module), reasons, proved);
-        let arrays = functions.into_iter().flat_map(|it| arrays::in_function(module, it)).collect();
+        let arrays =
+            functions.into_iter().flat_map(|it| arrays::in_function(module, it, shared)).collect();
         found.push(Findings { is_proved: entry.name() != kernel.symbol, checks, arrays });
     }
     found

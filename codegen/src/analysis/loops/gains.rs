@@ -11,9 +11,12 @@ use crate::llvm::{Block, Opcode, Value};
 pub const LARGEST_IN_REGISTERS: usize = 256;
 
 /// Whether what the loop with this `header` counts reaches one of those.
-pub fn by_constant_counter<'c>(header: Block<'c>) -> bool {
+///
+/// If it `is_outer` to a loop that stays, its copies are long, and any loaded index rules an array out.
+pub fn by_constant_counter<'c>(header: Block<'c>, is_outer: bool) -> bool {
     let function = header.terminator().function();
     let buffers = if function.name() == ENTRY { function.parameters() } else { Vec::new() };
+    let may_be_local = |pointer| may_be_local(pointer, &buffers, is_outer);
     let is_index = |value: &Value| value.ty().is_int_type() || value.ty().is_pointer_type();
     let is_counter = |&phi: &Value<'c>| {
         let is_step = |it: Value<'c>| {
@@ -29,8 +32,7 @@ pub fn by_constant_counter<'c>(header: Block<'c>) -> bool {
             let is_constant_too = || user.operands().all(|it| it == value || it.is_constant());
             match user.opcode() {
                 Opcode::Load | Opcode::Store
-                    if user.operand(user.pointer_index()) == value
-                        && may_be_local(value, &buffers) =>
+                    if user.operand(user.pointer_index()) == value && may_be_local(value) =>
                 {
                     return true;
                 }
@@ -44,9 +46,7 @@ pub fn by_constant_counter<'c>(header: Block<'c>) -> bool {
                     return true;
                 }
                 Opcode::Call if user.is_call_to(FAULT) => {}
-                Opcode::Call
-                    if user.arguments().into_iter().any(|it| may_be_local(it, &buffers)) =>
-                {
+                Opcode::Call if user.arguments().into_iter().any(may_be_local) => {
                     return true;
                 }
                 Opcode::UDiv | Opcode::URem | Opcode::SDiv | Opcode::SRem
@@ -65,13 +65,13 @@ pub fn by_constant_counter<'c>(header: Block<'c>) -> bool {
 }
 
 /// Whether `value` is a pointer that is not known to be into memory that no unrolling does away with.
-fn may_be_local<'c>(value: Value<'c>, buffers: &[Value<'c>]) -> bool {
+fn may_be_local<'c>(value: Value<'c>, buffers: &[Value<'c>], is_outer: bool) -> bool {
     let (mut pending, mut seen) = (vec![value], HashSet::new());
     while let Some(root) = pending.pop().filter(|it| it.ty().is_pointer_type()).map(base) {
         match root.opcode() {
             Opcode::Phi if seen.insert(root) => pending.extend(root.operands()),
             Opcode::Phi => {}
-            Opcode::Alloca if stays_in_memory(root) => {}
+            Opcode::Alloca if stays_in_memory(root, is_outer) => {}
             _ if root.is_variable() && root.is_mutable() || buffers.contains(&root) => {}
             _ => return true,
         }
@@ -84,9 +84,11 @@ pub fn base(pointer: Value) -> Value {
 }
 
 /// Whether a local `variable` is too large for selects, and has an index that is loaded.
-fn stays_in_memory(variable: Value) -> bool {
+fn stays_in_memory(variable: Value, is_outer: bool) -> bool {
     let ty = variable.allocated_type();
-    if !ty.is_array_type() || ty.into_array_type().len() as usize <= LARGEST_IN_REGISTERS {
+    if !ty.is_array_type()
+        || ty.into_array_type().len() as usize <= LARGEST_IN_REGISTERS && !is_outer
+    {
         return false;
     }
     let (mut pointers, mut indices, mut seen) = (vec![variable], Vec::new(), HashSet::new());
@@ -104,6 +106,7 @@ fn stays_in_memory(variable: Value) -> bool {
             let from = base(index.operand(0));
             if own.contains(&from)
                 || from == variable
+                || is_outer && from.opcode() == Opcode::Alloca
                 || !from.is_instruction() && !from.is_constant()
             {
                 return true;

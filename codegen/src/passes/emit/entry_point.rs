@@ -3,7 +3,7 @@
 use kernite_abi::proof::{MAX_DIVISORS, SYMBOL_SUFFIXES};
 
 use crate::kernel::{ENTRY, Interface, Layout, PROVED_ENTRIES, RECIPROCAL};
-use crate::llvm::{AttributeLoc, Builder, Linkage, Module, Value};
+use crate::llvm::{Builder, Linkage, Module, Value};
 use crate::passes::lower::line_tables::{ENTRY_POINT, ENTRY_POINT_METADATA};
 use crate::passes::optimise::proof::WIDEST;
 use crate::support::failure::Result;
@@ -52,8 +52,7 @@ fn definition(kernel: &Interface, function: Value, suffix: &str, convention: Con
         parameters +=
             &format!(", {GLOBAL_POINTER} {} %buffer{index}", access.attributes().join(" "));
         // Inlining drops the attribute, which the back end needs for the loops that it unrolls.
-        let align = function.attribute(AttributeLoc::Param(index as u32 + 1), "align");
-        if align.is_some_and(|it| it.get_enum_value() >= WIDEST as u64) {
+        if function.align_of(index + 1) >= WIDEST {
             let bundle = format!(r#""align"({GLOBAL_POINTER} %buffer{index}, i64 {WIDEST})"#);
             alignments += &format!("call void @llvm.assume(i1 true) [{bundle}]\n");
         }

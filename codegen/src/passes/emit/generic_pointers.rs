@@ -21,6 +21,12 @@ pub fn opaque<'c>(module: &Module<'c>, builder: &Builder<'c>, pointer: Value<'c>
     builder.call(function, &[pointer])
 }
 
+/// Whether `value` is the null pointer, or such a copy of it.
+pub fn is_null(value: Value) -> bool {
+    let own = if value.is_call_to(OPAQUE) { value.operand(0) } else { value };
+    own.is_constant() && own.is_null() && own.ty().space() == 0
+}
+
 /// Runs before LLVM infers address spaces.
 pub fn protect(module: &Module) {
     for function in module.definitions() {

@@ -13,6 +13,7 @@ mod products;
 mod rotation;
 mod scopes;
 pub mod selects;
+mod shared_arrays;
 mod stack;
 mod wrapped_indices;
 
@@ -56,7 +57,9 @@ pub fn run(
         module.run_for(&machine, "always-inline,function(infer-address-spaces)")?;
         branchy_loops::keep_rolled(module);
         run_llvm(module, &machine)?;
-        let findings = findings::find(module, kernel, &reasons);
+        let arrays = shared_arrays::Plan::new(module, kernel, target);
+        let findings = findings::find(module, kernel, &reasons, &arrays.shared_bytes());
+        arrays.apply(module)?;
         divisors::invert(module);
         selects::make(module, &machine)?;
         rotation::end_with_test(module)?;

@@ -11,9 +11,10 @@ use crate::llvm::{Builder, Module, Opcode, Value};
 use crate::support::failure::Result;
 use crate::transforms::libraries::inline_from;
 
-pub fn lower<'c>(module: &Module<'c>, block: Option<[usize; 3]>) -> Result<()> {
+/// Returns whether the kernel has one.
+pub fn lower<'c>(module: &Module<'c>, block: Option<[usize; 3]>) -> Result<bool> {
     if module.calls_to(intrinsic::grid_barrier).is_empty() {
-        return Ok(());
+        return Ok(false);
     }
     let call_before = |at: Value<'c>, name| {
         Builder::before(at).call(module.declare(name, module.context.void().function(&[])), &[]);
@@ -34,5 +35,5 @@ pub fn lower<'c>(module: &Module<'c>, block: Option<[usize; 3]>) -> Result<()> {
         .replace("SHARED", &format!("{}{}", shared_memory::STATIC_PREFIX, u128::MAX));
     inline_from(module, &library)?;
     indices::bound(module, block);
-    module.run("always-inline,globaldce")
+    module.run("always-inline,globaldce").map(|()| true)
 }

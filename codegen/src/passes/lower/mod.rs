@@ -110,7 +110,7 @@ pub fn run(
 
         let atomics = atomics::summarise(module, can_race);
         panics::drop_if_ruled_out(module);
-        grid_barrier::lower(module, kernel.block())?;
+        let has_grid_barrier = grid_barrier::lower(module, kernel.block())?;
         atomics::lower_block_scopes(module);
         sorts::remove_recursion(module, &mut sites);
         growth::limit_unrolling(module);
@@ -140,6 +140,7 @@ pub fn run(
         min_blocks: kernel.options.min_blocks,
         cluster: kernel.options.cluster,
         has_hooks,
+        has_grid_barrier,
         buffers,
         buffer_offsets,
         arguments: kernel.arguments,

@@ -2,7 +2,8 @@
 
 use crate::analysis::dominance::{Dominators, conditions_on_edge};
 use crate::analysis::flow::Flow;
-use crate::llvm::{Module, Opcode, Value};
+use crate::analysis::loops::gains::base;
+use crate::llvm::{Builder, Module, Opcode, Value};
 
 const MOST_PHIS: usize = 32;
 
@@ -29,6 +30,40 @@ pub fn replace_conditions(module: &Module) {
         };
         phi.incoming().iter().all(is_same).then_some(condition)
     });
+}
+
+/// Those that are the same address on each way, which LLVM makes so as not to compute it again.
+///
+/// A local array with such an address cannot go to registers.
+pub fn replace_addresses(module: &Module) {
+    for function in module.definitions() {
+        let flow = Flow::new(function);
+        let dominators = Dominators::new(&flow);
+        for (block, dominator) in flow.dominators() {
+            for phi in block.phis() {
+                let first = phi.operand(0);
+                let is_same = |way: Value| {
+                    way.is_instruction()
+                        && way.opcode() == Opcode::GetElementPtr
+                        && way.operand_count() == 2
+                        && way.operands().eq(first.operands())
+                        && way.indexing().0 == first.indexing().0
+                };
+                let is_available = |it| dominator.is_some_and(|at| dominators.is_available(it, at));
+                if phi.operands().all(is_same)
+                    && base(first).opcode() == Opcode::Alloca
+                    && first.operands().all(is_available)
+                {
+                    let builder = Builder::after(phi, function);
+                    phi.replace(builder.offset(
+                        first.indexing().0,
+                        first.operand(0),
+                        first.operand(1),
+                    ));
+                }
+            }
+        }
+    }
 }
 
 fn replace<'c>(

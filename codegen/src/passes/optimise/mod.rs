@@ -8,6 +8,7 @@ pub mod fixed_phis;
 mod layout;
 pub mod local_arrays;
 pub mod loops;
+mod packed_phis;
 pub mod pointer_words;
 pub mod proof;
 pub mod read_ahead;
@@ -42,7 +43,9 @@ pub fn for_all_targets(module: &Module, kernel: &Interface) -> Result<()> {
             run_llvm(module)?;
         };
         loops::best_keys::carry(module)?;
+        fixed_phis::replace_addresses(module);
         local_arrays::shrink(module)?;
+        packed_phis::split(module)?;
         loops::folds::compare_by_order(module);
         layout::freeze(module);
     }

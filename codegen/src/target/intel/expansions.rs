@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use inkwell::AtomicRMWBinOp as Change;
 
 use super::layout::is_bfloat;
-use super::{BLOCK_SCOPE, LOCAL_TEST, stated_align, unsupported};
+use super::{BLOCK_SCOPE, LOCAL_TEST, unsupported};
 use crate::analysis::comparisons::Sign;
 use crate::llvm::{Builder, Module, Opcode, Ordering, Type, Value};
 use crate::support::failure::Result;
@@ -130,9 +130,9 @@ fn memory<'c>(module: &Module<'c>, call: Value<'c>) -> Option<Expansion<'c>> {
     };
     let (builder, context) = (Builder::before(call), module.context);
     let [mut to, mut from, len] = [0, 1, 2].map(|it| call.operand(it));
-    let mut alignments = len.as_int().unwrap_or(1) | size_of::<u64>() | stated_align(call, 0);
+    let mut alignments = len.as_int().unwrap_or(1) | size_of::<u64>() | call.align_of(0);
     if name == "memmove" {
-        alignments |= stated_align(call, 1);
+        alignments |= call.align_of(1);
         if to.ty() != from.ty() {
             [to, from] =
                 [to, from].map(|it| builder.cast(Opcode::AddrSpaceCast, it, context.pointer()));

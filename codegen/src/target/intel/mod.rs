@@ -176,12 +176,6 @@ fn numbers(entry_point: Value, name: &str) -> Vec<usize> {
     attribute.get_string_value().to_string_lossy().split(',').flat_map(str::parse).collect()
 }
 
-/// The alignment that a function or a call states for its pointer `index`.
-fn stated_align(function: Value, index: usize) -> usize {
-    let attribute = function.attribute(AttributeLoc::Param(index as u32), "align");
-    attribute.map_or(1, |it| it.get_enum_value() as usize)
-}
-
 /// The refusal of a kernel that has `what`.
 fn unsupported(what: impl std::fmt::Display) -> Failure {
     let help = "run it on another device, and please report it with the kernel's source";

@@ -2,7 +2,7 @@
 //!
 //! LLVM 22 writes out a short `memset` or `memcpy`, but makes a loop over bytes of any other.
 
-use crate::llvm::{AttributeLoc, Builder, IntPredicate, Module, Opcode, Type, Value};
+use crate::llvm::{AttributeLoc, Builder, IntPredicate, Module, Opcode, Value};
 
 /// The back end writes out the shorter ones.
 const SHORTEST_LOOP: usize = 65;
@@ -37,8 +37,7 @@ pub fn widen(module: &Module) {
 /// That of the pointer `index` of `call`.
 fn alignment(call: Value, index: usize) -> usize {
     let (base, offset) = call.operand(index).base_and_offset();
-    let stated = call.attribute(AttributeLoc::Param(index as u32), "align");
-    let stated = stated.map_or(1, |it| it.get_enum_value() as usize);
+    let stated = call.align_of(index);
     if base.opcode() != Opcode::Alloca {
         return stated;
     }
@@ -49,8 +48,7 @@ fn alignment(call: Value, index: usize) -> usize {
 fn take_whole_words<'c>(module: &Module<'c>, call: Value<'c>, width: usize) {
     let (context, [to, source, len]) = (module.context, [0, 1, 2].map(|index| call.operand(index)));
     let (byte, number) = (context.int(8), |value| len.ty().constant(value));
-    let (lane, lanes) = (context.int(8 * width.min(4)), width as u32 / 4);
-    let word = if lanes > 1 { Type::new(lane.into_int_type().vec_type(lanes)) } else { lane };
+    let (lane, word) = (context.words(width.min(4)), context.words(width));
     let is_copy = source.ty().is_pointer_type();
 
     let (head, tail) = (call.split_before(), call.block());

@@ -2,6 +2,7 @@
 
 mod approximations;
 mod block_copies;
+mod branches;
 mod conversions;
 mod counts;
 mod cycles;
@@ -27,6 +28,7 @@ mod saturations;
 mod shields;
 mod short_forms;
 mod signs;
+mod stale_indices;
 #[cfg(test)]
 mod tests;
 mod text;
@@ -41,7 +43,7 @@ mod yields;
 
 use kernite_abi::{Language, SM_90A, SMALL_PARAMETER_BYTES, target_code};
 
-use super::{Convention, Facts, Family, Isa, Target, Usage};
+use super::{Convention, Facts, Family, Isa, SharedArrays, Target, Usage};
 use crate::kernel::Interface;
 use crate::llvm::{
     Builder, FileType, InitializationConfig, LlvmTarget, Machine, Module, Opcode, Ordering, Type,
@@ -170,6 +172,15 @@ impl Isa for Nvidia {
 
     fn read_ahead_bytes(&self, processor: &str) -> Option<usize> {
         processor.starts_with("sm_90").then_some(2 << 20)
+    }
+
+    /// These have 228 KiB, of which each block also takes one.
+    fn shared_arrays(&self, processor: &str) -> Option<SharedArrays> {
+        matches!(processor, "sm_90" | "sm_90a" | "sm_100" | "sm_103").then_some(SharedArrays {
+            thread_bytes: 384,
+            processor_bytes: 196 << 10,
+            thread_index: "llvm.nvvm.read.ptx.sreg.tid.",
+        })
     }
 
     fn takes_reciprocals(&self) -> bool {

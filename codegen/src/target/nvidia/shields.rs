@@ -7,7 +7,7 @@
 use std::collections::HashMap;
 
 use super::text::Function;
-use super::{negations, rotations, saturations};
+use super::{negations, rotations, saturations, stale_indices};
 
 pub fn insert(ptx: &str) -> String {
     // Each function numbers its own registers.
@@ -20,6 +20,7 @@ fn insert_in_function(text: &str) -> String {
         negations::folded(function),
         rotations::summed_right_shifts(function),
         saturations::minima_under_maxima(function),
+        stale_indices::sums(function, text),
     ];
     let shields: HashMap<_, _> =
         exposed.into_iter().flatten().map(|it| (it.line, shield(it.results[0]))).collect();

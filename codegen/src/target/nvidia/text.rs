@@ -61,6 +61,12 @@ impl<'a> Function<'a> {
         !self.places.contains_key(operand) || self.foldable.contains(operand)
     }
 
+    /// Whether `operand` is a number, or a register that only ever holds one.
+    pub fn is_literal(&self, operand: &str) -> bool {
+        let is_number = |it: &Assignment| it.name() == "mov" && !is_register(it.operands[0]);
+        !is_register(operand) || self.assignments_to(operand).all(is_number)
+    }
+
     pub fn assignments_to(&self, register: &str) -> impl Iterator<Item = &Assignment<'a>> {
         self.places.get(register).into_iter().flatten().map(|&place| &self.assignments[place])
     }
@@ -78,8 +84,8 @@ impl<'a> Function<'a> {
         found
     }
 
-    fn passed_on(&self, Assignment { operation, operands, .. }: &Assignment<'a>) -> Vec<&'a str> {
-        let name = operation.split('.').next().unwrap_or_default();
+    fn passed_on(&self, origin: &Assignment<'a>) -> Vec<&'a str> {
+        let (name, operands) = (origin.name(), &origin.operands);
         // LLVM has removed the literals that change nothing, but need not compare two bounds.
         let may_do_nothing = |other: &str| {
             self.may_be_constant(other) && (is_register(other) || matches!(name, "min" | "max"))
@@ -95,6 +101,11 @@ impl<'a> Function<'a> {
 }
 
 impl<'a> Assignment<'a> {
+    /// The operation without its types and modifiers.
+    pub fn name(&self) -> &'a str {
+        self.operation.split('.').next().unwrap_or_default()
+    }
+
     fn read((line, text): (usize, &'a str)) -> Option<Self> {
         let (operation, mut results) = instruction(text)?;
         let is_list = results[0].starts_with('{');

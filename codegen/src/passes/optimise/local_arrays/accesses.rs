@@ -41,6 +41,20 @@ pub struct Offset<'c> {
 }
 
 impl<'c> Offset<'c> {
+    /// The greatest number that divides each stride of all these, or 0 if none varies.
+    pub fn common_stride<'o>(offsets: impl IntoIterator<Item = &'o Self>) -> u64
+    where
+        'c: 'o,
+    {
+        fn gcd(a: u64, b: u64) -> u64 {
+            if b == 0 { a } else { gcd(b, a % b) }
+        }
+        offsets
+            .into_iter()
+            .flat_map(|it| &it.indices)
+            .fold(0, |common, it| gcd(common, it.1 as u64))
+    }
+
     /// Its value, in 32 bits.
     pub fn compute(&self, module: &Module<'c>, builder: &Builder<'c>) -> Value<'c> {
         let word = module.context.int(32);
@@ -99,20 +113,8 @@ impl<'a, 'c> Variable<'a, 'c> {
     }
 
     fn access(&self, instruction: Value<'c>, operand: usize) -> Option<Access<'c>> {
-        let is_block =
-            ["llvm.memset.", "llvm.memcpy.", "llvm.memmove."].map(|it| instruction.is_call_to(it));
-        let (writes, bytes) = match instruction.opcode() {
-            Opcode::Load if instruction.is_plain_access() => {
-                (false, self.module.reach_of(instruction.ty()))
-            }
-            Opcode::Store if operand == 1 && instruction.is_plain_access() => {
-                (true, self.module.reach_of(instruction.operand(0).ty()))
-            }
-            _ if is_block.contains(&true) && instruction.operand(3).is_null() => {
-                (operand == 0, instruction.operand(2).as_int().unwrap_or(usize::MAX))
-            }
-            _ => return None,
-        };
+        let (writes, bytes) = instruction.reach_through(self.module, operand)?;
+        let bytes = bytes.unwrap_or(usize::MAX);
         let offset = self.offset_from_root(instruction.operand(operand));
         let offset = offset.and_then(|(root, offset)| (root == self.alloca).then_some(offset));
         Some(Access { instruction, operand, writes, bytes, offset })

@@ -4,7 +4,7 @@ use std::iter::successors;
 
 use super::accesses::{Access, Variable, forget_life};
 use crate::analysis::polynomials::Polynomials;
-use crate::llvm::{AttributeLoc, Builder, IntPredicate, Opcode, Value};
+use crate::llvm::{Builder, IntPredicate, Opcode, Value};
 
 const MOST_WORDS: usize = 64;
 /// The same if the length varies, so that each word is chosen.
@@ -24,8 +24,7 @@ pub fn write_out(variable: &Variable) -> bool {
         }
     }
     copies.retain(|&call| {
-        let stated = |side| call.attribute(AttributeLoc::Param(side), "align");
-        let aligns = [0, 1].map(|side| stated(side).map_or(1, |it| it.get_enum_value() as usize));
+        let aligns = [0, 1].map(|side| call.align_of(side));
         let (copy, len) =
             (Move { variable, call, builder: Builder::before(call) }, call.operand(2));
         let align = 1 << (aligns[0] | aligns[1] | WIDEST).trailing_zeros();

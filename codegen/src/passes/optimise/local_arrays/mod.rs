@@ -7,6 +7,7 @@ mod choices;
 mod clearing;
 mod copies;
 mod fields;
+mod narrow_fields;
 mod overlaps;
 mod padding;
 mod registers;
@@ -37,11 +38,20 @@ pub fn shrink(module: &Module) -> Result<()> {
         |it| if it.is_indexed() { registers::promote(it) } else { overlaps::cut(it) },
     )?;
     rewrite_each(module, padding::copy_as_integer)?;
-    rewrite_each(module, |it| it.is_indexed() && clearing::remove(it))
+    rewrite_each(module, |it| it.is_indexed() && clearing::remove(it))?;
+    rewrite_all(module, |variables| narrow_fields::narrow(&Vec::from_iter(variables)))
 }
 
 /// `rewrite` changes no branch, and returns whether it changed anything.
 fn rewrite_each<'c>(module: &Module<'c>, rewrite: fn(&Variable<'_, 'c>) -> bool) -> Result<()> {
+    rewrite_all(module, |variables| variables.filter(rewrite).count() > 0)
+}
+
+/// The same for each function's variables, of which each is read only when it is asked for.
+fn rewrite_all<'c>(
+    module: &Module<'c>,
+    rewrite: impl for<'a> Fn(&mut dyn Iterator<Item = Variable<'a, 'c>>) -> bool,
+) -> Result<()> {
     for function in module.definitions() {
         let mut allocas = function.blocks()[0].instructions();
         allocas.retain(|it| it.opcode() == Opcode::Alloca);
@@ -49,8 +59,9 @@ fn rewrite_each<'c>(module: &Module<'c>, rewrite: fn(&Variable<'_, 'c>) -> bool)
             continue;
         }
         let dominators = Dominators::new(&Flow::new(function));
-        let variables = allocas.into_iter().filter_map(|it| Variable::new(module, it, &dominators));
-        if variables.filter(rewrite).count() > 0 {
+        let mut variables =
+            allocas.into_iter().filter_map(|it| Variable::new(module, it, &dominators));
+        if rewrite(&mut variables) {
             module.run_on(function, TIDY)?;
         }
     }

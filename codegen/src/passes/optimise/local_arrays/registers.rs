@@ -3,14 +3,17 @@
 use super::accesses::{Access, Offset, Variable};
 use crate::analysis::flow::Flow;
 use crate::analysis::loops::gains::LARGEST_IN_REGISTERS;
-use crate::llvm::{AttributeLoc, Builder, IntPredicate, Opcode, Type, Value};
+use crate::llvm::{Builder, IntPredicate, Opcode, Type, Value};
 
 /// The most places that one access may choose among, unless the fixed accesses pay for more.
 const MOST_PLACES: usize = 8;
 /// The most choices for one variable.
 const MOST_CHOICES: usize = 1024;
 /// A variable up to this size still goes to registers if its fixed accesses pay, as a matrix's with pivots do.
-const LARGEST_WITH_GAIN: usize = 400;
+const LARGEST_WITH_GAIN: usize = 512;
+
+/// What an access to one of those costs in choices, as no cache holds them for all threads.
+const LARGE_ACCESS: usize = 4;
 
 /// How often a loop is taken to run.
 const TURNS: usize = 8;
@@ -38,7 +41,8 @@ pub fn promote(variable: &Variable) -> bool {
     let fixed = variable.accesses.iter().filter(|it| it.fixed().is_some());
     let flow = Flow::new(variable.alloca.function());
     let turns = |it: &Access| TURNS.saturating_pow(flow.depth(it.instruction.block()) as u32);
-    let saved = fixed.map(|it| turns(it).saturating_mul(it.bytes.div_ceil(WORD)));
+    let worth = if is_large { LARGE_ACCESS } else { 1 };
+    let saved = fixed.map(|it| turns(it).saturating_mul(worth * it.bytes.div_ceil(WORD)));
     let cost = |sum: usize, it| sum.checked_add(choices(it).checked_mul(turns(it.0))?);
     if long.try_fold(0, cost).is_none_or(|cost| cost > saved.fold(0, usize::saturating_add)) {
         return false;
@@ -78,25 +82,20 @@ pub fn promote(variable: &Variable) -> bool {
 fn places<'c>(variable: &Variable<'_, 'c>, access: &Access<'c>) -> Option<Vec<usize>> {
     let instruction = access.instruction;
     let align = if instruction.is_call() {
-        let stated = |side| instruction.attribute(AttributeLoc::Param(side), "align");
-        let is_aligned = |side| stated(side).is_some_and(|it| it.get_enum_value() >= WORD as u64);
+        let is_aligned = |side| instruction.align_of(side) >= WORD;
         // A `memset` has no second pointer.
         (access.bytes.is_multiple_of(WORD) && is_aligned(0) && is_aligned(1)).then_some(WORD)?
     } else {
         instruction.align()
     };
-    let &Offset { constant: first, ref indices } = access.offset.as_ref()?;
-    let stride = indices.iter().fold(0, |common, &(_, own)| gcd(common, own as u64));
+    let (first, stride) =
+        access.offset.as_ref().map(|it| (it.constant, Offset::common_stride([it])))?;
     let (extent, align) = (variable.extent(access), align.min(variable.alloca.align()));
     let starts = extent.start..=extent.end.checked_sub(access.bytes)?;
     let is_possible = |&start: &usize| {
         start.is_multiple_of(align) && (start as i64).abs_diff(first).is_multiple_of(stride)
     };
     Some(Vec::from_iter(starts.filter(is_possible))).filter(|it| !it.is_empty())
-}
-
-fn gcd(a: u64, b: u64) -> u64 {
-    if b == 0 { a } else { gcd(b, a % b) }
 }
 
 /// One pointer of an instruction.

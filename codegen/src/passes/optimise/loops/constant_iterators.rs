@@ -74,7 +74,7 @@ fn plan<'c>(module: &Module<'c>, flow: &Flow<'c>) -> Vec<(Block<'c>, usize)> {
         let size = body(header, flow).count();
         let most = if back_edges(flow, header).into_iter().any(Value::limits_unrolling) {
             0
-        } else if has_locals && gains::by_constant_counter(header) {
+        } else if has_locals && gains::by_constant_counter(header, false) {
             (LARGEST_LOOP / size).clamp(FEW_TURNS, MOST_TURNS)
         } else {
             usize::from(has_state(header)) * (LARGEST_PLAIN_LOOP / size).min(2 * FEW_TURNS)

@@ -38,7 +38,7 @@ pub fn limit(module: &Module) {
             if copies > 1
                 && copies * body > largest
                 && !jumps.iter().copied().any(Value::limits_unrolling)
-                && (is_too_long || !gains::by_constant_counter(header))
+                && (is_too_long || !gains::by_constant_counter(header, is_outer))
             {
                 let fits = |&it: &usize| copies.is_multiple_of(it) && it * body <= REPEATED_BODY;
                 copies = (1..=MOST_REPEATS).rfind(fits).filter(|_| !is_outer).unwrap_or(1);

@@ -69,8 +69,7 @@ impl<'c> Guesses<'c> {
         for &value in &self.0 {
             if let Some(index) = entry.parameters().into_iter().position(|it| it == value) {
                 let place = AttributeLoc::Param(index as u32);
-                let stated = entry.attribute(place, "align").map_or(1, |it| it.get_enum_value());
-                entry.set_number_attribute(place, "align", WIDEST.max(stated as usize));
+                entry.set_number_attribute(place, "align", WIDEST.max(entry.align_of(index)));
             } else {
                 let mask = value.ty().constant(!(ROW_MULTIPLE - 1));
                 let rounded = Builder::after(value, entry).binary(Opcode::And, value, mask);

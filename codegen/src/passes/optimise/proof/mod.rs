@@ -9,6 +9,7 @@
 
 mod alignment;
 mod bounds;
+mod carries;
 mod covering;
 mod cursors;
 mod divisions;
@@ -112,6 +113,8 @@ pub fn specialise(
     }
     steps.adopted.extend(sites.iter().map(|[claim, _]| claim));
     single.into_iter().for_each(|size| steps.adopt_single(size));
+
+    let steps = carries::replace(module, entry, signature, steps)?;
 
     // What another check shows does not count here: the sample's buffers all have one length.
     let mut bounds = Bounds::new(entry, signature, steps, Some(fault));

@@ -9,7 +9,6 @@ use super::values::{scalars, unknown};
 use crate::llvm::{Ordering, Value};
 use crate::support::failure::Result;
 use crate::target::intel::layout::is_bfloat;
-use crate::target::intel::stated_align;
 
 /// LLVM's intrinsics that only tell it something.
 const HINTS: [&str; 7] = [
@@ -81,7 +80,7 @@ impl<'c> Writer<'_, 'c> {
             "ctlz" => return Some(code.count(Some(Library::clz), bits?, first)),
             "cttz" => return Some(code.count(Some(Library::ctz), bits?, first)),
             "memcpy" => {
-                let align = stated_align(call, 0).min(stated_align(call, 1));
+                let align = call.align_of(0).min(call.align_of(1));
                 let access = access_operands(align, !call.operand(3).is_null());
                 if !call.operand(2).is_null() {
                     let operands = arguments[..3].iter().map(|it| it[0].word).chain(access);

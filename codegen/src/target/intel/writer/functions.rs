@@ -18,7 +18,7 @@ use crate::analysis::origins::{LOCAL, SHARED};
 use crate::llvm::{AttributeLoc, Module, Opcode, Type, Value};
 use crate::support::failure::Result;
 use crate::target::intel::parameters::HEADER;
-use crate::target::intel::{ARGUMENT_BYTES, is_entry_point, numbers, stated_align};
+use crate::target::intel::{ARGUMENT_BYTES, is_entry_point, numbers};
 
 /// The operations of a warp.
 const SUB_GROUP_CALLS: [&str; 3] = ["spirv.shuffle", "spirv.ballot", "spirv.warp_barrier"];
@@ -173,10 +173,10 @@ impl<'c> Writer<'_, 'c> {
             let has = |name| function.attribute(AttributeLoc::Param(index as u32), name).is_some();
             let mut ids = Vec::new();
             if is_exported && has("byval") {
-                let ty = code.local(argument_bytes, stated_align(function, index));
+                let ty = code.local(argument_bytes, function.align_of(index));
                 let word = add(code, ty);
                 code.decorate(word, Decoration::FuncParamAttr, Passing::ByVal as Word);
-                code.decorate(word, Decoration::Alignment, stated_align(function, index) as Word);
+                code.decorate(word, Decoration::Alignment, function.align_of(index) as Word);
                 ids.push(code.emit(Op::Bitcast, types[0], vec![word]));
             } else if !(is_exported && is_indirect && (HEADER..HEADER + buffers).contains(&index)) {
                 for ty in types {

@@ -1,0 +1,142 @@
+//! Moves a thread's indexed arrays from local to shared memory, in which each lane has its own bank.
+//!
+//! In local memory, lanes with different indices each take a cache line, and the stores of all threads outgrow
+//! the caches. Of a larger array the start moves, which is the part that a stack uses most.
+
+mod group;
+mod interleave;
+
+use std::collections::{HashMap, HashSet};
+
+use self::group::{ALIGN, Group};
+use crate::analysis::flow::Flow;
+use crate::analysis::origins::SHARED;
+use crate::kernel::{self, Interface};
+use crate::llvm::{Builder, Module, Opcode, Value};
+use crate::passes::lower::shared_memory;
+use crate::support::failure::Result;
+use crate::target::{SharedArrays, Target};
+use crate::transforms::slots;
+
+/// The cache holds this much for each of its threads, in a few lines for each warp.
+const LARGEST_CACHED: usize = 32;
+/// The same if all lanes have one index. Shared memory would take more of that cache than they do.
+const LARGEST_IN_STEP: usize = 96;
+/// A larger one lets fewer threads run at once, which only accesses in a loop pay for.
+const LARGEST_FREE: usize = 112;
+
+#[derive(Default)]
+pub struct Plan<'c> {
+    /// The arrays, each with how many of their first bytes move.
+    moves: Vec<(Group<'c>, usize)>,
+    block: [usize; 3],
+    thread_index: &'static str,
+}
+
+impl<'c> Plan<'c> {
+    pub fn new(module: &Module<'c>, kernel: &Interface, target: Target) -> Self {
+        let (Some(block), Some(SharedArrays { thread_bytes, processor_bytes, thread_index })) =
+            (kernel.block, target.isa.shared_arrays(target.processor))
+        else {
+            return Self::default();
+        };
+        // Their launches count on how many blocks fit, or on all of the memory.
+        if kernel.has_hooks
+            || kernel.has_grid_barrier
+            || module.variable(shared_memory::DYNAMIC).is_some()
+        {
+            return Self::default();
+        }
+        let own = module.variables().into_iter().filter(|it| it.ty().space() == SHARED);
+        let taken: usize =
+            own.map(|it| module.size_of(it.value_type()) + it.align().max(ALIGN)).sum();
+        let limit =
+            target.isa.facts().static_shared_bytes.min(processor_bytes / kernel.min_blocks.max(1));
+        let free = thread_bytes.min(limit.saturating_sub(taken) / block.iter().product::<usize>());
+
+        let mut moves = Vec::new();
+        for entry in kernel::entry_points(module, &kernel.symbol) {
+            let mut room = free / ALIGN * ALIGN;
+            for group in worth_moving(module, entry) {
+                let bytes = group.bytes.min(room);
+                room -= bytes;
+                moves.extend(
+                    (bytes == group.bytes || bytes > LARGEST_CACHED).then_some((group, bytes)),
+                );
+            }
+        }
+        Self { moves, block, thread_index }
+    }
+
+    /// How many bytes of each variable move.
+    pub fn shared_bytes(&self) -> HashMap<Value<'c>, usize> {
+        let each = self.moves.iter().flat_map(|(group, moved)| {
+            group
+                .variables
+                .iter()
+                .map(|(it, own)| (*it, own.len().min(moved.saturating_sub(own.start))))
+        });
+        each.collect()
+    }
+
+    pub fn apply(self, module: &Module<'c>) -> Result<()> {
+        let mut entries = Vec::from_iter(self.moves.iter().map(|it| it.0.function()));
+        entries.dedup();
+        for (group, bytes) in &self.moves {
+            let rank = self.rank(module, group.function());
+            interleave::group(module, group, *bytes, rank, self.block.iter().product());
+        }
+        let tidy = "sroa<preserve-cfg>,adce,early-cse,instcombine<no-verify-fixpoint>";
+        entries.into_iter().try_for_each(|entry| module.run_on(entry, tidy))
+    }
+
+    fn rank(&self, module: &Module<'c>, entry: Value<'c>) -> Value<'c> {
+        let builder = Builder::before(entry.first_instruction().skip_allocas());
+        let word = module.context.int(32);
+        let axes = ["x", "y", "z"].into_iter().zip(self.block).rev().filter(|&(_, size)| size > 1);
+        axes.fold(word.zero(), |outer, (axis, size)| {
+            let index = module.declare(&format!("{}{axis}", self.thread_index), word.function(&[]));
+            let outer = builder.binary(Opcode::Mul, outer, word.constant(size));
+            builder.binary(Opcode::Add, outer, builder.call(index, &[]))
+        })
+    }
+}
+
+/// The smallest comes first.
+fn worth_moving<'c>(module: &Module<'c>, entry: Value<'c>) -> Vec<Group<'c>> {
+    let (variables, mut seen) = (slots::variables(entry), HashSet::new());
+    if variables.is_empty() {
+        return Vec::new();
+    }
+    let flow = Flow::new(entry);
+    let mut groups = Vec::from_iter(variables.into_iter().filter_map(|it| Group::new(module, it)));
+    groups.retain(|group| group.variables.iter().all(|it| seen.insert(it.0)));
+    groups.retain(|group| {
+        let mut indexed = group.accesses.iter().filter(|it| !it.is_fixed());
+        if group.bytes > LARGEST_FREE {
+            indexed.any(|it| flow.depth(it.instruction.block()) > 0)
+        } else {
+            let pays = |pointer| group.bytes > LARGEST_IN_STEP || !is_in_step(pointer, &flow);
+            group.bytes > LARGEST_CACHED && indexed.any(|it| pays(it.pointer()))
+        }
+    });
+    groups.sort_by_key(|it| it.bytes);
+    groups
+}
+
+/// Whether only the counters of loops decide `pointer`, so that a warp's lanes likely agree on it.
+fn is_in_step<'c>(pointer: Value<'c>, flow: &Flow<'c>) -> bool {
+    let (mut pending, mut seen) = (vec![pointer], HashSet::new());
+    while let Some(next) = pending.pop() {
+        let agrees = match next.opcode() {
+            Opcode::Phi => flow.headers(next.block()).first() == Some(&next.block()),
+            Opcode::Call => next.is_call_to("llvm.u") || next.is_call_to("llvm.s"),
+            opcode => !matches!(opcode, Opcode::Load | Opcode::AtomicRMW | Opcode::AtomicCmpXchg),
+        };
+        if !agrees {
+            return false;
+        }
+        pending.extend(next.operands().filter(|&it| it.is_instruction() && seen.insert(it)));
+    }
+    true
+}
