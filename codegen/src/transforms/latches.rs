@@ -61,13 +61,22 @@ fn with_markers<'c>(
     blocks: Vec<Block<'c>>,
     run: impl FnOnce() -> Result<()>,
 ) -> Result<()> {
-    let marker = module.declare(MARKER, module.context.void().function(&[]));
+    mark(module, MARKER, blocks);
+    run()?;
+    unmark(module, MARKER);
+    Ok(())
+}
+
+/// Has LLVM keep each of the `blocks` whole, by a call to a function of this `name`.
+pub fn mark<'c>(module: &Module<'c>, name: &str, blocks: Vec<Block<'c>>) {
+    let marker = module.declare(name, module.context.void().function(&[]));
     mark_harmless(marker);
     marker.add_attributes(AttributeLoc::Function, &["convergent"]);
     for block in blocks {
         Builder::before(block.terminator()).call(marker, &[]);
     }
-    run()?;
-    module.calls_to(MARKER).into_iter().chain(module.function(MARKER)).for_each(Value::erase);
-    Ok(())
+}
+
+pub fn unmark(module: &Module, name: &str) {
+    module.calls_to(name).into_iter().chain(module.function(name)).for_each(Value::erase);
 }

@@ -35,6 +35,7 @@ pub fn for_all_targets(module: &Module, kernel: &Interface) -> Result<()> {
         three_way::branch(module)?;
         latches::join(module)?;
         local_arrays::split_off_fields(module)?;
+        loops::flags::keep_turns_whole(module);
         loops::simplify(module)?;
         // A short `sum()` has been written out.
         floats::choose_products(module);
@@ -42,6 +43,7 @@ pub fn for_all_targets(module: &Module, kernel: &Interface) -> Result<()> {
         if loops::constant_iterators::unroll(module)? {
             run_llvm(module)?;
         };
+        loops::flags::release_turns(module);
         loops::best_keys::carry(module)?;
         fixed_phis::replace_addresses(module);
         local_arrays::shrink(module)?;

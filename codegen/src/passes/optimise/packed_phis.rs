@@ -1,10 +1,11 @@
-//! Gives each field its own phi, where a small struct goes round a loop or through a branch as one integer.
+//! Gives each field its own phi, where a small struct goes round a loop as one integer.
 //!
 //! rustc passes such a struct so, and LLVM then takes it apart and puts it together in each turn.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
 use crate::analysis::comparisons::Sign::Unsigned;
+use crate::analysis::flow::Flow;
 use crate::llvm::{Builder, Module, Opcode, Value};
 use crate::support::failure::Result;
 
@@ -14,7 +15,10 @@ const ROUNDS: usize = 3;
 pub fn split(module: &Module) -> Result<()> {
     for function in module.definitions() {
         for _ in 0..ROUNDS {
-            let phis = Vec::from_iter(function.blocks().into_iter().flat_map(|it| it.phis()));
+            let carried = Flow::new(function).all_headers().into_iter().flat_map(|it| it.phis());
+            let (mut phis, mut seen) =
+                (Vec::from_iter(carried.flat_map(|it| it.operands().chain([it]))), HashSet::new());
+            phis.retain(|&it| it.opcode() == Opcode::Phi && seen.insert(it));
             if phis.into_iter().filter_map(|phi| Some(cut(module, phi, edges(phi)?))).count() == 0 {
                 break;
             }

@@ -4,10 +4,10 @@
 //! the register, ptxas 12.9 and 13.0 store the number as an integer instead. A copy of the register
 //! has no type. The back end makes such stores itself, so the text is rewritten.
 
-use super::text::{instruction, is_register};
+use super::text::{instruction, is_register, register_bits, rewrite_lines};
 
 pub fn copy_sources(ptx: &str) -> String {
-    ptx.lines().map(|line| rewrite(line).unwrap_or_else(|| line.into()) + "\n").collect()
+    rewrite_lines(ptx, rewrite)
 }
 
 fn rewrite(line: &str) -> Option<String> {
@@ -17,13 +17,7 @@ fn rewrite(line: &str) -> Option<String> {
         (String::new(), Vec::from_iter(operands.into_iter().map(String::from)));
     for (index, operand) in operands.iter_mut().enumerate().skip(1) {
         let register = operand.trim_matches(['{', '}']);
-        let bits = if register.starts_with("%rd") {
-            64
-        } else if register.starts_with("%rs") {
-            16
-        } else {
-            32
-        };
+        let bits = register_bits(register);
         if is_register(register) && bits > stored {
             copies += &format!(".reg .b{bits} bits{index}; mov.b{bits} bits{index}, {register}; ");
             *operand = operand.replace(register, &format!("bits{index}"));

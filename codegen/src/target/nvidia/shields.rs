@@ -6,7 +6,7 @@
 
 use std::collections::HashMap;
 
-use super::text::Function;
+use super::text::{Function, register_bits};
 use super::{negations, rotations, saturations, stale_indices};
 
 pub fn insert(ptx: &str) -> String {
@@ -20,7 +20,7 @@ fn insert_in_function(text: &str) -> String {
         negations::folded(function),
         rotations::summed_right_shifts(function),
         saturations::minima_under_maxima(function),
-        stale_indices::sums(function, text),
+        stale_indices::addresses(function, text),
     ];
     let shields: HashMap<_, _> =
         exposed.into_iter().flatten().map(|it| (it.line, shield(it.results[0]))).collect();
@@ -33,14 +33,14 @@ fn shield(register: &str) -> String {
     let around = |take: String, put: String| {
         format!("\n\t{{ .reg .b32 low, high; {take}; {} {put}; }}", hide("low"))
     };
-    if register.starts_with("%rd") {
-        around(
+    match register_bits(register) {
+        64 => around(
             format!("mov.b64 {{low, high}}, {register}"),
             format!("mov.b64 {register}, {{low, high}}"),
-        )
-    } else if register.starts_with("%rs") {
-        around(format!("cvt.u32.u16 low, {register}"), format!("cvt.u16.u32 {register}, low"))
-    } else {
-        format!("\n\t{}", hide(register))
+        ),
+        16 => {
+            around(format!("cvt.u32.u16 low, {register}"), format!("cvt.u16.u32 {register}, low"))
+        }
+        _ => format!("\n\t{}", hide(register)),
     }
 }

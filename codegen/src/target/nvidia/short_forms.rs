@@ -5,12 +5,13 @@
 //! add zero in place of a constant. No release of LLVM avoids these. The back end makes them
 //! itself, so the text is rewritten.
 
-use super::text::instruction;
+use super::text::{instruction, rewrite_lines};
 
 pub fn avoid(ptx: &str) -> String {
     // These comments count the calls of all kernels that this thread's machine has emitted.
-    let lines = ptx.lines().map(|it| it.split_once(" // callseq ").map_or(it, |it| it.0));
-    lines.map(|line| rewrite(line).unwrap_or_else(|| line.into()) + "\n").collect()
+    rewrite_lines(ptx, |line| {
+        line.split_once(" // callseq ").map(|it| it.0.into()).or_else(|| rewrite(line))
+    })
 }
 
 fn rewrite(line: &str) -> Option<String> {

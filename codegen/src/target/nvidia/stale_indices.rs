@@ -6,33 +6,53 @@
 use std::collections::HashSet;
 
 use super::branches::Branches;
-use super::text::{Assignment, Function};
+use super::text::{Assignment, Function, is_register, register_bits};
 
-/// The sums of a register and a constant that must be hidden.
-pub fn sums<'f, 'a>(function: &'f Function<'a>, text: &'a str) -> Vec<&'f Assignment<'a>> {
+/// The addresses that are made of such an index.
+pub fn addresses<'f, 'a>(function: &'f Function<'a>, text: &'a str) -> Vec<&'f Assignment<'a>> {
     let (branches, mut found) = (Branches::read(text), Vec::new());
-    let address = |line: &'a str| {
-        let (register, _) = line.split_once('[')?.1.split_once([']', '+'])?;
-        register.strip_prefix("%r")?.parse::<u32>().ok().map(|_| register)
-    };
     for (access, address) in
-        text.lines().enumerate().filter_map(|(at, it)| Some((at, address(it)?)))
+        text.lines().enumerate().filter_map(|(at, it)| Some((at, short_address(it)?)))
     {
-        let (mut pending, mut seen) = (vec![(address, false)], HashSet::new());
-        while let Some((register, is_scaled)) = pending.pop() {
-            for step in
-                function.assignments_to(register).filter(|it| seen.insert((it.line, is_scaled)))
-            {
-                let scales = matches!(step.name(), "shl" | "mul" | "mad");
-                if is_scaled && is_stale(function, &branches, step, access) {
-                    found.push(step);
-                } else if (scales || is_sum(step)) && !step.operands.contains(&register) {
-                    pending.extend(step.operands.iter().map(|&it| (it, is_scaled || scales)));
-                }
-            }
-        }
+        let is_exposed = |&last: &&'f Assignment<'a>| {
+            scaled_sums(function, last)
+                .into_iter()
+                .any(|sum| is_stale(function, &branches, sum, access))
+        };
+        found.extend(function.assignments_to(address).filter(is_exposed));
     }
     found
+}
+
+/// The register that holds the address in `line`, if it has 32 bits.
+fn short_address(line: &str) -> Option<&str> {
+    let (register, _) = line.split_once('[')?.1.split_once([']', '+'])?;
+    is_register(register).then_some(register).filter(|it| register_bits(it) == 32)
+}
+
+/// The sums of a register and a constant that are multiplied on their way to `last`.
+fn scaled_sums<'f, 'a>(
+    function: &'f Function<'a>,
+    last: &'f Assignment<'a>,
+) -> Vec<&'f Assignment<'a>> {
+    let (mut pending, mut seen, mut sums) = (vec![(last, false)], HashSet::new(), Vec::new());
+    while let Some((step, is_scaled)) = pending.pop() {
+        let scales = matches!(step.name(), "shl" | "mul" | "mad");
+        // What changes its own register leaves no older value to be read.
+        if !(scales || is_sum(step))
+            || step.operands.contains(&step.results[0])
+            || !seen.insert((step.line, is_scaled))
+        {
+            continue;
+        }
+        let has_constant = step.operands.iter().any(|it| function.is_literal(it));
+        sums.extend(
+            (is_scaled && is_sum(step) && step.name() != "mov" && has_constant).then_some(step),
+        );
+        let earlier = step.operands.iter().flat_map(|it| function.assignments_to(it));
+        pending.extend(earlier.map(|it| (it, is_scaled || scales)));
+    }
+    sums
 }
 
 fn is_sum(step: &Assignment) -> bool {
@@ -46,13 +66,7 @@ fn is_stale<'a>(
     sum: &Assignment<'a>,
     access: usize,
 ) -> bool {
-    let has_constant = sum.operands.iter().any(|it| function.is_literal(it));
-    if !is_sum(sum)
-        || sum.name() == "mov"
-        || !has_constant
-        || sum.operands.contains(&sum.results[0])
-        || branches.is_straight(sum.line, access)
-    {
+    if branches.is_straight(sum.line, access) {
         return false;
     }
     let (mut pending, mut seen) = (sum.operands.clone(), HashSet::new());

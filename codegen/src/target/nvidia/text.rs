@@ -124,3 +124,17 @@ impl<'a> Assignment<'a> {
 pub fn is_register(operand: &str) -> bool {
     operand.starts_with('%')
 }
+
+/// The back end names each register by its width.
+pub fn register_bits(register: &str) -> u32 {
+    match register.get(..3) {
+        Some("%rd") => 64,
+        Some("%rs") => 16,
+        _ => 32,
+    }
+}
+
+/// `ptx` with each line that `rewrite` has a replacement for replaced.
+pub fn rewrite_lines(ptx: &str, rewrite: impl Fn(&str) -> Option<String>) -> String {
+    ptx.lines().map(|line| rewrite(line).unwrap_or_else(|| line.into()) + "\n").collect()
+}

@@ -124,7 +124,7 @@ fn worth_moving<'c>(module: &Module<'c>, entry: Value<'c>) -> Vec<Group<'c>> {
     groups
 }
 
-/// Whether only the counters of loops decide `pointer`, so that a warp's lanes likely agree on it.
+/// Whether no load and no branch in a loop decides `pointer`, so that a warp's lanes likely agree on it.
 fn is_in_step<'c>(pointer: Value<'c>, flow: &Flow<'c>) -> bool {
     let (mut pending, mut seen) = (vec![pointer], HashSet::new());
     while let Some(next) = pending.pop() {
@@ -136,7 +136,11 @@ fn is_in_step<'c>(pointer: Value<'c>, flow: &Flow<'c>) -> bool {
         if !agrees {
             return false;
         }
-        pending.extend(next.operands().filter(|&it| it.is_instruction() && seen.insert(it)));
+        let is_inside =
+            |it: Value<'c>| flow.depth(it.block()) > 0 || flow.depth(pointer.block()) == 0;
+        pending.extend(
+            next.operands().filter(|&it| it.is_instruction() && is_inside(it) && seen.insert(it)),
+        );
     }
     true
 }

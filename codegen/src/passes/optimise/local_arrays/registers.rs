@@ -135,9 +135,15 @@ impl<'c> Side<'_, 'c> {
         let Some((offset, places)) = self.varying else {
             return vec![(context.int(1).constant(1), builder.past(self.pointer, start), WORD)];
         };
-        let offset = offset.compute(self.variable.module, builder);
+        // Without the constant, the rows of a matrix share the comparisons for a column.
+        let varying = Offset { constant: 0, indices: offset.indices.clone() }
+            .compute(self.variable.module, builder);
         let way = |&place: &usize| {
-            let is_it = builder.compare(IntPredicate::EQ, offset, offset.ty().constant(place));
+            let is_it = builder.compare(
+                IntPredicate::EQ,
+                varying,
+                varying.ty().constant(place.wrapping_sub(offset.constant as usize)),
+            );
             (is_it, builder.past(self.variable.alloca, place + start), 1)
         };
         places.iter().map(way).collect()

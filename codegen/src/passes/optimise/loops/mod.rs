@@ -2,6 +2,7 @@
 
 pub mod best_keys;
 pub mod constant_iterators;
+pub mod flags;
 pub mod folds;
 mod inclusive_ranges;
 mod needless_copies;
