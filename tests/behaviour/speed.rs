@@ -251,3 +251,50 @@ fn count_letters(text: &[u8], starts: &[u32], counts: Disjoint<u32>) {
 fn an_iterator_that_skips_is_compared_in_32_bits() {
     assert_counts("count_letters", &[("64 \t%p", 0)]);
 }
+
+#[kernel(block = 128)]
+fn stacked(children: &[[u32; 2]], counts: Disjoint<u32>) {
+    for (root, count) in counts {
+        let (mut stack, mut len) = ([0_usize; 64], 1);
+        stack[0] = root % 8;
+        while len > 0 {
+            (len, *count) = (len - 1, *count + 1);
+            for child in children[stack[len]].into_iter().filter(|&it| it > 0) {
+                stack[len] = child as usize;
+                len += 1;
+            }
+        }
+    }
+}
+
+#[test]
+fn a_stack_of_indices_takes_a_word_of_shared_memory_for_each() {
+    assert_counts("stacked", &[(".local", 0), ("[32768];", 1)]);
+}
+
+#[kernel]
+fn stepped(steps: &[i16], width: usize, from: &[f32], to: Disjoint<f32>) {
+    for (i, to) in to {
+        *to = from[i.saturating_add_signed(steps[i].into()).min(width - 1)];
+    }
+}
+
+#[test]
+fn a_saturating_step_is_a_maximum() {
+    assert_counts("stepped", &[("max.s32", 1), ("selp", 0)]);
+}
+
+#[kernel]
+fn packed(values: &[i16], to: Disjoint<i16>) {
+    let extremes =
+        |[least, most, sum]: [i16; 3], &it: &i16| [least.min(it), most.max(it), sum ^ it];
+    for (i, to) in to {
+        let [least, most, sum] = values[i..].iter().fold([0; 3], extremes);
+        *to = least ^ most ^ sum;
+    }
+}
+
+#[test]
+fn a_small_struct_is_not_packed_in_each_turn() {
+    assert_counts("packed", &[("or.b64", 0), ("shr.u64", 0)]);
+}

@@ -130,13 +130,18 @@ impl<'c> Flow<'c> {
         function.calls().into_iter().filter(meets).collect()
     }
 
-    /// The headers of the loops that have one of those.
-    pub fn loops_with_meetings(&self) -> HashSet<Block<'c>> {
+    /// The headers of the loops that have one of those, and of the outermost loops that prepare for such a loop.
+    pub fn loops_in_step(&self) -> HashSet<Block<'c>> {
         let meetings = Self::meetings(self.order[0].terminator().function()).into_iter();
-        meetings
-            .filter(|it| self.reaches(it.block()))
-            .flat_map(|it| self.headers(it.block()))
-            .collect()
+        let reached = meetings.filter(|it| self.reaches(it.block()));
+        let mut headers = HashSet::from_iter(reached.flat_map(|it| self.headers(it.block())));
+        let earlier = Self::leading_to(headers.iter().map(|it: &Block| it.terminator()));
+        headers.extend(
+            self.all_headers()
+                .into_iter()
+                .filter(|&it| self.depth(it) == 1 && earlier.contains(&it)),
+        );
+        headers
     }
 
     /// The blocks that lead to one of those, or have one.

@@ -40,7 +40,7 @@ fn before_shared_work<'c>(function: Value<'c>, fault: Value<'c>) -> Vec<Check<'c
     let mut checks = Check::all_in(function, fault);
     if !checks.is_empty() {
         let (flow, before_meetings) = (Flow::new(function), Flow::before_meetings(function));
-        let in_step = flow.loops_with_meetings();
+        let in_step = flow.loops_in_step();
         checks.retain(|check| {
             let block = check.branch.block();
             // In any other loop, the detour would cost more in each turn than it saves after the last.

@@ -29,7 +29,7 @@ pub fn separate(module: &Module) -> Result<bool> {
         let checks = flow.order.iter().filter_map(|&block| Check::ending(block, fault));
         let mut checks = Vec::from_iter(checks.filter(|it| !it.condition().is_constant()));
         // `faults` keeps the lanes of a loop with a barrier or a shuffle together.
-        let in_step = flow.loops_with_meetings();
+        let in_step = flow.loops_in_step();
         checks.retain(|it| {
             flow.headers(it.branch.block()).first().is_some_and(|it| !in_step.contains(it))
         });

@@ -15,7 +15,7 @@ pub fn addresses<'f, 'a>(function: &'f Function<'a>, text: &'a str) -> Vec<&'f A
         text.lines().enumerate().filter_map(|(at, it)| Some((at, short_address(it)?)))
     {
         let is_exposed = |&last: &&'f Assignment<'a>| {
-            scaled_sums(function, last)
+            scaled_sums(function, &branches, last)
                 .into_iter()
                 .any(|sum| is_stale(function, &branches, sum, access))
         };
@@ -33,6 +33,7 @@ fn short_address(line: &str) -> Option<&str> {
 /// The sums of a register and a constant that are multiplied on their way to `last`.
 fn scaled_sums<'f, 'a>(
     function: &'f Function<'a>,
+    branches: &Branches,
     last: &'f Assignment<'a>,
 ) -> Vec<&'f Assignment<'a>> {
     let (mut pending, mut seen, mut sums) = (vec![(last, false)], HashSet::new(), Vec::new());
@@ -49,10 +50,25 @@ fn scaled_sums<'f, 'a>(
         sums.extend(
             (is_scaled && is_sum(step) && step.name() != "mov" && has_constant).then_some(step),
         );
-        let earlier = step.operands.iter().flat_map(|it| function.assignments_to(it));
+        let earlier =
+            step.operands.iter().filter_map(|it| sole_source(function, branches, it, step.line));
         pending.extend(earlier.map(|it| (it, is_scaled || scales)));
     }
     sums
+}
+
+/// The assignment that `register` has its value from in `line`. `ptxas` does not look through one of several.
+fn sole_source<'f, 'a>(
+    function: &'f Function<'a>,
+    branches: &Branches,
+    register: &str,
+    line: usize,
+) -> Option<&'f Assignment<'a>> {
+    let all = Vec::from_iter(function.assignments_to(register));
+    let lines = Vec::from_iter(all.iter().map(|it| it.line));
+    let mut reaching =
+        all.into_iter().filter(|it| lines.len() == 1 || branches.leads([it.line, line], &lines));
+    reaching.next().filter(|_| reaching.next().is_none())
 }
 
 fn is_sum(step: &Assignment) -> bool {

@@ -253,3 +253,21 @@ fn a_narrow_store_reads_a_copy() {
     assert_eq!(copies("\tst.global.b32 \t[%rd1], %r2;"), 0);
     assert_eq!(copies("\tst.global.b8 \t[%rd1], 7;"), 0);
 }
+
+#[test]
+fn only_an_address_whose_register_has_changed_since_a_branch_is_shielded() {
+    let shields = |[before, between, after]: [&str; 3]| {
+        let lines = format!(
+            "ld.global.b32 %r1, [%rd1];|$turn:|{before}|add.s32 %r2, %r1, -1;|{between}|\
+             shl.b32 %r3, %r2, 2;|add.s32 %r4, %r9, %r3;|ld.shared.b32 %r5, [%r4];|{after}|\
+             @%p1 bra $turn;|$end:|ret;"
+        );
+        super::shields::insert(&lines.replace('|', "\n")).matches("prmt.b32 \t%r4").count()
+    };
+    let (pop, check) = ("add.s32 %r1, %r1, -2;", "@%p2 bra $end;");
+    assert_eq!(shields(["", &format!("{pop}|{check}"), ""]), 1);
+    assert_eq!(shields(["", &format!("{check}|@%p3 mov.b32 %r1, %r8;|{check}"), ""]), 1);
+    assert_eq!(shields([pop, check, ""]), 1);
+    assert_eq!(shields(["", pop, ""]), 0);
+    assert_eq!(shields(["", check, pop]), 0);
+}

@@ -107,7 +107,8 @@ impl<'a> Assignment<'a> {
     }
 
     fn read((line, text): (usize, &'a str)) -> Option<Self> {
-        let (operation, mut results) = instruction(text)?;
+        let guarded = text.trim().strip_prefix('@').and_then(|it| it.split_once(' '));
+        let (operation, mut results) = instruction(guarded.map_or(text, |it| it.1))?;
         let is_list = results[0].starts_with('{');
         let last = if is_list { results.iter().position(|it| it.ends_with('}'))? } else { 0 };
         results.iter_mut().for_each(|it| *it = it.trim_matches(['{', '}']));

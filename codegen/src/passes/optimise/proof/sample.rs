@@ -13,7 +13,7 @@ pub struct Sample {
     small: Vec<Interval>,
     /// The usual sizes, with buffers that any index fits.
     endless: Vec<Interval>,
-    /// For each step, whether it counts on the range of a loaded `u8` or `u16`. Most tables are shorter.
+    /// For each step, whether it counts on the range of a loaded `u8` or `u16`, or of a count of bits. Most tables are shorter.
     rests_on_type: Vec<bool>,
 }
 
@@ -94,7 +94,13 @@ fn resting_on_types(steps: &[Step], bounds: &[Interval]) -> Vec<bool> {
             AtLeast | Unlike | When => rests_at(0),
             _ => bound.high <= 1 && any_operand(&rests),
         };
-        rests[id] = is_loaded[id] && [0xff, 0xffff].contains(&bound.high) || passes_on;
+        // A count of bits reaches the width only for zero.
+        let is_bit_count = step.operation == Either
+            && step.fields.iter().all(|&it| is_shared[it as usize])
+            && bounds[step.fields[0] as usize].value() == Some(0)
+            && [32, 64].contains(&bound.high);
+        rests[id] =
+            is_bit_count || is_loaded[id] && [0xff, 0xffff].contains(&bound.high) || passes_on;
     }
     rests
 }
