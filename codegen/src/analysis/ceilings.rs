@@ -13,6 +13,9 @@ use crate::llvm::{Block, Opcode, Value};
 /// A value that rises more often than this goes straight to the limit of a type.
 const MOST_RISES: usize = 12;
 
+/// The most times that values are computed in all.
+const MOST_VISITS: usize = 10_000;
+
 /// A test of a counter also tells of the next count, which is computed before it.
 const DEPTH: usize = 2;
 
@@ -29,11 +32,12 @@ pub struct Ceilings<'a, 'c> {
 }
 
 impl<'a, 'c> Ceilings<'a, 'c> {
-    pub fn solve(function: Value<'c>, dominators: &'a Dominators<'c>, cells: &[Cell<'c>]) -> Self {
+    /// `None` if that would take long.
+    pub fn solve(function: Value<'c>, dominators: &'a Dominators<'c>, cells: &[Cell<'c>]) -> Option<Self> {
         let blocks = Flow::new(function).order;
         let conditions = blocks.iter().map(|&it| (it, dominators.conditions(it))).collect();
         let all = blocks.into_iter().flat_map(Block::instructions);
-        let wide = Vec::from_iter(all.filter(|it| it.ty().bits() == Some(64)));
+        let mut wide = Vec::from_iter(all.filter(|it| it.ty().bits() == Some(64)));
         let mut own =
             Self { dominators, conditions, values: wide.iter().map(|&it| (it, 0)).collect() };
         let limits = BTreeSet::from([u8::MAX.into(), u16::MAX.into(), u32::MAX.into(), u64::MAX]);
@@ -41,7 +45,9 @@ impl<'a, 'c> Ceilings<'a, 'c> {
         let rests =
             BTreeSet::from_iter(tests.filter_map(ends).flatten().chain([1]).chain(limits.clone()));
         let mut rises = HashMap::<_, usize>::new();
-        loop {
+        let mut visits = 0;
+        while visits + wide.len() <= MOST_VISITS {
+            visits += wide.len();
             let (mut loaded, mut has_risen) = (HashMap::new(), false);
             for Cell { stores, loads } in cells {
                 let most = stores.iter().map(|it| own.largest(it.operand(0), it.block())).max();
@@ -64,9 +70,11 @@ impl<'a, 'c> Ceilings<'a, 'c> {
                 has_risen = true;
             }
             if !has_risen {
-                return own;
+                return Some(own);
             }
+            wide.retain(|it| own.values[it] < u64::MAX);
         }
+        None
     }
 
     fn known(&self, block: Block<'c>) -> Known<'_, 'c> {

@@ -53,8 +53,11 @@ impl<'c> Known<'_, 'c> {
             return number as u64;
         }
         let limits = self.conditions.iter().filter_map(|&(it, truth)| limit(value, it, truth));
-        let computed = depth.checked_sub(1).and_then(|depth| self.result(value, depth));
-        let all = limits.chain(computed).chain(self.ceilings.get(&value).copied());
+        let ceiling = self.ceilings.get(&value).copied();
+        // A choice is no smaller here than anywhere.
+        let is_settled = ceiling.is_some() && matches!(value.opcode(), Opcode::Phi | Opcode::Select);
+        let computed = depth.checked_sub(1).filter(|_| !is_settled).and_then(|depth| self.result(value, depth));
+        let all = limits.chain(computed).chain(ceiling);
         let most = all.fold(u64::MAX >> (64 - bits), u64::min);
         // A count ends when it is equal to its end.
         let differs = |&(test, truth): &(Value<'c>, bool)| {
@@ -77,11 +80,14 @@ impl<'c> Known<'_, 'c> {
                 && is_positive(value, conditions);
             if counts_down { 0 } else { Known { conditions, ..self }.bound(way, depth / 2) }
         };
-        let chosen = |(way, truth)| {
-            let conditions = &[known, &implied(value.operand(0), truth)].concat();
+        let chosen = |(way, truth): (usize, bool)| {
+            let own = value.operand(way);
             // The search for a pivot is a long chain of choices between a constant and the best so far.
-            let is_chain = depth > 0 && value.operand(3 - way).is_constant();
-            Known { conditions, ..self }.bound(value.operand(way), depth + usize::from(is_chain))
+            if own.opcode() == Opcode::Select && value.operand(3 - way).is_constant() {
+                return self.bound(own, depth + 1);
+            }
+            let conditions = &[known, &implied(value.operand(0), truth)].concat();
+            Known { conditions, ..self }.bound(own, depth)
         };
         match value.is_instruction().then(|| value.opcode())? {
             Opcode::ZExt | Opcode::Trunc | Opcode::UDiv => Some(of(0)),

@@ -38,7 +38,7 @@ pub fn narrow(variables: &[Variable]) -> bool {
     else {
         return false;
     };
-    let ceilings = Ceilings::solve(alloca.function(), dominators, &cells);
+    let Some(ceilings) = Ceilings::solve(alloca.function(), dominators, &cells) else { return false };
     let decided = Vec::from_iter(
         alloca
             .function()
