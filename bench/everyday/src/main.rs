@@ -30,6 +30,8 @@ mod round16;
 mod round17;
 #[cfg(feature = "round18")]
 mod round18;
+#[cfg(feature = "round19")]
+mod round19;
 #[cfg(feature = "round2")]
 mod round2;
 #[cfg(feature = "round3")]
@@ -106,6 +108,8 @@ const ROUNDS: &[(usize, &[Kernel])] = &[
     (17, round17::KERNELS),
     #[cfg(feature = "round18")]
     (18, round18::KERNELS),
+    #[cfg(feature = "round19")]
+    (19, round19::KERNELS),
 ];
 
 /// Times everyday kernels beside their CUDA C++ twins.
