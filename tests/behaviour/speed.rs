@@ -298,3 +298,15 @@ fn packed(values: &[i16], to: Disjoint<i16>) {
 fn a_small_struct_is_not_packed_in_each_turn() {
     assert_counts("packed", &[("or.b64", 0), ("shr.u64", 0)]);
 }
+
+#[kernel(block = 128)]
+fn powers(bases: &[f32], rows: Disjoint<[f32; 32]>) {
+    for (i, row) in rows {
+        *row = std::array::from_fn(|k| bases[i] * k as f32);
+    }
+}
+
+#[test]
+fn a_warp_writes_its_rows_together() {
+    assert_counts("powers", &[("st.shared.v4", 8), ("bar.warp.sync", 2)]);
+}

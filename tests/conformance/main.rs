@@ -24,6 +24,7 @@ mod reports;
 mod shared_arrays;
 mod spaces;
 mod spirv;
+mod staged_stores;
 mod statics;
 mod walks;
 

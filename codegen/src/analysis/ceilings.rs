@@ -33,7 +33,11 @@ pub struct Ceilings<'a, 'c> {
 
 impl<'a, 'c> Ceilings<'a, 'c> {
     /// `None` if that would take long.
-    pub fn solve(function: Value<'c>, dominators: &'a Dominators<'c>, cells: &[Cell<'c>]) -> Option<Self> {
+    pub fn solve(
+        function: Value<'c>,
+        dominators: &'a Dominators<'c>,
+        cells: &[Cell<'c>],
+    ) -> Option<Self> {
         let blocks = Flow::new(function).order;
         let conditions = blocks.iter().map(|&it| (it, dominators.conditions(it))).collect();
         let all = blocks.into_iter().flat_map(Block::instructions);

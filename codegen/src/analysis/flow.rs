@@ -130,17 +130,24 @@ impl<'c> Flow<'c> {
         function.calls().into_iter().filter(meets).collect()
     }
 
-    /// The headers of the loops that have one of those, and of the outermost loops that prepare for such a loop.
+    /// The headers of the loops that have one of those, and of the outermost loops with a branch before such a loop.
+    ///
+    /// A fault in a branch cannot seem to rejoin the warp, which would then cost that later loop its uniform registers.
     pub fn loops_in_step(&self) -> HashSet<Block<'c>> {
         let meetings = Self::meetings(self.order[0].terminator().function()).into_iter();
         let reached = meetings.filter(|it| self.reaches(it.block()));
         let mut headers = HashSet::from_iter(reached.flat_map(|it| self.headers(it.block())));
         let earlier = Self::leading_to(headers.iter().map(|it: &Block| it.terminator()));
-        headers.extend(
-            self.all_headers()
-                .into_iter()
-                .filter(|&it| self.depth(it) == 1 && earlier.contains(&it)),
-        );
+        let forks = |header: Block<'c>, block: Block<'c>| {
+            block.successors().into_iter().filter(|&it| self.headers(it).contains(&header)).count()
+                > 1
+        };
+        let prepares = |&header: &Block<'c>| {
+            self.depth(header) == 1
+                && earlier.contains(&header)
+                && self.blocks_of(header).any(|it| forks(header, it))
+        };
+        headers.extend(self.all_headers().into_iter().filter(prepares));
         headers
     }
 

@@ -55,8 +55,12 @@ impl<'c> Known<'_, 'c> {
         let limits = self.conditions.iter().filter_map(|&(it, truth)| limit(value, it, truth));
         let ceiling = self.ceilings.get(&value).copied();
         // A choice is no smaller here than anywhere.
-        let is_settled = ceiling.is_some() && matches!(value.opcode(), Opcode::Phi | Opcode::Select);
-        let computed = depth.checked_sub(1).filter(|_| !is_settled).and_then(|depth| self.result(value, depth));
+        let is_settled =
+            ceiling.is_some() && matches!(value.opcode(), Opcode::Phi | Opcode::Select);
+        let computed = depth
+            .checked_sub(1)
+            .filter(|_| !is_settled)
+            .and_then(|depth| self.result(value, depth));
         let all = limits.chain(computed).chain(ceiling);
         let most = all.fold(u64::MAX >> (64 - bits), u64::min);
         // A count ends when it is equal to its end.

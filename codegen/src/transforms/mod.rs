@@ -1,5 +1,6 @@
 //! The rewrites that passes and vendors share.
 
+pub mod block_memory;
 mod builder;
 pub mod call_sites;
 pub mod checks;

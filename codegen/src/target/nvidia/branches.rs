@@ -44,18 +44,17 @@ impl Branches {
 
     /// Whether a thread can pass `line` after it has last passed `start`, and before it comes to `end`.
     pub fn is_on_way(&self, line: usize, [start, end]: [usize; 2]) -> bool {
-        self.leads([start, line], &[start]) && self.leads([line, end], &[start])
+        self.leads([start, line], start) && self.leads([line, end], start)
     }
 
-    /// Whether a thread can go from one line to another with none of the `avoided` in between.
-    pub fn leads(&self, [from, to]: [usize; 2], avoided: &[usize]) -> bool {
+    fn leads(&self, [from, to]: [usize; 2], avoided: usize) -> bool {
         let (mut pending, mut seen) = (vec![from], vec![false; self.blocks.len()]);
         while let Some(line) = pending.pop() {
             let next = Some(line + 1).filter(|&it| it < seen.len() && !self.stops.contains(&line));
             for next in self.jumps.get(&line).into_iter().flatten().copied().chain(next) {
                 if next == to {
                     return true;
-                } else if !avoided.contains(&next) && !std::mem::replace(&mut seen[next], true) {
+                } else if next != avoided && !std::mem::replace(&mut seen[next], true) {
                     pending.push(next);
                 }
             }

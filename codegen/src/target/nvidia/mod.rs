@@ -28,7 +28,9 @@ mod saturations;
 mod shields;
 mod short_forms;
 mod signs;
+mod staged_stores;
 mod stale_indices;
+mod store_runs;
 #[cfg(test)]
 mod tests;
 mod text;
@@ -75,6 +77,8 @@ const FAMILY: Family = Family {
     members: &["sm_70", "sm_75", "sm_80", "sm_86", "sm_89", "sm_90", "sm_100", "sm_120"],
     generic: None,
 };
+
+const THREAD_INDEX: &str = "llvm.nvvm.read.ptx.sreg.tid.";
 
 pub struct Nvidia;
 
@@ -179,7 +183,7 @@ impl Isa for Nvidia {
         matches!(processor, "sm_90" | "sm_90a" | "sm_100" | "sm_103").then_some(SharedArrays {
             thread_bytes: 384,
             processor_bytes: 196 << 10,
-            thread_index: "llvm.nvvm.read.ptx.sreg.tid.",
+            thread_index: THREAD_INDEX,
         })
     }
 
@@ -225,6 +229,7 @@ impl Isa for Nvidia {
             let has_rejoined = loop_exits::separate(module)?;
             faults::keep_warps_whole(module, kernel, has_rejoined);
         }
+        staged_stores::stage(module, kernel, self.facts().static_shared_bytes);
         cycles::cut(module);
         promotion::to_words(module)
     }

@@ -15,7 +15,7 @@ pub fn addresses<'f, 'a>(function: &'f Function<'a>, text: &'a str) -> Vec<&'f A
         text.lines().enumerate().filter_map(|(at, it)| Some((at, short_address(it)?)))
     {
         let is_exposed = |&last: &&'f Assignment<'a>| {
-            scaled_sums(function, &branches, last)
+            scaled_sums(function, last)
                 .into_iter()
                 .any(|sum| is_stale(function, &branches, sum, access))
         };
@@ -33,42 +33,23 @@ fn short_address(line: &str) -> Option<&str> {
 /// The sums of a register and a constant that are multiplied on their way to `last`.
 fn scaled_sums<'f, 'a>(
     function: &'f Function<'a>,
-    branches: &Branches,
     last: &'f Assignment<'a>,
 ) -> Vec<&'f Assignment<'a>> {
     let (mut pending, mut seen, mut sums) = (vec![(last, false)], HashSet::new(), Vec::new());
     while let Some((step, is_scaled)) = pending.pop() {
         let scales = matches!(step.name(), "shl" | "mul" | "mad");
-        // What changes its own register leaves no older value to be read.
-        if !(scales || is_sum(step))
-            || step.operands.contains(&step.results[0])
-            || !seen.insert((step.line, is_scaled))
-        {
+        if !(scales || is_sum(step)) || !seen.insert((step.line, is_scaled)) {
             continue;
         }
+        // What changes its own register leaves no older value to be read.
+        let is_copy = step.name() == "mov" || step.operands.contains(&step.results[0]);
         let has_constant = step.operands.iter().any(|it| function.is_literal(it));
-        sums.extend(
-            (is_scaled && is_sum(step) && step.name() != "mov" && has_constant).then_some(step),
-        );
-        let earlier =
-            step.operands.iter().filter_map(|it| sole_source(function, branches, it, step.line));
+        sums.extend((is_scaled && is_sum(step) && !is_copy && has_constant).then_some(step));
+        // Even one from an earlier turn counts, as `ptxas` unrolls loops.
+        let earlier = step.operands.iter().flat_map(|it| function.assignments_to(it));
         pending.extend(earlier.map(|it| (it, is_scaled || scales)));
     }
     sums
-}
-
-/// The assignment that `register` has its value from in `line`. `ptxas` does not look through one of several.
-fn sole_source<'f, 'a>(
-    function: &'f Function<'a>,
-    branches: &Branches,
-    register: &str,
-    line: usize,
-) -> Option<&'f Assignment<'a>> {
-    let all = Vec::from_iter(function.assignments_to(register));
-    let lines = Vec::from_iter(all.iter().map(|it| it.line));
-    let mut reaching =
-        all.into_iter().filter(|it| lines.len() == 1 || branches.leads([it.line, line], &lines));
-    reaching.next().filter(|_| reaching.next().is_none())
 }
 
 fn is_sum(step: &Assignment) -> bool {

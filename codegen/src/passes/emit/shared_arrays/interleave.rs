@@ -4,9 +4,9 @@ use std::collections::HashMap;
 
 use super::group::{ALIGN, Access, Group};
 use crate::analysis::comparisons::Sign::Signed;
-use crate::analysis::origins::SHARED;
-use crate::llvm::{Builder, IntPredicate, Linkage, Module, Opcode, Value};
+use crate::llvm::{Builder, IntPredicate, Module, Opcode, Value};
 use crate::passes::emit::generic_pointers::is_null;
+use crate::transforms::block_memory;
 
 /// The bytes of a bank.
 const BANK: usize = 4;
@@ -20,16 +20,7 @@ pub fn group<'c>(
     threads: usize,
 ) {
     let (context, entry) = (module.context, group.function());
-    let ty = context.bytes(bytes * threads);
-    let shared = module.add_variable(
-        &format!("kernite_arrays_{}", module.variables().len()),
-        ty,
-        ALIGN,
-        SHARED,
-    );
-    shared.as_global().set_initializer(&ty.into_array_type().get_undef());
-    shared.set_linkage(Linkage::Internal);
-
+    let shared = block_memory::add(module, bytes * threads);
     let word = group.accesses.iter().map(Access::piece).fold(ALIGN, usize::min).max(BANK);
     let local = |bytes, align| {
         Builder::before(entry.first_instruction()).alloca(context.bytes(bytes), align)

@@ -10,13 +10,12 @@ use std::collections::{HashMap, HashSet};
 
 use self::group::{ALIGN, Group};
 use crate::analysis::flow::Flow;
-use crate::analysis::origins::SHARED;
 use crate::kernel::{self, Interface};
-use crate::llvm::{Builder, Module, Opcode, Value};
+use crate::llvm::{Module, Opcode, Value};
 use crate::passes::lower::shared_memory;
 use crate::support::failure::Result;
 use crate::target::{SharedArrays, Target};
-use crate::transforms::slots;
+use crate::transforms::{block_memory, slots};
 
 /// The cache holds this much for each of its threads, in a few lines for each warp.
 const LARGEST_CACHED: usize = 32;
@@ -47,16 +46,12 @@ impl<'c> Plan<'c> {
         {
             return Self::default();
         }
-        let own = module.variables().into_iter().filter(|it| it.ty().space() == SHARED);
-        let taken: usize =
-            own.map(|it| module.size_of(it.value_type()) + it.align().max(ALIGN)).sum();
         let limit =
             target.isa.facts().static_shared_bytes.min(processor_bytes / kernel.min_blocks.max(1));
-        let free = thread_bytes.min(limit.saturating_sub(taken) / block.iter().product::<usize>());
-
         let mut moves = Vec::new();
         for entry in kernel::entry_points(module, &kernel.symbol) {
-            let mut room = free / ALIGN * ALIGN;
+            let free = limit.saturating_sub(block_memory::bytes_of(module, entry));
+            let mut room = thread_bytes.min(free / block.iter().product::<usize>()) / ALIGN * ALIGN;
             for group in worth_moving(module, entry) {
                 let bytes = group.bytes.min(room);
                 room -= bytes;
@@ -83,22 +78,11 @@ impl<'c> Plan<'c> {
         let mut entries = Vec::from_iter(self.moves.iter().map(|it| it.0.function()));
         entries.dedup();
         for (group, bytes) in &self.moves {
-            let rank = self.rank(module, group.function());
+            let rank = block_memory::rank(module, group.function(), self.block, self.thread_index);
             interleave::group(module, group, *bytes, rank, self.block.iter().product());
         }
         let tidy = "sroa<preserve-cfg>,adce,early-cse,instcombine<no-verify-fixpoint>";
         entries.into_iter().try_for_each(|entry| module.run_on(entry, tidy))
-    }
-
-    fn rank(&self, module: &Module<'c>, entry: Value<'c>) -> Value<'c> {
-        let builder = Builder::before(entry.first_instruction().skip_allocas());
-        let word = module.context.int(32);
-        let axes = ["x", "y", "z"].into_iter().zip(self.block).rev().filter(|&(_, size)| size > 1);
-        axes.fold(word.zero(), |outer, (axis, size)| {
-            let index = module.declare(&format!("{}{axis}", self.thread_index), word.function(&[]));
-            let outer = builder.binary(Opcode::Mul, outer, word.constant(size));
-            builder.binary(Opcode::Add, outer, builder.call(index, &[]))
-        })
     }
 }
 

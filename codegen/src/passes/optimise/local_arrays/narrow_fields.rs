@@ -38,7 +38,9 @@ pub fn narrow(variables: &[Variable]) -> bool {
     else {
         return false;
     };
-    let Some(ceilings) = Ceilings::solve(alloca.function(), dominators, &cells) else { return false };
+    let Some(ceilings) = Ceilings::solve(alloca.function(), dominators, &cells) else {
+        return false;
+    };
     let decided = Vec::from_iter(
         alloca
             .function()
