@@ -125,22 +125,24 @@ fn compiled(kernel: &Compiled) -> TokenStream {
             let (code, sites) = (Literal::byte_string(code), sites.iter().map(site));
             quote!(Some(#private::HostImage { code: #code, sites: &[#(#sites),*] }))
         });
-    let images = kernel.images.iter().map(|Image { target, siblings, code, proof }| {
-        let code = Literal::byte_string(code);
-        let proof = match proof {
-            Proof::Steps(steps) => {
-                let steps = steps.iter().map(|steps| Literal::byte_string(steps));
-                quote!(Ok(&[#(#steps),*]))
-            }
-            Proof::Absent(reason) => quote!(Err(#reason)),
-        };
-        quote!(#private::Image {
-            target: #target,
-            siblings: #siblings,
-            code: #code,
-            proof: ::core::result::Result::#proof,
-        })
-    });
+    let images =
+        kernel.images.iter().map(|Image { target, siblings, code, proof, thread_shared_bytes }| {
+            let code = Literal::byte_string(code);
+            let proof = match proof {
+                Proof::Steps(steps) => {
+                    let steps = steps.iter().map(|steps| Literal::byte_string(steps));
+                    quote!(Ok(&[#(#steps),*]))
+                }
+                Proof::Absent(reason) => quote!(Err(#reason)),
+            };
+            quote!(#private::Image {
+                target: #target,
+                siblings: #siblings,
+                code: #code,
+                proof: ::core::result::Result::#proof,
+                thread_shared_bytes: &[#(#thread_shared_bytes),*],
+            })
+        });
     let misfits = kernel.misfits.iter().map(|(processors, why)| quote!((#processors, #why)));
     quote!(#private::Compiled {
         id: *#id,

@@ -269,7 +269,7 @@ fn stacked(children: &[[u32; 2]], counts: Disjoint<u32>) {
 
 #[test]
 fn a_stack_of_indices_takes_a_word_of_shared_memory_for_each() {
-    assert_counts("stacked", &[(".local", 0), ("[32768];", 1)]);
+    assert_counts("stacked", &[(".local", 0), ("st.shared.b32", 3)]);
 }
 
 #[kernel]

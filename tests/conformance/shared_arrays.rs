@@ -30,8 +30,8 @@ fn elements_of_each_size_fill_their_banks() {
 
 #[test]
 fn an_element_lies_across_the_end_of_the_shared_part() {
-    // The twentieth element of each ends past 384 bytes.
-    let picks = || arrays(130, 40).into_iter().map(|it| it.map(|x| 17 + x % 6));
+    // With no declared block, 208 bytes move, which is part of the eleventh element.
+    let picks = || arrays(130, 40).into_iter().map(|it| it.map(|x| 8 + x % 6));
     conforms(picks(), |it| mixed::<_, 40>(it, |x| [x, !x, x * 3, x ^ 9, x << 8]));
     conforms(picks(), |it| {
         mixed::<_, 40>(it, |x| array::from_fn::<_, 20, _>(|i| x as u8 + i as u8))
@@ -91,7 +91,6 @@ fn permuted(seed: usize, turns: usize) -> u32 {
 
 #[kernel(block = (5, 3, 7))]
 fn beside_own_memory(turns: usize, results: &[Slot<u32>]) {
-    // Only part of the array fits beside these.
     let (cells, rank) = (shared!([Slot<u32>; 10_000]), thread::rank());
     cells[rank * 95].set(rank as u32);
     block::sync();
@@ -106,6 +105,24 @@ fn each_thread_of_a_block_with_three_axes_has_its_own() {
         beside_own_memory::launch(device, Grid::new(2, (5, 3, 7)), 90, &mut results)?;
         let expected = (0..210).map(|i| permuted(i, 90) + 104 - i as u32 % 105);
         assert_eq!(results.to_vec()?, Vec::from_iter(expected));
+        Ok(())
+    });
+}
+
+#[kernel]
+fn in_any_block(turns: usize, results: &[Slot<u32>]) {
+    results[thread::global_index()].set(permuted(thread::global_index(), turns));
+}
+
+#[test]
+fn the_launch_chooses_the_block() {
+    on_every_device(|device| {
+        for block in [(1, 1, 1), (7, 5, 3), (32, 32, 1)] {
+            let len = 2 * block.0 * block.1 * block.2;
+            let mut results = device.zeroed(len)?;
+            in_any_block::launch(device, Grid::new(2, block), 50, &mut results)?;
+            assert_eq!(results.to_vec()?, Vec::from_iter((0..len).map(|i| permuted(i, 50))));
+        }
         Ok(())
     });
 }

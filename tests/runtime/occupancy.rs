@@ -70,7 +70,7 @@ fn resources_count_what_the_kernel_declares() {
     #[kernel(block = (16, 4))]
     fn hungry(index: usize, values: &[Slot<u32>]) {
         let tile = shared!([Slot<u32>; 500]);
-        let mut local = [0; 600];
+        let mut local = [0; 700];
         for (i, value) in local.iter_mut().enumerate() {
             *value = values[i * index].get();
         }

@@ -7,9 +7,8 @@ use kernite::{DeviceKind, Result};
 
 use crate::{catch_panic, fault_of, on_every_device};
 
-// The inputs come from a buffer, so that nothing folds at compile time. With a declared block, arrays
-// can move to shared memory.
-#[kernel(exact, block = 64)]
+// The inputs come from a buffer, so that nothing folds at compile time.
+#[kernel(exact)]
 fn map<I: DeviceCopy, O: DeviceCopy, F: Fn(I) -> O>(
     function: F,
     inputs: &[I],

@@ -45,7 +45,7 @@ pub fn choose(optimised: &[u8], kernel: &Interface, selection: &Selection) -> Re
     let mut runs: Vec<Members> = Vec::new();
     for (family, (isa, Family { members, .. })) in families().enumerate() {
         let mut previous = None;
-        let shares_arrays = |processor| kernel.block.and(isa.shared_arrays(processor)).is_some();
+        let shares_arrays = |processor| isa.shared_arrays(processor).is_some();
         for (start, &processor) in members.iter().enumerate() {
             if selection.names(processor) {
                 previous = None;

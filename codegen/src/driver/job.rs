@@ -214,6 +214,7 @@ impl<'k> Job<'k> {
             siblings: target.generic.map_or(String::new(), |_| target.siblings.join(" ")),
             code: built.code.clone(),
             proof: built.proof.clone(),
+            thread_shared_bytes: built.thread_shared_bytes.clone(),
         });
         Compiled {
             id: self.kernel.id,

@@ -64,6 +64,8 @@ pub struct Image {
     pub code: Vec<u8>,
     /// What a launch of its proved entry point needs.
     pub proof: Proof,
+    /// The dynamic shared memory that a thread needs in the general entry point, and in each proved one.
+    pub thread_shared_bytes: Vec<usize>,
 }
 
 /// What a launch of an image's proved entry point needs.

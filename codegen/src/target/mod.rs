@@ -117,8 +117,8 @@ pub struct SharedArrays {
     pub thread_bytes: usize,
     /// What the blocks of one multiprocessor have together.
     pub processor_bytes: usize,
-    /// With the letter of an axis, the intrinsic that gives a thread's index.
-    pub thread_index: &'static str,
+    /// With the letter of an axis, the intrinsics that give a thread's index and the block's size.
+    pub intrinsics: [&'static str; 2],
 }
 
 /// What one thread of a kernel needs.
@@ -169,6 +169,8 @@ pub struct Built {
     pub ir: String,
     pub stack_bytes: usize,
     pub recursion_bytes: usize,
+    /// The dynamic shared memory that each entry point adds for a thread, from the general one.
+    pub thread_shared_bytes: Vec<usize>,
     pub proof: Proof,
     pub findings: Vec<Findings>,
 }

@@ -62,6 +62,12 @@ impl<'c> Check<'c> {
         copies.of_arguments(builder, self.fault, self.branch.block())
     }
 
+    /// A new block that makes its fault's call, which is returned. The block has no terminator yet.
+    pub fn copy_fault(self) -> Value<'c> {
+        let builder = Builder::at_end(self.branch.function().add_block()).located_at(self.fault);
+        builder.add_copy(self.fault, &self.arguments(&builder, &mut Copies::default()))
+    }
+
     /// Leaves the branch in place, always passing. Returns an open block that comes just before it.
     pub fn bypass(self) -> Block<'c> {
         self.disarm();

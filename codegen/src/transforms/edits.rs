@@ -6,7 +6,7 @@ use inkwell::values::{BasicMetadataValueEnum, BasicValueEnum};
 
 use crate::llvm::{
     AddressSpace, AttributeLoc, BasicValue, Block, Builder, FastMathFlags, GlobalVisibility,
-    Linkage, Module, Opcode, Type, Value,
+    Linkage, Module, Type, Value,
 };
 
 impl<'c> Value<'c> {
@@ -106,7 +106,7 @@ impl<'c> Block<'c> {
     /// Has `from` jump to another block in place of this one, whose phis then forget it.
     pub fn detach(self, from: Self, other: Self) {
         from.redirect(self, other);
-        for phi in self.instructions().into_iter().take_while(|it| it.opcode() == Opcode::Phi) {
+        for phi in self.phis() {
             let ways = Vec::from_iter(phi.incoming().into_iter().filter(|it| it.1 != from));
             phi.replace(Builder::before(phi).phi(phi.ty(), &ways));
         }

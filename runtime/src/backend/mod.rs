@@ -49,6 +49,8 @@ pub struct EntryPoint {
     pub resources: Resources,
     /// The limit on stacks that a launch must hold, or 0 if it needs none.
     pub stack_bytes: usize,
+    /// The dynamic shared memory that the compiler takes for each thread of a kernel that uses none itself.
+    pub thread_shared_bytes: usize,
 }
 
 /// A Rust kernel on one device, where it stays until the device closes.
@@ -70,6 +72,7 @@ pub struct Launch {
     pub compiled: Option<&'static Compiled>,
     pub function: Handle,
     pub stack_bytes: usize,
+    pub thread_shared_bytes: usize,
     pub tag: u32,
     pub shape: Shape,
     /// The packed arguments.

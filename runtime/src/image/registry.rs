@@ -108,6 +108,8 @@ pub struct Image {
     pub code: &'static [u8],
     /// The bytes of the [steps](kernite_abi::proof::Step) for each proved entry point, or why there is none.
     pub proof: Result<&'static [&'static [u8]], &'static str>,
+    /// The dynamic shared memory that a thread needs in the general entry point, and in each proved one.
+    pub thread_shared_bytes: &'static [usize],
 }
 
 /// A map from the `TypeId` of a kernel or a constant.

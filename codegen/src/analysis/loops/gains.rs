@@ -25,7 +25,7 @@ pub fn by_constant_counter<'c>(header: Block<'c>, is_outer: bool) -> bool {
         phi.ty().is_pointer_type()
             || is_index(&phi) && phi.operands().any(|it| it.is_constant() || is_step(it))
     };
-    let phis = header.instructions().into_iter().take_while(|it| it.opcode() == Opcode::Phi);
+    let phis = header.phis().into_iter();
     let (mut pending, mut seen) = (Vec::from_iter(phis.filter(is_counter)), HashSet::new());
     while let Some(value) = pending.pop() {
         for user in value.users().into_iter().filter(|&user| seen.insert((value, user))) {

@@ -7,7 +7,7 @@ use crate::llvm::{Block, Opcode, Value};
 pub fn estimate<'c>(header: Block<'c>, blocks: &[Block<'c>]) -> Option<usize> {
     let is_inside = |value: &Value<'c>| value.is_instruction() && blocks.contains(&value.block());
 
-    let counters = header.instructions().into_iter().take_while(|it| it.opcode() == Opcode::Phi);
+    let counters = header.phis().into_iter();
     let counts = counters.filter_map(|counter| {
         let start = counter.operands().find(|it| !is_inside(it))?;
         let next = counter.operands().find(is_inside)?;

@@ -12,7 +12,7 @@ use crate::support::failure::{Failure, Result};
 use crate::transforms::edits::mark_pure;
 
 /// Returns its argument.
-const OPAQUE: &str = "kernite.opaque_pointer";
+pub const OPAQUE: &str = "kernite.opaque_pointer";
 
 /// A copy of `pointer` whose address space LLVM cannot infer.
 pub fn opaque<'c>(module: &Module<'c>, builder: &Builder<'c>, pointer: Value<'c>) -> Value<'c> {

@@ -17,6 +17,8 @@ mod shared_arrays;
 mod stack;
 mod wrapped_indices;
 
+use kernite_abi::proof::SYMBOL_SUFFIXES;
+
 use crate::Proof;
 use crate::analysis::findings;
 use crate::kernel::Lowered;
@@ -25,7 +27,7 @@ use crate::support::failure::Result;
 use crate::support::folders::Tools;
 use crate::target::{Built, Facts, Target};
 use crate::transforms::libraries::inline_from;
-use crate::transforms::{fault_exits, latches, pointer_chains};
+use crate::transforms::{block_memory, fault_exits, latches, pointer_chains};
 
 pub fn run(
     owner: Module,
@@ -77,12 +79,17 @@ pub fn run(
     module.verify()?;
 
     let (stack, ir) = (stack::Stack::measure(module, kernel), module.to_string());
+    let entries = [""]
+        .into_iter()
+        .chain(SYMBOL_SUFFIXES)
+        .filter_map(|it| module.function(&format!("{}{it}", kernel.symbol)));
+    let thread_shared_bytes = entries.map(block_memory::thread_bytes).collect();
     stack.check_variables(target)?;
     let code = isa.emit(owner, &machine, tools);
     stack.check(code.as_ref().ok().map(|code| isa.usage(code).stack_bytes), target)?;
     let code = isa.stamp(code.map_err(|it| native::blame_assembly(it, target))?, target, kernel)?;
     let [stack_bytes, recursion_bytes] = stack.reserved();
-    Ok(Built { code, ir, stack_bytes, recursion_bytes, proof, findings })
+    Ok(Built { code, ir, stack_bytes, recursion_bytes, thread_shared_bytes, proof, findings })
 }
 
 fn run_llvm(module: &Module, machine: &Machine) -> Result<()> {

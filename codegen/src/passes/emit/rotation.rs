@@ -7,7 +7,7 @@ use crate::analysis::flow::Flow;
 use crate::kernel;
 use crate::llvm::{Block, Builder, Module, Value, made};
 use crate::support::failure::Result;
-use crate::transforms::checks::{Check, Copies};
+use crate::transforms::checks::Check;
 
 /// Keeps LLVM from making the check the latch again.
 const MARKER: &str = "kernite.latch";
@@ -21,10 +21,8 @@ pub fn end_with_test(module: &Module) -> Result<()> {
             flow.all_headers().into_iter().filter_map(|it| last_check(it, &flow, fault)),
         );
         for &check in &checks {
-            let (head, exit) = (check.branch.split_before(), function.add_block());
-            let builder = Builder::at_end(exit).located_at(check.fault);
-            builder.call(fault, &check.arguments(&builder, &mut Copies::default()));
-            made(builder.build_unreachable());
+            let (head, exit) = (check.branch.split_before(), check.copy_fault().block());
+            made(Builder::at_end(exit).build_unreachable());
 
             head.terminator().erase();
             let builder = Builder::at_end(head).located_at(check.branch);

@@ -48,7 +48,7 @@ fn part_shared_way(side: Block) {
         for &from in branches.iter().skip(1) {
             let copy = side.duplicate();
             from.redirect(side, copy);
-            for phi in join.instructions().into_iter().take_while(|it| it.opcode() == Opcode::Phi) {
+            for phi in join.phis() {
                 phi.add_incoming(phi.on_edge(side, *join).expect("it is a phi"), copy);
             }
         }

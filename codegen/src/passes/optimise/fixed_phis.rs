@@ -75,8 +75,7 @@ fn replace<'c>(
         let dominators = Dominators::new(&flow);
         for (block, dominator) in flow.dominators() {
             let Some(dominator) = dominator else { continue };
-            for phi in block.instructions().into_iter().take_while(|it| it.opcode() == Opcode::Phi)
-            {
+            for phi in block.phis() {
                 if let Some(value) = value_of(phi, &flow, &dominators)
                     && dominators.is_available(value, dominator)
                 {

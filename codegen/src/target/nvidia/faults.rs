@@ -6,7 +6,7 @@
 use crate::analysis::flow::Flow;
 use crate::kernel::{self, Interface};
 use crate::llvm::{Builder, Module, Value, made};
-use crate::transforms::checks::{Check, Copies};
+use crate::transforms::checks::Check;
 use crate::transforms::fault_exits;
 
 pub fn keep_warps_whole(module: &Module, kernel: &Interface, has_rejoined: bool) {
@@ -25,9 +25,9 @@ pub fn keep_warps_whole(module: &Module, kernel: &Interface, has_rejoined: bool)
         let builder = Builder::before(check.branch);
         let fails =
             made(builder.build_not(check.passes(&builder, check.condition()).as_integer(), ""));
-        let [detour, rejoined, leave] = [(); 3].map(|()| check.branch.function().add_block());
+        let detour = check.copy_fault().block();
+        let [rejoined, leave] = [(); 2].map(|()| check.branch.function().add_block());
         let at = |block| Builder::at_end(block).located_at(check.fault);
-        at(detour).add_copy(check.fault, &check.arguments(&at(detour), &mut Copies::default()));
         at(detour).jump(rejoined);
         at(check.bypass()).branch(fails, detour, rejoined);
         at(rejoined).branch(fails, leave, check.branch.block());

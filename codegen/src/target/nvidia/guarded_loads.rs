@@ -81,7 +81,7 @@ impl<'c> Guard<'c> {
             }
             instruction.move_to(&builder);
         }
-        for phi in join.instructions().into_iter().take_while(|it| it.opcode() == Opcode::Phi) {
+        for phi in join.phis() {
             let place =
                 |from| phi.incoming().iter().position(|it| it.1 == from).expect("it leads there");
             let places = [self.side, self.head].map(place);

@@ -11,7 +11,7 @@ use crate::analysis::flow::Flow;
 use crate::kernel;
 use crate::llvm::{AttributeLoc, Builder, Module, Value};
 use crate::support::failure::Result;
-use crate::transforms::checks::{Check, Copies};
+use crate::transforms::checks::Check;
 use crate::transforms::slots;
 
 /// Each takes a copy of the code that reports.
@@ -46,9 +46,8 @@ pub fn separate(module: &Module) -> Result<bool> {
 
 /// Returns the new call of the fault function.
 fn own_exit(check: Check) -> Value {
-    let exit = check.branch.function().add_block();
-    let builder = Builder::at_end(exit).located_at(check.fault);
-    let report = builder.add_copy(check.fault, &check.arguments(&builder, &mut Copies::default()));
+    let report = check.copy_fault();
+    let (exit, builder) = (report.block(), Builder::at_end(report.block()).located_at(check.fault));
     report.add_attributes(AttributeLoc::Function, &["nomerge"]);
     report.remove_attributes(AttributeLoc::Function, &["noreturn"]);
     builder.add_copy(check.fault.block().terminator(), &[]);

@@ -78,7 +78,8 @@ const FAMILY: Family = Family {
     generic: None,
 };
 
-const THREAD_INDEX: &str = "llvm.nvvm.read.ptx.sreg.tid.";
+const THREAD_INTRINSICS: [&str; 2] =
+    ["llvm.nvvm.read.ptx.sreg.tid.", "llvm.nvvm.read.ptx.sreg.ntid."];
 
 pub struct Nvidia;
 
@@ -182,8 +183,8 @@ impl Isa for Nvidia {
     fn shared_arrays(&self, processor: &str) -> Option<SharedArrays> {
         matches!(processor, "sm_90" | "sm_90a" | "sm_100" | "sm_103").then_some(SharedArrays {
             thread_bytes: 384,
-            processor_bytes: 196 << 10,
-            thread_index: THREAD_INDEX,
+            processor_bytes: 212 << 10,
+            intrinsics: THREAD_INTRINSICS,
         })
     }
 

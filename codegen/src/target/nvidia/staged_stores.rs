@@ -5,13 +5,13 @@
 
 use std::collections::HashMap;
 
-use super::THREAD_INDEX;
+use super::THREAD_INTRINSICS;
 use super::store_runs::{self, Run};
 use crate::analysis::flow::Flow;
 use crate::analysis::loops;
 use crate::kernel::{self, Interface};
 use crate::llvm::{Builder, IntPredicate, Module, Opcode, Type, Value};
-use crate::transforms::block_memory;
+use crate::transforms::block_memory::{self, Thread};
 
 const LANES: usize = 32;
 
@@ -24,31 +24,30 @@ const MOST_WORK: usize = 4;
 
 pub fn stage(module: &Module, kernel: &Interface, static_bytes: usize) {
     // A kernel with shared memory of its own has been laid out with care.
+    let has_own = block_memory::own_bytes(module) != Some(0);
     let is_plain = kernel.is_optimised
         && kernel.min_blocks == 0
         && !kernel.has_hooks
-        && !block_memory::has_own(module);
-    let Some(block) = kernel.block.filter(|_| is_plain) else { return };
-    let threads: usize = block.iter().product();
-    for entry in
-        kernel::entry_points(module, &kernel.symbol).into_iter().filter(|_| threads >= LANES)
-    {
+        && !kernel.has_grid_barrier
+        && !has_own;
+    let Some(threads @ LANES..) = kernel.block.filter(|_| is_plain).map(|it| it.iter().product())
+    else {
+        return;
+    };
+    for entry in kernel::entry_points(module, &kernel.symbol) {
         let room = MOST_BYTES
             .min(static_bytes / threads)
-            .saturating_sub(block_memory::bytes_of(module, entry).div_ceil(threads));
+            .saturating_sub(block_memory::thread_bytes(entry));
         let mut runs = store_runs::find(module, entry);
-        runs.retain(|it| it.bytes + 2 * store_runs::WIDEST <= room);
+        runs.retain(|it| it.bytes + 3 * store_runs::WIDEST <= room);
         keep_gainful(&mut runs, entry);
         // An odd number of pieces gives each lane its own banks.
         let Some(piece) = runs.iter().map(|it| it.piece).max() else { continue };
         let pitch = runs.iter().map(|it| it.bytes.div_ceil(piece) | 1).max().unwrap_or(1) * piece;
-        let rank = block_memory::rank(module, entry, block, THREAD_INDEX);
-        let builder = Builder::after(rank, entry);
-        let own = builder.offset(
-            module.context.bytes(pitch),
-            block_memory::add(module, pitch * threads),
-            rank,
-        );
+        let thread @ Thread { rank, .. } =
+            Thread::new(module, entry, kernel.block, THREAD_INTRINSICS);
+        let own =
+            thread.builder.offset(module.context.bytes(pitch), thread.reserve(module, pitch), rank);
         let stage = Stage { module, own, pitch, rank };
         runs.iter().for_each(|run| stage.write(run));
     }

@@ -105,7 +105,8 @@ impl Driver for Cpu {
             local_bytes: 0,
             max_block_threads: MAX_BLOCK_THREADS,
         };
-        let entry = EntryPoint { handle: Handle::NULL, resources, stack_bytes: 0 };
+        let entry =
+            EntryPoint { handle: Handle::NULL, resources, stack_bytes: 0, thread_shared_bytes: 0 };
         let proved = Err("the CPU device runs no image");
         Ok(LoadedImage { entry, proved, tag: 0, constant_copies: Vec::new() })
     }

@@ -123,14 +123,22 @@ impl Driver for Gpu {
             error.context(format_args!("cannot load the {} image of `{name}`", image.target))
         })?;
         let symbol = |name: String| CString::new(name).expect("a symbol has no NUL");
-        let entry = module.entry_point(&symbol(compiled.symbol.into()), Some(compiled));
-        let entry = entry.map_err(|error| error.context(format_args!("cannot load `{name}`")))?;
-        let load = |(proof, suffix): (&&[u8], &str)| {
-            let entry =
-                module.entry_point(&symbol(format!("{}{suffix}", compiled.symbol)), None)?;
+        let entry_point = |place: usize, suffix: &str| {
+            let symbol = symbol(format!("{}{suffix}", compiled.symbol));
+            let entry = module.entry_point(&symbol, (place == 0).then_some(compiled))?;
+            Ok::<_, Error>(EntryPoint {
+                thread_shared_bytes: image.thread_shared_bytes[place],
+                ..entry
+            })
+        };
+        let entry = entry_point(0, "")
+            .map_err(|error| error.context(format_args!("cannot load `{name}`")))?;
+        let load = |((proof, suffix), place): ((&&[u8], &str), usize)| {
+            let entry = entry_point(place, suffix)?;
             Ok((entry, Proof::new(proof, entry.resources.max_block_threads)))
         };
-        let entries = image.proof.unwrap_or_default().iter().zip(SYMBOL_SUFFIXES).map(load);
+        let entries =
+            image.proof.unwrap_or_default().iter().zip(SYMBOL_SUFFIXES).zip(1..).map(load);
         let entries = entries.collect::<Result<_>>()?;
         let proved = image.proof.map(|_| Proved::new(entries));
         let constant_copies = (0..compiled.constants.len())
@@ -154,6 +162,7 @@ impl Driver for Gpu {
     }
 
     fn active_blocks(&self, entry: &EntryPoint, threads: usize, shared: usize) -> Result<usize> {
+        let shared = shared.max(entry.thread_shared_bytes * threads);
         let (mut blocks, threads) = (0, threads as c_int);
         // SAFETY: the function is loaded, and the pointer is valid.
         unsafe { call!(self.context, active_blocks(&mut blocks, entry.handle, threads, shared))? };
@@ -286,8 +295,10 @@ fn with_parameters<R>(
         parameter.write(launch.arguments.wrapping_add(offset));
     }
     // Whole words, because an atomic on one byte works on the word around it.
-    let shape =
-        Shape { shared_bytes: launch.shape.shared_bytes.next_multiple_of(4), ..launch.shape };
+    let asked = launch.shape.shared_bytes.next_multiple_of(4);
+    let added =
+        launch.thread_shared_bytes * launch.shape.threads.into_iter().product::<u32>() as usize;
+    let shape = Shape { shared_bytes: asked.max(added), ..launch.shape };
     consume(launch.function, shape, parameters.as_ptr().cast())
 }
 

@@ -61,7 +61,7 @@ impl Module {
         let (whole, recursion) = compiled.map_or((0, 0), |it| (it.stack_bytes, it.recursion_bytes));
         let stack_bytes =
             vendor.stack_limit(whole.max(resources.local_bytes + recursion), recursion > 0)?;
-        let entry = EntryPoint { handle, resources, stack_bytes };
+        let entry = EntryPoint { handle, resources, stack_bytes, thread_shared_bytes: 0 };
         let room = self.max_shared_bytes.saturating_sub(resources.shared_bytes);
         vendor.allow_dynamic_shared(&entry, room)?;
         Ok(entry)

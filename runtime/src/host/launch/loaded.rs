@@ -8,7 +8,7 @@ use kernite_abi::{Descriptor, IdBytes, id_bytes};
 use super::occupancy::DeviceFunction;
 use super::packer::Accesses;
 use crate::backend::proved::Proved;
-use crate::backend::{Access, Launch, Placement, StreamId};
+use crate::backend::{Access, EntryPoint, Launch, Placement, StreamId};
 use crate::dim::Shape;
 use crate::host::constants::ConstantEntry;
 use crate::host::constants::values::Values;
@@ -131,13 +131,14 @@ impl LoadedKernel {
         // SAFETY: the caller's contract is the same.
         let proved = proved.and_then(|it| unsafe { it.choose(shape, arguments) });
         let (entry, reciprocals) = proved.unwrap_or((&self.function.entry, [0; _]));
-        let (function, stack_bytes) = (entry.handle, entry.stack_bytes);
+        let &EntryPoint { handle: function, stack_bytes, thread_shared_bytes, .. } = entry;
         Launch {
             name,
             descriptor,
             compiled,
             function,
             stack_bytes,
+            thread_shared_bytes,
             tag,
             shape,
             arguments,

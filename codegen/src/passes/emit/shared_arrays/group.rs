@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use crate::llvm::{Module, Opcode, Value};
-use crate::passes::emit::generic_pointers::is_null;
+use crate::passes::emit::generic_pointers::{OPAQUE, is_null};
 
 /// Each variable starts at a multiple of the widest access.
 pub const ALIGN: usize = 16;
@@ -34,10 +34,12 @@ pub struct Access<'c> {
 
 impl<'c> Group<'c> {
     /// `None` if an address escapes, or is chosen beside one into other memory.
-    pub fn new(module: &Module<'c>, variable: Value<'c>) -> Option<Self> {
+    ///
+    /// If the kernel `wraps_pointers`, one that is hidden from LLVM may need more than 32 bits.
+    pub fn new(module: &Module<'c>, variable: Value<'c>, wraps_pointers: bool) -> Option<Self> {
         use Opcode::*;
         let (mut own, mut pending, mut seen) = (Self::default(), vec![variable], HashSet::new());
-        let mut has_null = false;
+        let (mut has_null, is_copy) = (false, |it: Value| !wraps_pointers && it.is_call_to(OPAQUE));
         while let Some(next) = pending.pop() {
             has_null |= is_null(next);
             if next.is_undefined() || is_null(next) || !seen.insert(next) {
@@ -51,17 +53,22 @@ impl<'c> Group<'c> {
                     own.bytes = end.next_multiple_of(ALIGN);
                 }
                 GetElementPtr if next.operand_count() == 2 && next.ty().is_pointer_type() => {}
-                AddrSpaceCast | Phi | Select => {}
+                AddrSpaceCast | Phi | Select | Freeze => {}
+                Call if is_copy(next) => {}
                 ICmp => own.comparisons.push(next),
                 _ => return None,
             }
-            pending.extend(next.operands().filter(|it| it.ty().is_pointer_type()));
+            let sources = if next.is_call() { next.arguments() } else { next.operands().collect() };
+            pending.extend(sources.into_iter().filter(|it| it.ty().is_pointer_type()));
             let mut users = HashSet::new();
             for user in
                 next.users().into_iter().filter(|&it| next.opcode() != ICmp && users.insert(it))
             {
                 match user.opcode() {
-                    GetElementPtr | AddrSpaceCast | Phi | Select | ICmp => pending.push(user),
+                    GetElementPtr | AddrSpaceCast | Phi | Select | Freeze | ICmp => {
+                        pending.push(user)
+                    }
+                    Call if is_copy(user) => pending.push(user),
                     PtrToInt if stays_number(user) => own.numbers.push(user),
                     _ if user.is_call_to("llvm.lifetime.") => own.lifetimes.push(user),
                     _ => {

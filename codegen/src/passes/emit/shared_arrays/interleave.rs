@@ -6,30 +6,24 @@ use super::group::{ALIGN, Access, Group};
 use crate::analysis::comparisons::Sign::Signed;
 use crate::llvm::{Builder, IntPredicate, Module, Opcode, Value};
 use crate::passes::emit::generic_pointers::is_null;
-use crate::transforms::block_memory;
+use crate::transforms::block_memory::Thread;
 
 /// The bytes of a bank.
 const BANK: usize = 4;
 
 /// Moves the first `bytes` of `group`. The rest become a variable of their own.
-pub fn group<'c>(
-    module: &Module<'c>,
-    group: &Group<'c>,
-    bytes: usize,
-    rank: Value<'c>,
-    threads: usize,
-) {
-    let (context, entry) = (module.context, group.function());
-    let shared = block_memory::add(module, bytes * threads);
+pub fn group<'c>(module: &Module<'c>, group: &Group<'c>, bytes: usize, thread: &Thread<'c>) {
+    let (context, entry, shared) =
+        (module.context, group.function(), thread.reserve(module, bytes));
     let word = group.accesses.iter().map(Access::piece).fold(ALIGN, usize::min).max(BANK);
     let local = |bytes, align| {
         Builder::before(entry.first_instruction()).alloca(context.bytes(bytes), align)
     };
     let layout = Layout {
         module,
-        first: Builder::after(rank, entry).offset(context.bytes(word), shared, rank),
+        first: thread.builder.offset(context.bytes(word), shared, thread.rank),
         word,
-        threads,
+        threads: thread.count,
         rest: (bytes < group.bytes).then(|| (bytes, local(group.bytes - bytes, ALIGN))),
     };
     let starts = group.variables.iter().map(|(it, own)| (*it, context.int(32).constant(own.start)));
@@ -58,7 +52,7 @@ struct Layout<'a, 'c> {
     first: Value<'c>,
     /// The bytes of a word: those of a bank, unless all accesses are wider.
     word: usize,
-    threads: usize,
+    threads: Value<'c>,
     /// The offset from which the bytes stay in local memory, and their variable.
     rest: Option<(usize, Value<'c>)>,
 }
@@ -92,12 +86,17 @@ impl<'c> Layout<'_, 'c> {
         };
         let with =
             |opcode, value, number| builder.binary(opcode, value, offset.ty().constant(number));
+        let rows =
+            |pointer, bytes| step(pointer, builder.binary(Opcode::Mul, bytes, self.threads), 1);
         let shared = if piece == self.word {
-            builder.past(step(self.first, offset, self.threads), start * self.threads)
+            rows(rows(self.first, offset), offset.ty().constant(start))
         } else {
             let own = with(Opcode::Add, offset, start);
-            let row = step(self.first, with(Opcode::And, own, !(self.word - 1)), self.threads);
-            step(row, with(Opcode::And, own, self.word - 1), 1)
+            step(
+                rows(self.first, with(Opcode::And, own, !(self.word - 1))),
+                with(Opcode::And, own, self.word - 1),
+                1,
+            )
         };
         self.rest.map_or(shared, |(from, rest)| {
             let past = with(Opcode::Add, offset, start.wrapping_sub(from));
@@ -149,6 +148,7 @@ impl<'c> Offsets<'_, 'c> {
                     builder.binary(Opcode::Mul, index, ty.constant(stride)),
                 )
             }
+            Opcode::Freeze => builder.freeze(self.of(pointer.operand(0))),
             _ => self.of(pointer.operand(0)),
         };
         // A loop may have led back here through its phi.

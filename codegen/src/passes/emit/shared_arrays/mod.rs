@@ -8,14 +8,16 @@ mod interleave;
 
 use std::collections::{HashMap, HashSet};
 
+use kernite_abi::MAX_BLOCK_THREADS;
+
 use self::group::{ALIGN, Group};
 use crate::analysis::flow::Flow;
 use crate::kernel::{self, Interface};
 use crate::llvm::{Module, Opcode, Value};
-use crate::passes::lower::shared_memory;
 use crate::support::failure::Result;
 use crate::target::{SharedArrays, Target};
-use crate::transforms::{block_memory, slots};
+use crate::transforms::block_memory::{self, Thread};
+use crate::transforms::slots;
 
 /// The cache holds this much for each of its threads, in a few lines for each warp.
 const LARGEST_CACHED: usize = 32;
@@ -28,31 +30,25 @@ const LARGEST_FREE: usize = 112;
 pub struct Plan<'c> {
     /// The arrays, each with how many of their first bytes move.
     moves: Vec<(Group<'c>, usize)>,
-    block: [usize; 3],
-    thread_index: &'static str,
+    block: Option<[usize; 3]>,
+    intrinsics: [&'static str; 2],
 }
 
 impl<'c> Plan<'c> {
     pub fn new(module: &Module<'c>, kernel: &Interface, target: Target) -> Self {
-        let (Some(block), Some(SharedArrays { thread_bytes, processor_bytes, thread_index })) =
-            (kernel.block, target.isa.shared_arrays(target.processor))
+        // Their launches count on how many blocks fit.
+        let is_free = !kernel.has_hooks && !kernel.has_grid_barrier;
+        let (Some(SharedArrays { thread_bytes, processor_bytes, intrinsics }), Some(own), true) =
+            (target.isa.shared_arrays(target.processor), block_memory::own_bytes(module), is_free)
         else {
             return Self::default();
         };
-        // Their launches count on how many blocks fit, or on all of the memory.
-        if kernel.has_hooks
-            || kernel.has_grid_barrier
-            || module.variable(shared_memory::DYNAMIC).is_some()
-        {
-            return Self::default();
-        }
-        let limit =
-            target.isa.facts().static_shared_bytes.min(processor_bytes / kernel.min_blocks.max(1));
+        let threads = kernel.block.map_or(MAX_BLOCK_THREADS, |it| it.iter().product());
+        let free = (processor_bytes / kernel.min_blocks.max(1)).saturating_sub(own) / threads;
         let mut moves = Vec::new();
         for entry in kernel::entry_points(module, &kernel.symbol) {
-            let free = limit.saturating_sub(block_memory::bytes_of(module, entry));
-            let mut room = thread_bytes.min(free / block.iter().product::<usize>()) / ALIGN * ALIGN;
-            for group in worth_moving(module, entry) {
+            let mut room = thread_bytes.min(free) / ALIGN * ALIGN;
+            for group in worth_moving(module, entry, kernel) {
                 let bytes = group.bytes.min(room);
                 room -= bytes;
                 moves.extend(
@@ -60,7 +56,7 @@ impl<'c> Plan<'c> {
                 );
             }
         }
-        Self { moves, block, thread_index }
+        Self { moves, block: kernel.block, intrinsics }
     }
 
     /// How many bytes of each variable move.
@@ -78,8 +74,8 @@ impl<'c> Plan<'c> {
         let mut entries = Vec::from_iter(self.moves.iter().map(|it| it.0.function()));
         entries.dedup();
         for (group, bytes) in &self.moves {
-            let rank = block_memory::rank(module, group.function(), self.block, self.thread_index);
-            interleave::group(module, group, *bytes, rank, self.block.iter().product());
+            let thread = Thread::new(module, group.function(), self.block, self.intrinsics);
+            interleave::group(module, group, *bytes, &thread);
         }
         let tidy = "sroa<preserve-cfg>,adce,early-cse,instcombine<no-verify-fixpoint>";
         entries.into_iter().try_for_each(|entry| module.run_on(entry, tidy))
@@ -87,13 +83,15 @@ impl<'c> Plan<'c> {
 }
 
 /// The smallest comes first.
-fn worth_moving<'c>(module: &Module<'c>, entry: Value<'c>) -> Vec<Group<'c>> {
+fn worth_moving<'c>(module: &Module<'c>, entry: Value<'c>, kernel: &Interface) -> Vec<Group<'c>> {
     let (variables, mut seen) = (slots::variables(entry), HashSet::new());
     if variables.is_empty() {
         return Vec::new();
     }
     let flow = Flow::new(entry);
-    let mut groups = Vec::from_iter(variables.into_iter().filter_map(|it| Group::new(module, it)));
+    let mut groups = Vec::from_iter(
+        variables.into_iter().filter_map(|it| Group::new(module, it, kernel.wraps_pointers)),
+    );
     groups.retain(|group| group.variables.iter().all(|it| seen.insert(it.0)));
     groups.retain(|group| {
         let mut indexed = group.accesses.iter().filter(|it| !it.is_fixed());

@@ -131,7 +131,7 @@ fn plan<'c>(module: &Module<'c>, flow: &Flow<'c>) -> Vec<(Block<'c>, usize)> {
 
 /// Whether a loop carries an integer that starts from a constant and is no plain counter, as an adapter's state is.
 fn has_state(header: Block) -> bool {
-    let mut phis = header.instructions().into_iter().take_while(|it| it.opcode() == Opcode::Phi);
+    let mut phis = header.phis().into_iter();
     phis.any(|phi| {
         let is_step = |it: Value| it.opcode() == Opcode::Add && it.operand(0) == phi;
         phi.ty().is_int_type()
@@ -221,7 +221,7 @@ impl<'c> Run<'_, 'c> {
                 .map_or(0, |it| it + 1)]
         });
         for to in ways.into_iter().filter(|&to| taken.is_none_or(|taken| taken == to)) {
-            let phis = to.instructions().into_iter().take_while(|it| it.opcode() == Opcode::Phi);
+            let phis = to.phis().into_iter();
             let own = Vec::from_iter(phis.map(|phi| self.of(phi.on_edge(block, to)?)));
             let agreed = self.entries.entry(to).or_insert_with(|| own.clone());
             agreed

@@ -9,7 +9,7 @@ mod needless_copies;
 mod strides;
 
 use crate::analysis::flow::Flow;
-use crate::llvm::{Block, Module, Opcode, Value};
+use crate::llvm::{Block, Module, Value};
 use crate::support::failure::Result;
 
 pub fn simplify(module: &Module) -> Result<()> {
@@ -54,6 +54,6 @@ impl<'c> Loop<'c> {
     }
 
     fn phis(self) -> impl Iterator<Item = Value<'c>> {
-        self.header.instructions().into_iter().take_while(|it| it.opcode() == Opcode::Phi)
+        self.header.phis().into_iter()
     }
 }

@@ -13,7 +13,7 @@ pub struct Sample {
     small: Vec<Interval>,
     /// The usual sizes, with buffers that any index fits.
     endless: Vec<Interval>,
-    /// For each step, whether it counts on the range of a loaded `u8` or `u16`, or of a count of bits. Most tables are shorter.
+    /// For each step, whether it counts on the range of a loaded number, or of a count of bits. Most tables are shorter.
     rests_on_type: Vec<bool>,
 }
 
@@ -99,8 +99,13 @@ fn resting_on_types(steps: &[Step], bounds: &[Interval]) -> Vec<bool> {
             && step.fields.iter().all(|&it| is_shared[it as usize])
             && bounds[step.fields[0] as usize].value() == Some(0)
             && [32, 64].contains(&bound.high);
-        rests[id] =
-            is_bit_count || is_loaded[id] && [0xff, 0xffff].contains(&bound.high) || passes_on;
+        let is_part_of_word = step.operation == Divide
+            && bounds[step.fields[0] as usize].high == u32::MAX.into()
+            && bound.high > 0xffff;
+        rests[id] = is_part_of_word
+            || is_bit_count
+            || is_loaded[id] && [0xff, 0xffff].contains(&bound.high)
+            || passes_on;
     }
     rests
 }

@@ -119,9 +119,7 @@ impl<'c> Writer<'_, 'c> {
         let (block, mut successors) = (exit.block(), exit.block().successors());
         successors.dedup();
         for successor in &successors {
-            for phi in
-                successor.instructions().into_iter().take_while(|it| it.opcode() == Opcode::Phi)
-            {
+            for phi in successor.phis().into_iter() {
                 let given =
                     self.value(phi.on_edge(block, *successor).expect("it has each edge"))?;
                 for (own, given) in self.phi(phi)?.into_iter().zip(given) {

@@ -22,7 +22,7 @@ pub fn derive<'c>(cursors: &mut Cursors<'_, 'c>, flow: &Flow<'c>) {
         let (entries, latches): (Vec<_>, Vec<_>) =
             header.predecessors().into_iter().partition(|&it| flow.is_forward([it, header]));
         let ([entry], [latch]) = (&entries[..], &latches[..]) else { continue };
-        let phis = || header.instructions().into_iter().take_while(|it| it.opcode() == Opcode::Phi);
+        let phis = || header.phis().into_iter();
         for counter in phis().filter(|it| it.ty().bits() == Some(64)) {
             let own = phis().filter(|it| cursors.pointers.contains(it));
             let mut choices = own.flat_map(|cursor| [(cursor, 1), (cursor, -1)]);
