@@ -139,7 +139,7 @@ fn walk(children: &[[u32; 2]], to: Disjoint<u32>) {
 
 #[test]
 fn a_stack_is_only_pushed_and_popped_in_memory() {
-    assert_counts("walk", &[("st.local", 1), ("ld.local", 1)]);
+    assert_counts("walk", &[("st.shared", 1), ("ld.shared", 1), (".local", 0)]);
 }
 
 #[test]

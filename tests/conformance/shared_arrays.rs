@@ -30,8 +30,8 @@ fn elements_of_each_size_fill_their_banks() {
 
 #[test]
 fn an_element_lies_across_the_end_of_the_shared_part() {
-    // With no declared block, 208 bytes move, which is part of the eleventh element.
-    let picks = || arrays(130, 40).into_iter().map(|it| it.map(|x| 8 + x % 6));
+    // The general entry point moves part of the eleventh element, and a proved one part of the twentieth.
+    let picks = || arrays(130, 40).into_iter().map(|it| it.map(|x| 9 + x % 12));
     conforms(picks(), |it| mixed::<_, 40>(it, |x| [x, !x, x * 3, x ^ 9, x << 8]));
     conforms(picks(), |it| {
         mixed::<_, 40>(it, |x| array::from_fn::<_, 20, _>(|i| x as u8 + i as u8))
@@ -82,11 +82,11 @@ fn a_full_stack_faults() {
 
 /// A permutation of its own, which each thread builds while the others do.
 fn permuted(seed: usize, turns: usize) -> u32 {
-    let mut order: [u32; 40] = array::from_fn(|i| (i + seed) as u32);
+    let mut order: [u32; 80] = array::from_fn(|i| (i + seed) as u32);
     for turn in 0..turns {
-        order.swap(turn % 40, (seed * 7 + turn * turn) % 40);
+        order.swap(turn % 80, (seed * 7 + turn * turn) % 80);
     }
-    order[seed % 40]
+    order[seed % 80]
 }
 
 #[kernel(block = (5, 3, 7))]

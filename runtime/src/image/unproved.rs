@@ -12,7 +12,7 @@ pub enum Unproved {
     Absent(&'static str),
     /// The grid has no threads, so nothing runs.
     EmptyGrid,
-    /// The registers of the proved entry point allow only this many threads in a block.
+    /// The registers or the shared memory of the proved entry point allow only this many threads in a block.
     BlockThreads(usize),
     /// It takes the grid to have another shape. One that only uses its global index wants one dimension.
     Shape,
@@ -30,7 +30,7 @@ impl fmt::Display for Unproved {
             Self::Absent(reason) => f.write_str(reason),
             Self::EmptyGrid => f.write_str("the grid is empty"),
             Self::BlockThreads(most) => {
-                write!(f, "the proved entry point's registers allow {most} threads in a block")
+                write!(f, "the proved entry point has room for {most} threads in a block")
             }
             Self::Shape => f.write_str("the proved entry point is for grids of another shape"),
             Self::Fit => f.write_str("the proved entry point is for a grid that covers the buffers, and for aligned rows"),

@@ -19,7 +19,8 @@ pub fn split(module: &Module) -> Result<()> {
             let (mut phis, mut seen) =
                 (Vec::from_iter(carried.flat_map(|it| it.operands().chain([it]))), HashSet::new());
             phis.retain(|&it| it.opcode() == Opcode::Phi && seen.insert(it));
-            if phis.into_iter().filter_map(|phi| Some(cut(module, phi, edges(phi)?))).count() == 0 {
+            let cut = phis.into_iter().filter_map(|phi| edges(phi).map(|it| cut(module, phi, it)));
+            if cut.count() == 0 {
                 break;
             }
             module.run_on(function, "instcombine<no-verify-fixpoint>")?;

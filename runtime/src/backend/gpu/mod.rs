@@ -125,11 +125,12 @@ impl Driver for Gpu {
         let symbol = |name: String| CString::new(name).expect("a symbol has no NUL");
         let entry_point = |place: usize, suffix: &str| {
             let symbol = symbol(format!("{}{suffix}", compiled.symbol));
-            let entry = module.entry_point(&symbol, (place == 0).then_some(compiled))?;
-            Ok::<_, Error>(EntryPoint {
-                thread_shared_bytes: image.thread_shared_bytes[place],
-                ..entry
-            })
+            let mut entry = module.entry_point(&symbol, (place == 0).then_some(compiled))?;
+            entry.thread_shared_bytes = image.thread_shared_bytes[place];
+            let room = self.info.max_shared_bytes.saturating_sub(entry.resources.shared_bytes);
+            let most = &mut entry.resources.max_block_threads;
+            *most = room.checked_div(entry.thread_shared_bytes).map_or(*most, |it| it.min(*most));
+            Ok::<_, Error>(entry)
         };
         let entry = entry_point(0, "")
             .map_err(|error| error.context(format_args!("cannot load `{name}`")))?;
@@ -163,6 +164,9 @@ impl Driver for Gpu {
 
     fn active_blocks(&self, entry: &EntryPoint, threads: usize, shared: usize) -> Result<usize> {
         let shared = shared.max(entry.thread_shared_bytes * threads);
+        if shared > self.info.max_shared_bytes {
+            return Ok(0);
+        }
         let (mut blocks, threads) = (0, threads as c_int);
         // SAFETY: the function is loaded, and the pointer is valid.
         unsafe { call!(self.context, active_blocks(&mut blocks, entry.handle, threads, shared))? };

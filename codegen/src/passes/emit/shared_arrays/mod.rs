@@ -12,6 +12,7 @@ use kernite_abi::MAX_BLOCK_THREADS;
 
 use self::group::{ALIGN, Group};
 use crate::analysis::flow::Flow;
+use crate::analysis::origins::GLOBAL;
 use crate::kernel::{self, Interface};
 use crate::llvm::{Module, Opcode, Value};
 use crate::support::failure::Result;
@@ -23,8 +24,12 @@ use crate::transforms::slots;
 const LARGEST_CACHED: usize = 32;
 /// The same if all lanes have one index. Shared memory would take more of that cache than they do.
 const LARGEST_IN_STEP: usize = 96;
-/// A larger one lets fewer threads run at once, which only accesses in a loop pay for.
+/// A larger one lets fewer threads run at once, which only indexed accesses in a loop pay for, or so many.
 const LARGEST_FREE: usize = 112;
+const MANY_ACCESSES: usize = 16;
+
+/// A proved entry point leaves room for so many threads. A larger block can get the general one.
+const LARGEST_PROVED_BLOCK: usize = 512;
 
 #[derive(Default)]
 pub struct Plan<'c> {
@@ -43,11 +48,16 @@ impl<'c> Plan<'c> {
         else {
             return Self::default();
         };
-        let threads = kernel.block.map_or(MAX_BLOCK_THREADS, |it| it.iter().product());
-        let free = (processor_bytes / kernel.min_blocks.max(1)).saturating_sub(own) / threads;
+        let free = (processor_bytes / kernel.min_blocks.max(1)).saturating_sub(own);
         let mut moves = Vec::new();
         for entry in kernel::entry_points(module, &kernel.symbol) {
-            let mut room = thread_bytes.min(free) / ALIGN * ALIGN;
+            let largest = if entry.name() == kernel.symbol {
+                MAX_BLOCK_THREADS
+            } else {
+                LARGEST_PROVED_BLOCK
+            };
+            let threads = kernel.block.map_or(largest, |it| it.iter().product());
+            let mut room = thread_bytes.min(free / threads) / ALIGN * ALIGN;
             for group in worth_moving(module, entry, kernel) {
                 let bytes = group.bytes.min(room);
                 room -= bytes;
@@ -93,10 +103,18 @@ fn worth_moving<'c>(module: &Module<'c>, entry: Value<'c>, kernel: &Interface) -
         variables.into_iter().filter_map(|it| Group::new(module, it, kernel.wraps_pointers)),
     );
     groups.retain(|group| group.variables.iter().all(|it| seen.insert(it.0)));
+    // A deeper loop runs more often, and would miss the cache that shared memory takes.
+    let depth = |it: Value<'c>| if flow.reaches(it.block()) { flow.depth(it.block()) } else { 0 };
+    let loads = entry.instructions().into_iter().filter(|it| it.opcode() == Opcode::Load);
+    let deepest =
+        loads.filter(|it| it.operand(0).ty().space() == GLOBAL).map(depth).max().unwrap_or(0);
+    groups.retain(|group| group.accesses.iter().any(|it| depth(it.instruction) >= deepest));
     groups.retain(|group| {
         let mut indexed = group.accesses.iter().filter(|it| !it.is_fixed());
         if group.bytes > LARGEST_FREE {
-            indexed.any(|it| flow.depth(it.instruction.block()) > 0)
+            indexed
+                .enumerate()
+                .any(|(earlier, it)| earlier >= MANY_ACCESSES || depth(it.instruction) > 0)
         } else {
             let pays = |pointer| group.bytes > LARGEST_IN_STEP || !is_in_step(pointer, &flow);
             group.bytes > LARGEST_CACHED && indexed.any(|it| pays(it.pointer()))

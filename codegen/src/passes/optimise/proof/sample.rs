@@ -100,7 +100,7 @@ fn resting_on_types(steps: &[Step], bounds: &[Interval]) -> Vec<bool> {
             && bounds[step.fields[0] as usize].value() == Some(0)
             && [32, 64].contains(&bound.high);
         let is_part_of_word = step.operation == Divide
-            && bounds[step.fields[0] as usize].high == u32::MAX.into()
+            && bounds[step.fields[0] as usize].high >> 31 == 1
             && bound.high > 0xffff;
         rests[id] = is_part_of_word
             || is_bit_count
