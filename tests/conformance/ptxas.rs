@@ -3,7 +3,7 @@
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
-use kernite::{Disjoint, Grid, Slot, block, kernel, shared, thread};
+use kernite::{Disjoint, Grid, Slot, block, kernel, thread};
 use kernite_tests::samples::{arrays, integers, pairs};
 use kernite_tests::{conforms, on_every_device};
 
@@ -151,37 +151,33 @@ fn a_computed_float_that_is_not_aligned() {
     });
 }
 
-/// Pushes each number but zero, for which it takes the second from the top of the stack.
-fn subtract_by_stack(words: &[u32], cell: impl Fn(usize) -> u32, set: impl Fn(usize, u32)) -> u32 {
-    let (mut len, mut top) = (0_usize, 0);
-    for &word in words {
-        top = word;
-        if word == 0 {
-            top = cell(len.wrapping_sub(1)).wrapping_sub(cell(len.wrapping_sub(2)));
-            len -= 2;
-        }
-        set(len, top);
-        len += 1;
-    }
-    top
-}
-
+/// Pushes each word, but for the first few, which stand for operations on the top of the stack.
 #[kernel(block = 32)]
 fn stack_machine(words: &[u32], results: &[Slot<u32>]) {
-    let (rows, own) = (shared!([[Slot<u32>; 32]; 16]), thread::index().x);
-    results[own].set(subtract_by_stack(
-        words,
-        |at| rows[at][own].get(),
-        |at, it| rows[at][own].set(it),
-    ));
+    let (mut stack, mut len, mut top) = ([0_u32; 16], 0_usize, 0);
+    for &word in words {
+        let mut pop = || {
+            len = len.wrapping_sub(1);
+            stack[len]
+        };
+        top = match word {
+            0 => pop().wrapping_sub(pop()),
+            1 => pop().wrapping_mul(pop()),
+            2 => !pop(),
+            _ => word,
+        };
+        stack[len] = top;
+        len += 1;
+    }
+    results[thread::index().x].set(top);
 }
 
 #[test]
 fn two_pops_of_a_stack_in_shared_memory() {
     on_every_device(|device| {
-        let (words, mut results) = (device.upload(&[1000, 1, 20, 300, 0, 0])?, device.zeroed(32)?);
+        let (words, mut results) = (device.upload(&[1000, 7, 20, 300, 0, 0])?, device.zeroed(32)?);
         stack_machine::launch(device, Grid::new(1, 32), &words, &mut results)?;
-        assert_eq!(results.to_vec()?, [279; 32]);
+        assert_eq!(results.to_vec()?, [273; 32]);
         Ok(())
     });
 }
