@@ -30,8 +30,8 @@ fn elements_of_each_size_fill_their_banks() {
 
 #[test]
 fn an_element_lies_across_the_end_of_the_shared_part() {
-    // The general entry point moves part of the eleventh element, and a proved one part of the twentieth.
-    let picks = || arrays(130, 40).into_iter().map(|it| it.map(|x| 9 + x % 12));
+    // The general entry point moves part of the fifth element, and a proved one part of the twentieth.
+    let picks = || arrays(130, 40).into_iter().map(|it| it.map(|x| 3 + x % 18));
     conforms(picks(), |it| mixed::<_, 40>(it, |x| [x, !x, x * 3, x ^ 9, x << 8]));
     conforms(picks(), |it| {
         mixed::<_, 40>(it, |x| array::from_fn::<_, 20, _>(|i| x as u8 + i as u8))

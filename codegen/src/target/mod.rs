@@ -115,6 +115,8 @@ pub struct Family {
 pub struct SharedArrays {
     /// The most for one thread, with which enough of them still run at once.
     pub thread_bytes: usize,
+    /// What a block can have on each later processor too, as those can load the image.
+    pub block_bytes: usize,
     /// What the blocks of one multiprocessor have together.
     pub processor_bytes: usize,
     /// With the letter of an axis, the intrinsics that give a thread's index and the block's size.

@@ -183,6 +183,7 @@ impl Isa for Nvidia {
     fn shared_arrays(&self, processor: &str) -> Option<SharedArrays> {
         matches!(processor, "sm_90" | "sm_90a" | "sm_100" | "sm_103").then_some(SharedArrays {
             thread_bytes: 384,
+            block_bytes: 99 << 10,
             processor_bytes: 212 << 10,
             intrinsics: THREAD_INTRINSICS,
         })

@@ -11,9 +11,9 @@ use super::text::{Assignment, Function, is_register, register_bits};
 /// The addresses that are made of such an index.
 pub fn addresses<'f, 'a>(function: &'f Function<'a>, text: &'a str) -> Vec<&'f Assignment<'a>> {
     let (branches, mut found) = (Branches::read(text), Vec::new());
-    for (access, address) in
-        text.lines().enumerate().filter_map(|(at, it)| Some((at, short_address(it)?)))
-    {
+    let each =
+        text.lines().enumerate().flat_map(|(at, it)| short_addresses(it).map(move |it| (at, it)));
+    for (access, address) in each {
         let is_exposed = |&last: &&'f Assignment<'a>| {
             scaled_sums(function, last)
                 .into_iter()
@@ -24,10 +24,10 @@ pub fn addresses<'f, 'a>(function: &'f Function<'a>, text: &'a str) -> Vec<&'f A
     found
 }
 
-/// The register that holds the address in `line`, if it has 32 bits.
-fn short_address(line: &str) -> Option<&str> {
-    let (register, _) = line.split_once('[')?.1.split_once([']', '+'])?;
-    is_register(register).then_some(register).filter(|it| register_bits(it) == 32)
+/// The registers of 32 bits that hold an address in `line`.
+fn short_addresses(line: &str) -> impl Iterator<Item = &str> {
+    let bases = line.split('[').skip(1).filter_map(|it| it.split([']', '+']).next());
+    bases.filter(|it| is_register(it) && register_bits(it) == 32)
 }
 
 /// The sums of a register and a constant that are multiplied on their way to `last`.

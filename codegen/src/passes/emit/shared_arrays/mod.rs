@@ -28,8 +28,8 @@ const LARGEST_IN_STEP: usize = 96;
 const LARGEST_FREE: usize = 112;
 const MANY_ACCESSES: usize = 16;
 
-/// A proved entry point leaves room for so many threads. A larger block can get the general one.
-const LARGEST_PROVED_BLOCK: usize = 512;
+/// A proved entry point leaves room for so many threads. A block that does not fit gets the general one.
+const LARGEST_PROVED_BLOCK: usize = 256;
 
 #[derive(Default)]
 pub struct Plan<'c> {
@@ -43,12 +43,15 @@ impl<'c> Plan<'c> {
     pub fn new(module: &Module<'c>, kernel: &Interface, target: Target) -> Self {
         // Their launches count on how many blocks fit.
         let is_free = !kernel.has_hooks && !kernel.has_grid_barrier;
-        let (Some(SharedArrays { thread_bytes, processor_bytes, intrinsics }), Some(own), true) =
-            (target.isa.shared_arrays(target.processor), block_memory::own_bytes(module), is_free)
+        let (
+            Some(SharedArrays { thread_bytes, block_bytes, processor_bytes, intrinsics }),
+            Some(own),
+            true,
+        ) = (target.isa.shared_arrays(target.processor), block_memory::own_bytes(module), is_free)
         else {
             return Self::default();
         };
-        let free = (processor_bytes / kernel.min_blocks.max(1)).saturating_sub(own);
+        let free = block_bytes.min(processor_bytes / kernel.min_blocks.max(1)).saturating_sub(own);
         let mut moves = Vec::new();
         for entry in kernel::entry_points(module, &kernel.symbol) {
             let largest = if entry.name() == kernel.symbol {
