@@ -213,9 +213,9 @@ define i64 @run(i64 %input) {
 fn a_field_that_no_index_reaches_becomes_a_register() {
     let text = "
 define i64 @run(i64 %input) {
-  %stack = alloca [61 x i64]
-  call void @llvm.memset.p0.i64(ptr %stack, i8 1, i64 488, i1 false)
-  %len = getelementptr inbounds i8, ptr %stack, i64 480
+  %stack = alloca [71 x i64]
+  call void @llvm.memset.p0.i64(ptr %stack, i8 1, i64 568, i1 false)
+  %len = getelementptr inbounds i8, ptr %stack, i64 560
   store i64 %input, ptr %len
   %index = urem i64 %input, COUNT
   %item = getelementptr inbounds i64, ptr %stack, i64 %index
@@ -224,7 +224,7 @@ define i64 @run(i64 %input) {
   ret i64 %result
 }";
     assert_eq!(
-        ["60", "61"].map(|it| variables_after_shrinking(&text.replace("COUNT", it))),
+        ["70", "71"].map(|it| variables_after_shrinking(&text.replace("COUNT", it))),
         [0, 1]
     );
 }
