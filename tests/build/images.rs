@@ -137,7 +137,8 @@ fn each_kernel_has_a_table_of_what_it_needs() {
     let table = String::from_utf8(project.copy("hungry", ".txt")).unwrap();
     let rows: Vec<Vec<_>> = table.lines().map(|row| row.split_whitespace().collect()).collect();
     assert_eq!(rows[0], ["needs::hungry"]);
-    assert_eq!(rows[2], ["sm_90", "400", "4000", "set", "by", "the", "driver"]);
+    // The array's first 96 bytes move to shared memory.
+    assert_eq!(rows[2], ["sm_90", "400", "3904", "set", "by", "the", "driver"]);
     let ["gfx942", "400", stack, vector, "vector,", scalar, "scalar"] = rows[3][..] else {
         panic!("{table}")
     };

@@ -35,13 +35,6 @@ fn arrays(keys: &[u32], to: &[Slot<u32>]) {
     to[0].set(counts[7] + words[3] + fixed.iter().product::<u32>());
 }
 
-#[kernel(block = 64)]
-fn stacks(keys: &[u32], to: &[Slot<u32>]) {
-    let mut counts = [0; 100]; // split
-    keys.iter().for_each(|key| counts[*key as usize % 100] += 1);
-    to[0].set(counts[7]);
-}
-
 fn main() {}
 ";
 
@@ -86,17 +79,13 @@ fn each_finding_has_its_line_and_its_reason() {
         assert!(!proved.contains(&at("proved")), "{proved}");
 
         let section = &sections(&project, "arrays")[0];
-        let index =
-            format!("`counts` takes 400 bytes, as an index is not a constant at {}", at("index"));
-        assert_row(section, &at("indexed"), &index);
+        let (local, shared) = section.split_once("shared memory:").expect(section);
+        let index = format!("bytes, as an index is not a constant at {}", at("index"));
+        assert_row(local, &at("indexed"), &format!("`counts` takes 16 {index}"));
+        assert_row(shared, &at("indexed"), &format!("`counts` takes 384 {index}"));
         assert_row(section, &at("passed"), "`words` takes 32 bytes, as it is passed to `scramble`");
         assert_row(section, &at("in core"), "depends on loaded data");
         assert!(!section.contains(&at("in registers")), "{section}");
-
-        let section = &sections(&project, "stacks")[0];
-        let (local, shared) = section.split_once("shared memory:").expect(section);
-        assert_row(local, &at("split"), "`counts` takes 16 bytes");
-        assert_row(shared, &at("split"), "`counts` takes 384 bytes");
 
         // The moved lines came without new images.
         let stamp = |file: std::path::PathBuf| (file.metadata().unwrap().modified().unwrap(), file);
