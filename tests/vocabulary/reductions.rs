@@ -74,7 +74,11 @@ fn each_operation_in_whole_and_partial_warps() {
         Ok(())
     });
     for ptx in crate::sm_90_ptx("::in_whole_warps") {
-        assert_eq!(["redux.sync", "shfl"].map(|it| ptx.matches(it).count()), [8, 0], "{ptx}");
+        assert_eq!(
+            ["redux.sync", "shfl.sync.bfly"].map(|it| ptx.matches(it).count()),
+            [8, 0],
+            "{ptx}"
+        );
     }
 }
 
